@@ -86,7 +86,7 @@ int unusualness(const Context& context) {
   return (usual_timing ? 0 : 2) + (compiler_kind(context.compiler) == "nvcc" ? 1 : 0);
 }
 
-int distrust(Origin origin) { return origin == Origin::measured ? 0 : origin == Origin::imported ? 1 : 2; }
+int origin_rank(Origin origin) { return origin == Origin::measured ? 0 : origin == Origin::imported ? 1 : 2; }
 
 bool ProfileFilter::allows(const Context& context) const {
   return (timing.empty() || timing == context.timing) && (!origin || *origin == context.origin) &&
@@ -169,7 +169,7 @@ class Lookup::Search {
                                    : std::abs(std::log((context.device.units + 1.0) / (device_.units + 1.0)));
       found.push_back({&profile,
                        match,
-                       {profile.objective != "time", distrust(context.origin), stale, *gap, kin, other_backend,
+                       {profile.objective != "time", origin_rank(context.origin), stale, *gap, kin, other_backend,
                         units_gap, unusualness(context)}});
     }
     std::ranges::sort(found, [](const auto& a, const auto& b) {

@@ -111,6 +111,6 @@ Size words_of(const Size& size);
 // Lower is preferred: the default timing mode and compiler, so that an experiment displaces nothing,
 int unusualness(const Context& context);
 // and measured before imported before replayed.
-int distrust(Origin origin);
+int origin_rank(Origin origin);
 
 }  // namespace warpfit

@@ -63,7 +63,7 @@ std::vector<ContextRow> most_trusted(std::vector<ContextRow> contexts) {
   std::erase_if(contexts, [&](const ContextRow& row) { return row.stale && with_fresh.contains(family(row)); });
 
   const auto rank = [](const ContextRow& row) {
-    return std::tuple(distrust(row.context.origin), unusualness(row.context), -row.last_tried_us);
+    return std::tuple(origin_rank(row.context.origin), unusualness(row.context), -row.last_tried_us);
   };
   std::vector<ContextRow> chosen;
   for (ContextRow& row : contexts) {

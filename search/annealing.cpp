@@ -18,12 +18,12 @@ class Annealing final : public Sequential {
 
  private:
   std::optional<Point> propose() override {
-    if (ledger().seen_count() < opening_trials || current_cost_ == failed) return std::nullopt;
+    if (tried().seen_count() < opening_trials || current_cost_ == failed) return std::nullopt;
     return unseen_near(current_);
   }
 
   // Only its own proposals move the chain uphill: stored trials leave it at their best.
-  void on_out(const Point& /*point*/) override { is_running_ = ledger().seen_count() > opening_trials; }
+  void on_out(const Point& /*point*/) override { is_running_ = tried().seen_count() > opening_trials; }
 
   void on_told(const Point& point, double cost) override {
     const double allowance = is_running_ ? -std::log1p(-uniform()) * temperature() * std::abs(current_cost_) : 0;
@@ -36,7 +36,7 @@ class Annealing final : public Sequential {
   double temperature() const {
     const auto cycle =
         static_cast<double>(std::clamp<std::int64_t>(budget().value_or(longest_cycle), 1, longest_cycle));
-    const double progress = std::fmod(static_cast<double>(ledger().costs().size()), cycle) / cycle;
+    const double progress = std::fmod(static_cast<double>(tried().costs().size()), cycle) / cycle;
     return hottest * std::pow(coldest / hottest, progress);
   }
 

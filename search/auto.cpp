@@ -19,8 +19,8 @@ class Auto final : public Bayes {
   }
 
   std::optional<std::string> reason_to_stop() override {
-    const std::vector<double>& costs = ledger().costs();
-    const std::vector<std::size_t> best = ledger().best(1);
+    const std::vector<double>& costs = tried().costs();
+    const std::vector<std::size_t> best = tried().best(1);
     if (space().valid_count().value_or(failed) <= small_space) return std::nullopt;
     if (best.empty()) {
       if (costs.size() < 2 * patience()) return std::nullopt;
@@ -38,7 +38,7 @@ class Auto final : public Bayes {
   // When the budget covers the space, order matters only while a time limit or the user may still end the search.
   std::optional<Point> propose() override {
     const bool is_sweep = static_cast<double>(budget().value_or(0)) >= space().valid_count().value_or(failed);
-    const std::size_t seen = ledger().seen_count();
+    const std::size_t seen = tried().seen_count();
     if (is_sweep && seen >= modelled_trials_of_a_sweep) return next_unseen();
     if (!unguided_ || seen < trials_on_trust || seen % 2 == 0) return Bayes::propose();
     const std::vector<Point> points = unguided_->ask(1);

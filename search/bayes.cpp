@@ -31,23 +31,23 @@ Bayes::Bayes(const Space& space, const StrategyOptions& options)
       pool_is_whole_space_(space.valid_count().value_or(space.total()) <= max_pool) {}
 
 void Bayes::on_out(const Point& point) {
-  out_.emplace(ledger().key(point), point);
+  out_.emplace(tried().key(point), point);
   if (arrivals_.size() <= max_trials) arrivals_.push_back(point);
 }
 
 void Bayes::on_told(const Point& point, double /*cost*/) {
-  if (out_.erase(ledger().key(point)) == 0 && arrivals_.size() <= max_trials) arrivals_.push_back(point);
+  if (out_.erase(tried().key(point)) == 0 && arrivals_.size() <= max_trials) arrivals_.push_back(point);
 }
 
 std::optional<Point> Bayes::propose() {
   for (const Point& favourite : prior_.favourites()) {
-    if (!ledger().has_seen(favourite)) return favourite;
+    if (!tried().has_seen(favourite)) return favourite;
   }
   // Guides can lead from the start. After the opening, nothing leads until some trial has succeeded.
-  const std::vector<std::size_t> best = ledger().best(surrounded_trials);
-  const bool can_model = ledger().seen_count() < opening_trials ? prior_.has_guides() : !best.empty();
+  const std::vector<std::size_t> best = tried().best(surrounded_trials);
+  const bool can_model = tried().seen_count() < opening_trials ? prior_.has_guides() : !best.empty();
   if (!can_model) return opening_move();
-  if (out_.size() > max_out) return unseen_near(ledger().point(best[below(best.size())]));
+  if (out_.size() > max_out) return unseen_near(tried().point(best[below(best.size())]));
   update_model();
   return most_promising();
 }
@@ -66,7 +66,7 @@ std::optional<Point> Bayes::opening_move() {
 }
 
 void Bayes::update_model() {
-  if (ledger().costs().size() >= rebuild_at_ || trials_.size() + arrivals_.size() > max_trials) {
+  if (tried().costs().size() >= rebuild_at_ || trials_.size() + arrivals_.size() > max_trials) {
     rebuild_model();
   } else {
     posterior_.add_trials(prior_.features(arrivals_));
@@ -74,9 +74,9 @@ void Bayes::update_model() {
   }
   arrivals_.clear();
   if (pool_is_whole_space_) return;
-  for (const std::size_t trial : ledger().best(surrounded_trials)) {
-    const Point point = ledger().point(trial);
-    if (surrounded_.insert(ledger().key(point)).second) add_to_pool(surroundings(point));
+  for (const std::size_t trial : tried().best(surrounded_trials)) {
+    const Point point = tried().point(trial);
+    if (surrounded_.insert(tried().key(point)).second) add_to_pool(surroundings(point));
   }
 }
 
@@ -92,13 +92,13 @@ void Bayes::rebuild_model() {
   posterior_.reset(std::move(covariance), max_trials, max_pool);
   posterior_.add_trials(prior_.features(trials_));
   refill_pool();
-  rebuild_at_ = std::max(first_fit, ledger().costs().size() * 4 / 3 + 1);
+  rebuild_at_ = std::max(first_fit, tried().costs().size() * 4 / 3 + 1);
 }
 
 // All that were told; or of too many, the best, the latest and a random choice of the others.
 std::vector<Point> Bayes::trials_to_model() {
-  const std::size_t told = ledger().costs().size();
-  std::vector<std::size_t> chosen = ledger().best(kept_trials / 2);
+  const std::size_t told = tried().costs().size();
+  std::vector<std::size_t> chosen = tried().best(kept_trials / 2);
   const auto choose = [&](std::size_t trial) {
     if (std::ranges::find(chosen, trial) == chosen.end()) chosen.push_back(trial);
   };
@@ -106,14 +106,14 @@ std::vector<Point> Bayes::trials_to_model() {
   for (std::size_t trial = told - latest; trial < told; ++trial) choose(trial);
   while (chosen.size() < std::min(told, kept_trials)) choose(below(told));
   std::vector<Point> points(chosen.size());
-  std::ranges::transform(chosen, points.begin(), [&](std::size_t trial) { return ledger().point(trial); });
+  std::ranges::transform(chosen, points.begin(), [&](std::size_t trial) { return tried().point(trial); });
   return points;
 }
 
 Eigen::VectorXd Bayes::scores() const {
   std::vector<double> costs(trials_.size());
   std::ranges::transform(trials_, costs.begin(),
-                         [&](const Point& point) { return ledger().cost_of(point).value_or(still_out); });
+                         [&](const Point& point) { return tried().cost_of(point).value_or(still_out); });
   return rank_scores(costs);
 }
 
@@ -149,7 +149,7 @@ void Bayes::add_to_pool(const std::vector<Point>& points) {
       rebuild_at_ = 0;
       break;
     }
-    if (!ledger().has_seen(point) && pooled_.insert(ledger().key(point)).second) pool_.push_back(point);
+    if (!tried().has_seen(point) && pooled_.insert(tried().key(point)).second) pool_.push_back(point);
   }
   posterior_.add_candidates(prior_.features(std::span(pool_).subspan(first)));
 }
@@ -176,7 +176,7 @@ std::optional<Point> Bayes::most_promising() const {
     const bool is_dominated = best && means[i] >= means[*best] && variances[i] <= variances[*best];
     if (is_dominated) continue;
     const double promise = expected_improvement(target - means[i], variances[i]);
-    if (!(promise > highest) || ledger().has_seen(pool_[i])) continue;
+    if (!(promise > highest) || tried().has_seen(pool_[i])) continue;
     best = i;
     highest = promise;
   }

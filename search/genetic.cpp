@@ -17,8 +17,8 @@ class Genetic final : public Sequential {
 
  private:
   std::optional<Point> propose() override {
-    const std::vector<std::size_t> population = ledger().best(population_size);
-    if (ledger().seen_count() < founders || population.size() < 2) return std::nullopt;
+    const std::vector<std::size_t> population = tried().best(population_size);
+    if (tried().seen_count() < founders || population.size() < 2) return std::nullopt;
     for (int attempt = 0; attempt < mating_attempts; ++attempt) {
       Point child = tournament(population);
       const Point other = tournament(population);
@@ -31,7 +31,7 @@ class Genetic final : public Sequential {
   }
 
   Point tournament(const std::vector<std::size_t>& population) {
-    return ledger().point(population[std::min(below(population.size()), below(population.size()))]);
+    return tried().point(population[std::min(below(population.size()), below(population.size()))]);
   }
 };
 

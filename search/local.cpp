@@ -15,10 +15,10 @@ class Local final : public Sequential {
 
  private:
   std::optional<Point> propose() override {
-    const std::vector<std::size_t> best = ledger().best(1);
-    if (ledger().seen_count() < opening_trials || best.empty()) return std::nullopt;
+    const std::vector<std::size_t> best = tried().best(1);
+    if (tried().seen_count() < opening_trials || best.empty()) return std::nullopt;
     if (auto neighbour = untried_neighbour()) return neighbour;
-    Point kicked = ledger().point(best[0]);
+    Point kicked = tried().point(best[0]);
     for (int step = 0; step < kick_length; ++step) kicked = mutated(kicked);
     kick_ = unseen_near(kicked);
     return kick_;
@@ -28,7 +28,7 @@ class Local final : public Sequential {
     if (tried_here_++ >= patience) return std::nullopt;
     for (int attempt = 0; attempt < patience; ++attempt) {
       Point neighbour = mutated(current_);
-      if (!ledger().has_seen(neighbour)) return neighbour;
+      if (!tried().has_seen(neighbour)) return neighbour;
     }
     return std::nullopt;
   }

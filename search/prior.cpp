@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "search/ledger.hpp"
+#include "search/search_history.hpp"
 
 namespace warpfit::search {
 namespace {

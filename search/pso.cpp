@@ -33,18 +33,18 @@ class Swarm final : public Sequential {
     if (!landing) landing = random_unseen();
     if (!landing) return std::nullopt;
     particle.position = *landing;
-    owners_[ledger().key(*landing)] = turn;
+    owners_[tried().key(*landing)] = turn;
     return landing;
   }
 
   void resume() {
-    for (const std::size_t trial : ledger().best(swarm_size)) {
-      swarm_.push_back({ledger().point(trial), {}, ledger().point(trial), ledger().costs()[trial]});
+    for (const std::size_t trial : tried().best(swarm_size)) {
+      swarm_.push_back({tried().point(trial), {}, tried().point(trial), tried().costs()[trial]});
     }
   }
 
   std::optional<Point> fly(Particle& particle) {
-    const Point leader = ledger().point(ledger().best(1).front());
+    const Point leader = tried().point(tried().best(1).front());
     Point target = particle.position;
     particle.velocity.resize(target.size());
     for (const std::size_t p : free_parameters()) {
@@ -60,7 +60,7 @@ class Swarm final : public Sequential {
   }
 
   void on_told(const Point& point, double cost) override {
-    const auto owner = owners_.extract(ledger().key(point));
+    const auto owner = owners_.extract(tried().key(point));
     if (owner.empty()) return;
     Particle& particle = swarm_[owner.mapped()];
     if (cost >= particle.best_cost) return;

@@ -7,7 +7,7 @@
 namespace warpfit::search {
 
 Sequential::Sequential(Space space, const StrategyOptions& options)
-    : space_(std::move(space)), ledger_(space_), budget_(options.budget), random_(options.seed) {
+    : space_(std::move(space)), tried_(space_), budget_(options.budget), random_(options.seed) {
   for (std::size_t p = 0; p < space_.parameters().size(); ++p) {
     if (space_.parameters()[p].values.size() > 1) free_parameters_.push_back(p);
   }
@@ -26,14 +26,14 @@ std::vector<Point> Sequential::ask(std::size_t count) {
 }
 
 void Sequential::reserve(const Point& point) {
-  if (ledger_.has_seen(point)) return;
-  ledger_.mark_out(point);
+  if (tried_.has_seen(point)) return;
+  tried_.mark_out(point);
   on_out(point);
 }
 
 void Sequential::tell(const Point& point, Cost cost) {
   const double value = finite_or_failed(cost);
-  if (ledger_.record(point, value)) on_told(point, value);
+  if (tried_.record(point, value)) on_told(point, value);
 }
 
 std::optional<Point> Sequential::random_unseen() {
@@ -41,18 +41,18 @@ std::optional<Point> Sequential::random_unseen() {
   for (int attempt = 0; attempt < attempts; ++attempt) {
     auto point = space_.sample(random_);
     if (!point) break;
-    if (!ledger_.has_seen(*point)) return point;
+    if (!tried_.has_seen(*point)) return point;
   }
   return next_unseen();
 }
 
 std::optional<Point> Sequential::next_unseen() {
-  while (!listed_.empty() && ledger_.has_seen(listed_.back())) listed_.pop_back();
+  while (!listed_.empty() && tried_.has_seen(listed_.back())) listed_.pop_back();
   if (listed_.empty()) {
-    // Listing starts from the beginning each time, so lists grow with the ledger to keep the total linear.
-    const std::size_t wanted = 256 + ledger_.seen_count() / 4;
+    // Listing starts from the beginning each time, so lists grow with the tried to keep the total linear.
+    const std::size_t wanted = 256 + tried_.seen_count() / 4;
     space_.for_each([&](const Point& point) {
-      if (!ledger_.has_seen(point)) listed_.push_back(point);
+      if (!tried_.has_seen(point)) listed_.push_back(point);
       return listed_.size() < wanted;
     });
     std::ranges::reverse(listed_);
@@ -79,12 +79,12 @@ Point Sequential::mutated(Point point) {
 
 std::optional<Point> Sequential::unseen_near(const Point& point) {
   constexpr int walks = 24;
-  if (!ledger_.has_seen(point)) return point;
+  if (!tried_.has_seen(point)) return point;
   for (int walk = 0; walk < walks; ++walk) {
     Point other = point;
     for (int step = 0; step <= walk / 8; ++step) {
       other = mutated(other);
-      if (!ledger_.has_seen(other)) return other;
+      if (!tried_.has_seen(other)) return other;
     }
   }
   return std::nullopt;

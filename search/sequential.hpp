@@ -1,11 +1,11 @@
-// The base of every strategy: it keeps the ledger, makes batches of single proposals, and never repeats a point.
+// The base of every strategy: it keeps the tried, makes batches of single proposals, and never repeats a point.
 #pragma once
 
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include "search/ledger.hpp"
+#include "search/search_history.hpp"
 #include "search/strategy.hpp"
 
 namespace warpfit::search {
@@ -19,14 +19,14 @@ class Sequential : public Strategy {
   void tell(const Point& point, Cost cost) final;
 
  protected:
-  // A valid point that the ledger has not seen. With nothing, a random one is taken.
+  // A valid point that the tried has not seen. With nothing, a random one is taken.
   virtual std::optional<Point> propose() = 0;
   // A point was asked for or reserved.
   virtual void on_out(const Point& /*point*/) {}
   virtual void on_told(const Point& /*point*/, double /*cost*/) {}
 
   const Space& space() const { return space_; }
-  const Ledger& ledger() const { return ledger_; }
+  const SearchHistory& tried() const { return tried_; }
   std::optional<std::int64_t> budget() const { return budget_; }
   Random& random() { return random_; }
   // The parameters with more than one value.
@@ -46,7 +46,7 @@ class Sequential : public Strategy {
 
  private:
   Space space_;
-  Ledger ledger_;
+  SearchHistory tried_;
   std::optional<std::int64_t> budget_;
   Random random_;
   std::vector<std::size_t> free_parameters_;

@@ -13,7 +13,7 @@ __global__ void barriers(float* x) { for (int i = 0; i < 64; ++i) __syncthreads(
 __global__ void shuffles(float* x) { for (int i = 0; i < 64; ++i) __shfl_xor_sync(~0u, i, 1); }
 )";
 
-struct Rig {
+struct MeasurementSetup {
   Program program(const std::string& kernel) const { return {.source = {"bench.cu", source}, .kernels = {kernel}}; }
 
   std::unique_ptr<Backend> backend = make_cpu_backend();
@@ -29,10 +29,10 @@ double children_seconds() {
 }
 
 void compile(benchmark::State& state) {
-  const Rig rig;
+  const MeasurementSetup setup;
   while (state.KeepRunning()) {
     const double before = children_seconds();
-    rig.compiler->compile(rig.program("plain"));
+    setup.compiler->compile(setup.program("plain"));
     state.SetIterationTime(children_seconds() - before);
   }
 }
@@ -40,10 +40,10 @@ void compile(benchmark::State& state) {
 // `each` is the time of one step of one thread.
 void run(benchmark::State& state, const char* name, std::int64_t blocks, std::int64_t threads, int launches,
          int steps) {
-  const Rig rig;
-  const auto module = rig.device->load(rig.compiler->compile(rig.program(name)).binary);
-  const auto memory = rig.device->allocate(static_cast<std::size_t>(4 * blocks * threads));
-  const auto stream = rig.device->create_stream();
+  const MeasurementSetup setup;
+  const auto module = setup.device->load(setup.compiler->compile(setup.program(name)).binary);
+  const auto memory = setup.device->allocate(static_cast<std::size_t>(4 * blocks * threads));
+  const auto stream = setup.device->create_stream();
   Kernel& kernel = module->kernel(name);
   while (state.KeepRunning()) {
     for (int i = 0; i < launches; ++i) launch(*stream, kernel, {{blocks, 1, 1}, {threads, 1, 1}}, memory->pointer());

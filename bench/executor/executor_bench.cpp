@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "tests/hydro/instant_device.hpp"
+#include "tests/variants/hydro/instant_device.hpp"
 #include "variants/hydro/executor.hpp"
 
 namespace warpfit::aggregation {

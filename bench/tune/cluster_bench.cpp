@@ -34,11 +34,12 @@ class SleepingEvaluator : public Evaluator {
     return trial;
   }
 
-  Contest contest(const std::vector<Configuration>& configs, const ContestRules& /*rules*/,
-                  const Hints& /*hints*/) override {
-    Contest contest{.variants = std::vector<Contestant>(configs.size())};
-    for (std::size_t i = 0; i < configs.size(); ++i) contest.variants[i].add_sample(landscape(configs[i]).time_ms, {});
-    return contest;
+  Comparison compare(const std::vector<Configuration>& configs, const ComparisonRules& /*rules*/,
+                     const Hints& /*hints*/) override {
+    Comparison comparison{.variants = std::vector<ComparedVariant>(configs.size())};
+    for (std::size_t i = 0; i < configs.size(); ++i)
+      comparison.variants[i].add_sample(landscape(configs[i]).time_ms, {});
+    return comparison;
   }
 
  private:

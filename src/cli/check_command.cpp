@@ -6,8 +6,8 @@
 
 #include "cli/common_options.hpp"
 #include "cli/device_choice.hpp"
+#include "cli/measurement_setup.hpp"
 #include "cli/output.hpp"
-#include "cli/rig.hpp"
 #include "cli/store_options.hpp"
 #include "core/text.hpp"
 #include "measure/probe.hpp"
@@ -45,15 +45,15 @@ bool is_allowed(const Instance& instance, const Configuration& config) {
 }
 
 // Slower means that even the quickest new sample is, since noise only ever adds time.
-Finding measure_again(const Rig& rig, const Profile& profile, double allowance) {
+Finding measure_again(const MeasurementSetup& setup, const Profile& profile, double allowance) {
   std::vector<Configuration> configs = {profile.best.config};
-  if (profile.objective == "time" && profile.significant && !(profile.best.config == rig.instance.defaults))
-    configs.push_back(rig.instance.defaults);
+  if (profile.objective == "time" && profile.significant && !(profile.best.config == setup.instance.defaults))
+    configs.push_back(setup.instance.defaults);
   Finding finding;
   for (int tries = 0; tries < tries_before_slower && finding.status != "ok"; ++tries) {
-    const Contest contest = rig.evaluator->contest(configs, {}, {});
-    const Outcome& now = contest.variants.front().outcome;
-    const Outcome& usual = contest.variants.back().outcome;
+    const Comparison comparison = setup.evaluator->compare(configs, {}, {});
+    const Outcome& now = comparison.variants.front().outcome;
+    const Outcome& usual = comparison.variants.back().outcome;
     if (!now.ok()) return {"wrong", fmt::format("{}: {}", to_string(now.status), split(now.message, '\n').front())};
     const double quickest_ms = std::ranges::min(now.samples_ms);
     finding = {"slower", "", now.time_ms};
@@ -139,26 +139,26 @@ class CheckCommand : public Command {
     MeasureOptions options = measure_;
     options.timing = then.timing;
     options.compiler = compiler_kind(then.compiler) == "nvcc" ? "nvcc" : "";
-    std::optional<Rig> rig;
+    std::optional<MeasurementSetup> setup;
     try {
-      rig.emplace(problem, std::vector{*device}, then.size.with(overrides), options);
+      setup.emplace(problem, std::vector{*device}, then.size.with(overrides), options);
     } catch (const InputError& error) {
       // A size that names a file is stored by its content, and only --size can say where that file is.
       const bool needs_file = std::holds_alternative<FamilySpec>(problem.body) && overrides.empty();
       if (!needs_file) throw;
       return {"skipped", error.what()};
     }
-    if (!is_allowed(rig->instance, profile.best.config))
+    if (!is_allowed(setup->instance, profile.best.config))
       return {"stale", "the problem no longer allows its configuration"};
 
-    const std::int64_t percent = percent_.value_or(rig->times_host() ? usual_host_percent : usual_gpu_percent);
+    const std::int64_t percent = percent_.value_or(setup->times_host() ? usual_host_percent : usual_gpu_percent);
     Finding finding;
     try {
-      finding = measure_again(*rig, profile, 1 + static_cast<double>(percent) / 100);
+      finding = measure_again(*setup, profile, 1 + static_cast<double>(percent) / 100);
     } catch (const JobError& error) {
       finding = {"wrong", error.what()};
     }
-    std::vector<std::string> reasons = changes_since(then, rig->context);
+    std::vector<std::string> reasons = changes_since(then, setup->context);
     if (!reasons.empty() && finding.status != "wrong") finding.status = "stale";
     if (!finding.reason.empty()) reasons.push_back(finding.reason);
     finding.reason = join(reasons, "; ");

@@ -23,7 +23,7 @@ int main(int argc, char** argv) {
     notice("interrupted");
     return 130;
   } catch (const std::exception&) {
-    const Refusal refusal = current_refusal();
+    const RemoteError refusal = current_remote_error();
     notice("error: " + refusal.message);
     return refusal.bad_input ? 2 : 1;
   }

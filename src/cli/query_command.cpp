@@ -173,7 +173,7 @@ class QueryCommand final : public Command {
         const auto order = [](const Profile& profile) {
           const Context& context = profile.context;
           return std::tuple(std::vector(context.size.begin(), context.size.end()), profile.objective != "time",
-                            distrust(context.origin), unusualness(context), &profile);
+                            origin_rank(context.origin), unusualness(context), &profile);
         };
         return order(*a.answer.profile) < order(*b.answer.profile);
       });

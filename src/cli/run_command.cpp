@@ -6,8 +6,8 @@
 
 #include "cli/common_options.hpp"
 #include "cli/device_choice.hpp"
+#include "cli/measurement_setup.hpp"
 #include "cli/output.hpp"
-#include "cli/rig.hpp"
 #include "cli/tune_report.hpp"
 #include "core/text.hpp"
 #include "db/store.hpp"
@@ -41,12 +41,12 @@ class RunCommand : public Command {
     if (measure_.sanitize && !measure_.samples) measure_.samples = 1;
     catch_interrupts();
 
-    const Rig rig(problem, {choose_device(measure_.device, problem)}, sizes.front(), measure_);
-    Trial trial{settings_.empty() ? stored_configuration(rig) : rig.instance.defaults.with(pinned)};
-    check_constraints(rig.instance, trial.config);
-    trial.outcome = evaluate(*rig.evaluator, trial.config);
-    metrics_of(rig.instance).add_to(trial.outcome, trial.config);
-    print(rig.context, trial);
+    const MeasurementSetup setup(problem, {choose_device(measure_.device, problem)}, sizes.front(), measure_);
+    Trial trial{settings_.empty() ? stored_configuration(setup) : setup.instance.defaults.with(pinned)};
+    check_constraints(setup.instance, trial.config);
+    trial.outcome = evaluate(*setup.evaluator, trial.config);
+    metrics_of(setup.instance).add_to(trial.outcome, trial.config);
+    print(setup.context, trial);
     if (!trial.outcome.ok()) notice(fmt::format("{}: {}", to_string(trial.outcome.status), trial.outcome.message));
     return trial.outcome.ok() ? 0 : 1;
   }
@@ -65,14 +65,14 @@ class RunCommand : public Command {
   }
 
   // It outlives its Lookup, so its `profile` and `fallback` must not be used.
-  Answer stored_answer(const Rig& rig) const {
+  Answer stored_answer(const MeasurementSetup& setup) const {
     if (!std::filesystem::exists(db_)) return {};
-    const Context& context = rig.context;
+    const Context& context = setup.context;
     const Lookup lookup = Store::open_for_reading(db_).lookup(context.problem);
     try {
       return lookup.find({.device = context.device,
                           .size = context.size,
-                          .device_facts = rig.instance.device.facts(),
+                          .device_facts = setup.instance.device.facts(),
                           .driver = context.driver,
                           .compiler = measure_.sanitize ? "" : context.compiler,
                           .fingerprint = context.fingerprint});
@@ -81,9 +81,9 @@ class RunCommand : public Command {
     }
   }
 
-  Configuration stored_configuration(const Rig& rig) const {
-    Configuration config = rig.instance.defaults;
-    const Answer answer = stored_answer(rig);
+  Configuration stored_configuration(const MeasurementSetup& setup) const {
+    Configuration config = setup.instance.defaults;
+    const Answer answer = stored_answer(setup);
     if (answer.match == MatchKind::defaults) {
       notice(fmt::format("{} has no profile for this device and size, so the default configuration runs", db_));
       return config;

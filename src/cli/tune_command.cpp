@@ -4,7 +4,7 @@
 #include "cli/output.hpp"
 #include "cli/tune_request.hpp"
 #include "db/maintenance.hpp"
-#include "measure/station.hpp"
+#include "measure/device_supervisor.hpp"
 #include "system/signals.hpp"
 
 namespace warpfit {

@@ -35,7 +35,7 @@ void add_verdict(Json& json, const Verdict& verdict) {
   for (const auto& [name, trial] : verdict.rivals) {
     if (trial.outcome.ok()) json["rivals"].push_back({{"name", name}, {"time_ms", trial.outcome.time_ms}});
   }
-  for (const auto& [label, trial] : verdict.comparisons) {
+  for (const auto& [label, trial] : verdict.baselines) {
     json["comparisons"].push_back(
         {{"label", label}, {"config", warpfit::json_of(trial.config)}, {"time_ms", trial.outcome.time_ms}});
   }

@@ -37,7 +37,7 @@ Job make_job(const Task& task, const Instance& instance, const Context& context,
           .settings = settings};
   job.space = job.settings.shard.part_of(space);
   if (!std::holds_alternative<CommandSpec>(task.problem.body)) {
-    job.comparisons = [instance](const Configuration& best) { return make_workload(instance)->comparisons(best); };
+    job.baselines = [instance](const Configuration& best) { return make_workload(instance)->baselines(best); };
   }
   return job;
 }
@@ -140,18 +140,18 @@ std::vector<std::vector<DeviceInfo>> identical_groups(const std::vector<DeviceIn
 void tune_groups(Campaign& campaign, const Task& task, const std::vector<std::vector<DeviceInfo>>& groups,
                  MeasureOptions options) {
   options.jobs = std::max<std::int64_t>(1, options.compile_settings().jobs / std::ssize(groups));
-  std::deque<Rig> rigs;
+  std::deque<MeasurementSetup> rigs;
   for (const std::vector<DeviceInfo>& group : groups) rigs.emplace_back(task.problem, group, task.overrides, options);
 
   // Where the host's clock counts, one search's compilers would disturb another's times.
-  const bool together = rigs.size() > 1 && std::ranges::none_of(rigs, &Rig::times_host);
+  const bool together = rigs.size() > 1 && std::ranges::none_of(rigs, &MeasurementSetup::times_host);
   std::vector<std::future<TuneReport>> runs;
   runs.reserve(rigs.size());
-  for (Rig& rig : rigs) {
+  for (MeasurementSetup& setup : rigs) {
     const std::size_t runs_left = together ? 1 : rigs.size() - runs.size();
     runs.push_back(std::async(
-        together ? std::launch::async : std::launch::deferred, [&campaign, &task, &rig, runs_left, together] {
-          return campaign.run(task, rig.instance, rig.context, *rig.evaluator, runs_left, !together);
+        together ? std::launch::async : std::launch::deferred, [&campaign, &task, &setup, runs_left, together] {
+          return campaign.run(task, setup.instance, setup.context, *setup.evaluator, runs_left, !together);
         }));
   }
   std::exception_ptr failure;
@@ -174,17 +174,18 @@ DeviceInfo device_of_rank(const ClusterLink& link, const std::string& word, cons
 }
 
 void measure_for_cluster(const TuneRequest& request, ClusterLink& link) {
-  std::optional<Rig> rig;
+  std::optional<MeasurementSetup> setup;
   serve_rank(link, [&](std::size_t index) {
-    rig.reset();
+    setup.reset();
     const Task task = plan_tasks(request).at(index);
     const DeviceInfo device = device_of_rank(link, request.measure.device, task.problem);
     MeasureOptions options = request.measure;
     options.device = device.label();
-    rig.emplace(task.problem, std::vector{device}, task.overrides, options);
+    setup.emplace(task.problem, std::vector{device}, task.overrides, options);
     const std::int64_t ahead =
-        rig->workload ? std::min<std::int64_t>(most_jobs_ahead, request.measure.compile_settings().jobs) : 0;
-    return OpenedTask{{rig->context, rig->instance.device, static_cast<std::size_t>(1 + ahead)}, rig->evaluator.get()};
+        setup->workload ? std::min<std::int64_t>(most_jobs_ahead, request.measure.compile_settings().jobs) : 0;
+    return OpenedTask{{setup->context, setup->instance.device, static_cast<std::size_t>(1 + ahead)},
+                      setup->evaluator.get()};
   });
 }
 

@@ -54,7 +54,7 @@ void print_verdict(const TuneReport& report, const Verdict& verdict) {
   print_row("time", measurement_text(profile.best.outcome));
   if (const auto shares = shares_of_limits(report, verdict); !shares.empty()) print_row("limit", join(shares, ", "));
   if (profile.baseline) print_row("speed-up", speedup_text(profile, *profile.baseline));
-  for (const auto& [label, trial] : verdict.comparisons) {
+  for (const auto& [label, trial] : verdict.baselines) {
     const double ms = trial.outcome.time_ms;
     const std::string gain =
         profile.baseline ? fmt::format(", {:.3g}x over the default", profile.baseline->outcome.time_ms / ms) : "";

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/rig.hpp"
+#include "cli/measurement_setup.hpp"
 #include "cli/tune_report.hpp"
 #include "tune/cluster_link.hpp"
 

@@ -7,7 +7,7 @@
 
 namespace warpfit {
 
-using python::Datum;
+using python::ExpressionValue;
 using python::Failure;
 using python::Heap;
 using python::Node;
@@ -69,7 +69,7 @@ Code substituted(const Expression& expression, std::shared_ptr<const Expression:
   return code;
 }
 
-Value to_value(Datum result) { return result.to_value(); }
+Value to_value(ExpressionValue result) { return result.to_value(); }
 
 }  // namespace
 
@@ -81,7 +81,7 @@ Value BoundExpression::evaluate(std::span<const Value> variables) const {
 bool BoundExpression::holds(std::span<const Value> variables, std::int64_t& steps) const {
   Heap heap;
   try {
-    const bool result = code_->run(variables, heap, [](Datum value) { return value.truthy(); });
+    const bool result = code_->run(variables, heap, [](ExpressionValue value) { return value.truthy(); });
     steps += code_->root.size + heap.steps();
     return result;
   } catch (const InputError&) {
@@ -125,12 +125,12 @@ Value Expression::evaluate(const NamedValues& scope) const {
 
 std::vector<Value> Expression::evaluate_list(const NamedValues& scope) const {
   Heap heap;
-  return substituted(*this, tree_, scope, {}).run({}, heap, [&](Datum result) {
-    if (result.kind != Datum::Kind::list) return std::vector{result.to_value()};
+  return substituted(*this, tree_, scope, {}).run({}, heap, [&](ExpressionValue result) {
+    if (result.kind != ExpressionValue::Kind::list) return std::vector{result.to_value()};
     std::vector<Value> values;
     values.reserve(result.list->size());
-    for (const Datum item : *result.list) {
-      if (item.kind == Datum::Kind::string) heap.charge(std::ssize(*item.string));
+    for (const ExpressionValue item : *result.list) {
+      if (item.kind == ExpressionValue::Kind::string) heap.charge(std::ssize(*item.string));
       values.push_back(item.to_value());
     }
     return values;

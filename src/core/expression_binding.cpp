@@ -18,7 +18,7 @@ bool substitute(Node& node, const NamedValues& constants, const std::vector<std:
   const Value* value = constants.find(node.name);
   if (value == nullptr) return false;
   node.kind = Node::Kind::constant;
-  node.constant = value->is_string() ? heap.keep(value->as_string()) : Datum::borrow(*value);
+  node.constant = value->is_string() ? heap.keep(value->as_string()) : ExpressionValue::borrow(*value);
   return true;
 }
 

@@ -13,19 +13,19 @@ class Evaluator {
   Evaluator(std::span<const Value> variables, Heap& heap) : variables_(variables), heap_(heap) {}
 
   // Leaves are half of all nodes, and take no call.
-  Datum value(const Node& node) {
+  ExpressionValue value(const Node& node) {
     if (node.kind == Kind::constant) return node.constant;
-    if (node.kind == Kind::variable) return Datum::borrow(variables_[node.index]);
+    if (node.kind == Kind::variable) return ExpressionValue::borrow(variables_[node.index]);
     return node.kind == Kind::binary ? binary(node) : compound(node);
   }
 
  private:
-  Datum binary(const Node& node) {
-    const Datum left = value(node.children[0]);
+  ExpressionValue binary(const Node& node) {
+    const ExpressionValue left = value(node.children[0]);
     return apply(node.op, left, value(node.children[1]), heap_);
   }
 
-  Datum compound(const Node& node) {
+  ExpressionValue compound(const Node& node) {
     switch (node.kind) {
       case Kind::comparisons:
         return comparisons(node);
@@ -33,7 +33,7 @@ class Evaluator {
       case Kind::logical_or:
         return first_that_is(node.kind == Kind::logical_or, node);
       case Kind::logical_not:
-        return Datum(!value(node.children[0]).truthy());
+        return ExpressionValue(!value(node.children[0]).truthy());
       case Kind::conditional:
         return value(node.children[value(node.children[0]).truthy() ? 1 : 2]);
       case Kind::call:
@@ -47,19 +47,19 @@ class Evaluator {
     }
   }
 
-  Datum comparisons(const Node& node) {
-    Datum left = value(node.children[0]);
+  ExpressionValue comparisons(const Node& node) {
+    ExpressionValue left = value(node.children[0]);
     for (const Node& link : std::span(node.children).subspan(1)) {
-      const Datum right = value(link.children[0]);
-      if (!apply(link.op, left, right, heap_).truthy()) return Datum(false);
+      const ExpressionValue right = value(link.children[0]);
+      if (!apply(link.op, left, right, heap_).truthy()) return ExpressionValue(false);
       left = right;
     }
-    return Datum(true);
+    return ExpressionValue(true);
   }
 
   // Or else the last operand.
-  Datum first_that_is(bool wanted, const Node& node) {
-    Datum result;
+  ExpressionValue first_that_is(bool wanted, const Node& node) {
+    ExpressionValue result;
     for (const Node& operand : node.children) {
       result = value(operand);
       if (result.truthy() == wanted) break;
@@ -74,15 +74,15 @@ class Evaluator {
     return items;
   }
 
-  Datum call(const Node& node) {
-    std::array<Datum, 3> few;
+  ExpressionValue call(const Node& node) {
+    std::array<ExpressionValue, 3> few;
     const std::size_t count = node.children.size();
     if (count > few.size()) return node.function->call(values(node), heap_);
     for (std::size_t i = 0; i < count; ++i) few[i] = value(node.children[i]);
     return node.function->call(std::span(few).first(count), heap_);
   }
 
-  Datum comprehension(const Node& node) {
+  ExpressionValue comprehension(const Node& node) {
     List items;
     run_clauses(node.children, items);
     return heap_.keep(std::move(items));
@@ -97,7 +97,7 @@ class Evaluator {
     } else if (clause.kind == Kind::filter) {
       if (value(clause.children[0]).truthy()) run_clauses(clauses.subspan(1), items);
     } else {
-      for (const Datum item : value(clause.children[0]).as_list()) {
+      for (const ExpressionValue item : value(clause.children[0]).as_list()) {
         locals_.resize(clause.index + 1);
         locals_.back() = item;
         run_clauses(clauses.subspan(1), items);
@@ -112,7 +112,7 @@ class Evaluator {
 
 }  // namespace
 
-Datum evaluate(const Node& node, std::span<const Value> variables, Heap& heap) {
+ExpressionValue evaluate(const Node& node, std::span<const Value> variables, Heap& heap) {
   return Evaluator(variables, heap).value(node);
 }
 

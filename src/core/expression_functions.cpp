@@ -10,61 +10,69 @@
 namespace warpfit::python {
 namespace {
 
-using Arguments = std::span<const Datum>;
-using Kind = Datum::Kind;
+using Arguments = std::span<const ExpressionValue>;
+using Kind = ExpressionValue::Kind;
 
 constexpr std::size_t any_number = max_text_length;
 
-Datum integer(std::int64_t value) { return Datum(value); }
+ExpressionValue integer(std::int64_t value) { return ExpressionValue(value); }
 
-Arguments visited(Datum list, Heap& heap) {
+Arguments visited(ExpressionValue list, Heap& heap) {
   heap.charge(std::ssize(list.as_list()));
   return *list.list;
 }
 
-Datum negate(Arguments x, Heap& heap) {
-  return x[0].is_integer() ? apply(Operator::subtract, integer(0), x[0], heap) : Datum(-x[0].as_real());
+ExpressionValue negate(Arguments x, Heap& heap) {
+  return x[0].is_integer() ? apply(Operator::subtract, integer(0), x[0], heap) : ExpressionValue(-x[0].as_real());
 }
 
-Datum plus(Arguments x, Heap& /*heap*/) { return x[0].is_integer() ? Datum(x[0].integer) : Datum(x[0].as_real()); }
-Datum invert(Arguments x, Heap& /*heap*/) { return Datum(~x[0].as_integer()); }
-Datum absolute(Arguments x, Heap& heap) { return std::signbit(x[0].as_real()) ? negate(x, heap) : plus(x, heap); }
-Datum power(Arguments x, Heap& heap) { return apply(Operator::power, x[0], x[1], heap); }
+ExpressionValue plus(Arguments x, Heap& /*heap*/) {
+  return x[0].is_integer() ? ExpressionValue(x[0].integer) : ExpressionValue(x[0].as_real());
+}
+ExpressionValue invert(Arguments x, Heap& /*heap*/) { return ExpressionValue(~x[0].as_integer()); }
+ExpressionValue absolute(Arguments x, Heap& heap) {
+  return std::signbit(x[0].as_real()) ? negate(x, heap) : plus(x, heap);
+}
+ExpressionValue power(Arguments x, Heap& heap) { return apply(Operator::power, x[0], x[1], heap); }
 
-Datum ceil_div(Arguments x, Heap& heap) {
+ExpressionValue ceil_div(Arguments x, Heap& heap) {
   const bool has_rest = apply(Operator::modulo, x[0], x[1], heap).truthy();
-  return apply(Operator::add, apply(Operator::floor_divide, x[0], x[1], heap), Datum(has_rest), heap);
+  return apply(Operator::add, apply(Operator::floor_divide, x[0], x[1], heap), ExpressionValue(has_rest), heap);
 }
 
 template <Operator Better>
-Datum extreme(Arguments x, Heap& heap) {
+ExpressionValue extreme(Arguments x, Heap& heap) {
   if (x.size() == 1) x = visited(x[0], heap);
   if (x.empty()) throw Failure{"an empty list has no minimum or maximum"};
-  Datum best = x[0];
-  for (const Datum item : x.subspan(1)) {
+  ExpressionValue best = x[0];
+  for (const ExpressionValue item : x.subspan(1)) {
     if (apply(Better, item, best, heap).truthy()) best = item;
   }
   return best;
 }
 
 template <Operator Op, std::int64_t Start>
-Datum reduce(Arguments x, Heap& heap) {
-  Datum total(Start);
-  for (const Datum item : visited(x[0], heap)) total = apply(Op, total, item, heap);
+ExpressionValue reduce(Arguments x, Heap& heap) {
+  ExpressionValue total(Start);
+  for (const ExpressionValue item : visited(x[0], heap)) total = apply(Op, total, item, heap);
   return total;
 }
 
-Datum all(Arguments x, Heap& heap) { return Datum(std::ranges::all_of(visited(x[0], heap), &Datum::truthy)); }
-Datum any(Arguments x, Heap& heap) { return Datum(std::ranges::any_of(visited(x[0], heap), &Datum::truthy)); }
-Datum to_list(Arguments x, Heap& /*heap*/) { return Datum(&x[0].as_list()); }
-Datum to_bool(Arguments x, Heap& /*heap*/) { return Datum(x[0].truthy()); }
-Datum to_float(Arguments x, Heap& /*heap*/) { return Datum(x[0].as_real()); }
+ExpressionValue all(Arguments x, Heap& heap) {
+  return ExpressionValue(std::ranges::all_of(visited(x[0], heap), &ExpressionValue::truthy));
+}
+ExpressionValue any(Arguments x, Heap& heap) {
+  return ExpressionValue(std::ranges::any_of(visited(x[0], heap), &ExpressionValue::truthy));
+}
+ExpressionValue to_list(Arguments x, Heap& /*heap*/) { return ExpressionValue(&x[0].as_list()); }
+ExpressionValue to_bool(Arguments x, Heap& /*heap*/) { return ExpressionValue(x[0].truthy()); }
+ExpressionValue to_float(Arguments x, Heap& /*heap*/) { return ExpressionValue(x[0].as_real()); }
 
-Datum length(Arguments x, Heap& /*heap*/) {
+ExpressionValue length(Arguments x, Heap& /*heap*/) {
   return integer(x[0].kind == Kind::string ? std::ssize(*x[0].string) : std::ssize(x[0].as_list()));
 }
 
-Datum range(Arguments x, Heap& heap) {
+ExpressionValue range(Arguments x, Heap& heap) {
   const std::int64_t start = x.size() > 1 ? x[0].as_integer() : 0;
   const std::int64_t stop = x[x.size() > 1 ? 1 : 0].as_integer();
   const std::int64_t step = x.size() > 2 ? x[2].as_integer() : 1;
@@ -78,35 +86,35 @@ Datum range(Arguments x, Heap& heap) {
   return heap.keep(std::move(items));
 }
 
-Datum whole(Datum exact, double rounded) {
-  if (exact.is_integer()) return Datum(exact.integer);
-  if (rounded >= -0x1p63 && rounded < 0x1p63) return Datum(static_cast<std::int64_t>(rounded));
+ExpressionValue whole(ExpressionValue exact, double rounded) {
+  if (exact.is_integer()) return ExpressionValue(exact.integer);
+  if (rounded >= -0x1p63 && rounded < 0x1p63) return ExpressionValue(static_cast<std::int64_t>(rounded));
   throw Failure{exact.describe() + " does not fit a 64-bit integer"};
 }
 
-Datum to_int(Arguments x, Heap& /*heap*/) { return whole(x[0], std::trunc(x[0].as_real())); }
-Datum round_down(Arguments x, Heap& /*heap*/) { return whole(x[0], std::floor(x[0].as_real())); }
-Datum round_up(Arguments x, Heap& /*heap*/) { return whole(x[0], std::ceil(x[0].as_real())); }
-Datum round_to_even(Arguments x, Heap& /*heap*/) { return whole(x[0], std::nearbyint(x[0].as_real())); }
+ExpressionValue to_int(Arguments x, Heap& /*heap*/) { return whole(x[0], std::trunc(x[0].as_real())); }
+ExpressionValue round_down(Arguments x, Heap& /*heap*/) { return whole(x[0], std::floor(x[0].as_real())); }
+ExpressionValue round_up(Arguments x, Heap& /*heap*/) { return whole(x[0], std::ceil(x[0].as_real())); }
+ExpressionValue round_to_even(Arguments x, Heap& /*heap*/) { return whole(x[0], std::nearbyint(x[0].as_real())); }
 
-Datum square_root(Arguments x, Heap& /*heap*/) {
+ExpressionValue square_root(Arguments x, Heap& /*heap*/) {
   if (x[0].as_real() < 0) throw Failure{x[0].describe() + " has no square root"};
-  return Datum(std::sqrt(x[0].as_real()));
+  return ExpressionValue(std::sqrt(x[0].as_real()));
 }
 
-double positive(Datum x) {
+double positive(ExpressionValue x) {
   if (x.as_real() <= 0) throw Failure{x.describe() + " has no logarithm"};
   return x.as_real();
 }
 
-Datum binary_log(Arguments x, Heap& /*heap*/) { return Datum(std::log2(positive(x[0]))); }
-Datum natural_log(Arguments x, Heap& /*heap*/) { return Datum(std::log(positive(x[0]))); }
-Datum exponential(Arguments x, Heap& /*heap*/) { return Datum(std::exp(x[0].as_real())); }
-Datum sine(Arguments x, Heap& /*heap*/) { return Datum(std::sin(x[0].as_real())); }
-Datum cosine(Arguments x, Heap& /*heap*/) { return Datum(std::cos(x[0].as_real())); }
+ExpressionValue binary_log(Arguments x, Heap& /*heap*/) { return ExpressionValue(std::log2(positive(x[0]))); }
+ExpressionValue natural_log(Arguments x, Heap& /*heap*/) { return ExpressionValue(std::log(positive(x[0]))); }
+ExpressionValue exponential(Arguments x, Heap& /*heap*/) { return ExpressionValue(std::exp(x[0].as_real())); }
+ExpressionValue sine(Arguments x, Heap& /*heap*/) { return ExpressionValue(std::sin(x[0].as_real())); }
+ExpressionValue cosine(Arguments x, Heap& /*heap*/) { return ExpressionValue(std::cos(x[0].as_real())); }
 
-Datum common_divisor(Arguments x, Heap& heap) {
-  return Datum(std::gcd(absolute(x, heap).as_integer(), absolute(x.subspan(1), heap).as_integer()));
+ExpressionValue common_divisor(Arguments x, Heap& heap) {
+  return ExpressionValue(std::gcd(absolute(x, heap).as_integer(), absolute(x.subspan(1), heap).as_integer()));
 }
 
 // The unary operators come first: no name can spell them.

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/expression_datum.hpp"
+#include "core/expression_value.hpp"
 
 namespace warpfit::python {
 
@@ -14,7 +14,7 @@ struct Function {
   std::string_view name;
   std::size_t min_arguments;
   std::size_t max_arguments;
-  Datum (*call)(std::span<const Datum> arguments, Heap& heap);
+  ExpressionValue (*call)(std::span<const ExpressionValue> arguments, Heap& heap);
 };
 
 // Throws Failure, with the nearest spelling.
@@ -45,7 +45,7 @@ struct Node {
   int depth = 1;
   int size = 1;  // Nodes, this one included.
   std::size_t index = 0;
-  Datum constant;
+  ExpressionValue constant;
   const Function* function = nullptr;
   std::vector<Node> children;
   std::string name;
@@ -57,7 +57,7 @@ struct Token {
   Kind kind = Kind::end;  // Keywords are symbols.
   std::string_view text;
   std::size_t column = 0;
-  Datum literal;
+  ExpressionValue literal;
 };
 
 // These throw Failure, and put their strings and lists in `heap`.
@@ -67,7 +67,7 @@ Node parse(std::string_view text, Heap& heap);
 bool substitute(Node& node, const NamedValues& constants, const std::vector<std::string>& variables, Heap& heap);
 // Replaces the parts that use no variable by their values. Returns whether `node` is such a part.
 bool fold(Node& node, Heap& heap);
-Datum evaluate(const Node& node, std::span<const Value> variables, Heap& heap);
+ExpressionValue evaluate(const Node& node, std::span<const Value> variables, Heap& heap);
 
 inline Failure failure_at(std::size_t column, const std::string& message) {
   return {"column " + std::to_string(column) + ": " + message};

@@ -33,20 +33,20 @@ class Tokenizer {
  private:
   char peek(std::size_t ahead = 0) const { return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0'; }
   std::string_view taken() const { return text_.substr(start_, at_ - start_); }
-  Token token(Token::Kind kind, Datum literal = {}) const { return {kind, taken(), start_ + 1, literal}; }
+  Token token(Token::Kind kind, ExpressionValue literal = {}) const { return {kind, taken(), start_ + 1, literal}; }
   [[noreturn]] void fail(const std::string& message) const { throw failure_at(start_ + 1, message); }
 
   template <class Number, class... Base>
-  Datum convert(const std::string& digits, Base... base) const {
+  ExpressionValue convert(const std::string& digits, Base... base) const {
     Number value{};
     const char* last = digits.data() + digits.size();
     const auto [end, error] = std::from_chars(digits.data(), last, value, base...);
     if (error == std::errc::result_out_of_range) fail("'" + std::string(taken()) + "' does not fit 64 bits");
     if (error != std::errc{} || end != last) fail("'" + std::string(taken()) + "' is not a number");
-    return Datum(value);
+    return ExpressionValue(value);
   }
 
-  Datum number() {
+  ExpressionValue number() {
     const std::size_t prefix = peek() == '0' ? "xXoObB"sv.find(peek(1)) : std::string_view::npos;
     const bool decimal = prefix == std::string_view::npos;
     while (continues_name(peek()) || peek() == '.') {
@@ -57,12 +57,12 @@ class Tokenizer {
     std::erase(digits, '_');
     if (!decimal) return convert<std::int64_t>(digits.substr(2), std::array{16, 8, 2}.at(prefix / 2));
     if (digits.find_first_of(".eE") != std::string::npos) return convert<double>(digits);
-    const Datum value = convert<std::int64_t>(digits);
+    const ExpressionValue value = convert<std::int64_t>(digits);
     if (digits[0] == '0' && value.integer != 0) fail("an integer cannot start with 0");
     return value;
   }
 
-  Datum string() {
+  ExpressionValue string() {
     const char quote = text_[at_++];
     std::string value;
     for (; peek() != quote; ++at_) {
@@ -81,8 +81,8 @@ class Tokenizer {
 
   Token word() {
     while (continues_name(peek()) || (peek() == '.' && starts_name(peek(1)))) ++at_;
-    if (taken() == "True" || taken() == "true") return token(Token::Kind::literal, Datum(true));
-    if (taken() == "False" || taken() == "false") return token(Token::Kind::literal, Datum(false));
+    if (taken() == "True" || taken() == "true") return token(Token::Kind::literal, ExpressionValue(true));
+    if (taken() == "False" || taken() == "false") return token(Token::Kind::literal, ExpressionValue(false));
     return token(std::ranges::count(keywords, taken()) > 0 ? Token::Kind::symbol : Token::Kind::name);
   }
 

@@ -4,14 +4,14 @@
 #include <cmath>
 #include <limits>
 
-#include "core/space_diagram.hpp"
+#include "core/decision_diagram.hpp"
 #include "core/space_group.hpp"
 
 namespace warpfit {
 namespace {
 
 using spaces::Cursor;
-using spaces::Diagram;
+using spaces::DecisionDiagram;
 using spaces::Level;
 using spaces::Levels;
 using spaces::OnError;
@@ -26,8 +26,9 @@ constexpr std::int64_t unlimited_steps = std::numeric_limits<std::int64_t>::max(
 
 struct Group {
   Levels levels;
-  std::optional<Diagram> diagram;  // Without one, the group is too large to count and is searched by backtracking.
-  std::optional<Point> anchor;     // Then, a valid member if one was found.
+  std::optional<DecisionDiagram>
+      diagram;                  // Without one, the group is too large to count and is searched by backtracking.
+  std::optional<Point> anchor;  // Then, a valid member if one was found.
 };
 
 // Nothing if a constraint without parameters is false.
@@ -39,7 +40,7 @@ std::optional<std::vector<Group>> build_groups(const SpaceSpec& spec, const Name
   for (Levels& levels : *plan) {
     // An easy group is still counted after a hard one has spent everything.
     Cursor cursor(spec.parameters, std::max(steps_left, sampling_steps * 10));
-    auto diagram = Diagram::build(levels, spec.parameters, cursor, on_error);
+    auto diagram = DecisionDiagram::build(levels, spec.parameters, cursor, on_error);
     steps_left -= cursor.steps();
     groups.push_back({std::move(levels), std::move(diagram)});
   }
@@ -182,7 +183,7 @@ Space::Space(const SpaceSpec& spec, const NamedValues& constants) {
 
 Space::Space(std::vector<Parameter> parameters, const std::vector<Point>& points) {
   State state{std::move(parameters)};
-  state.groups.push_back({.diagram = Diagram::of_points(points, state.parameters.size())});
+  state.groups.push_back({.diagram = DecisionDiagram::of_points(points, state.parameters.size())});
   state.valid_count = count_of(state.groups);
   state_ = std::make_shared<const State>(std::move(state));
 }

@@ -16,13 +16,13 @@ constexpr double min_lookahead_saving = 8;
 
 struct Constraint {
   BoundExpression code;
-  Outlook outlook;
+  IntervalBound bound;
   std::vector<std::size_t> parameters;
   std::size_t unplaced = 0;  // How many of them have no level yet.
 };
 
 Constraint compile(const Expression& expression, const NamedValues& constants, const std::vector<std::string>& names) {
-  Constraint constraint{expression.bind(constants, names), Outlook(expression, constants, names)};
+  Constraint constraint{expression.bind(constants, names), IntervalBound(expression, constants, names)};
   for (const std::string& name : expression.names()) {
     const auto found = std::ranges::find(names, name);
     if (found != names.end()) constraint.parameters.push_back(static_cast<std::size_t>(found - names.begin()));
@@ -118,7 +118,7 @@ class Planner {
         level.sieve = Sieve{inputs[inputs[0] == level.parameter ? 1 : 0], constraint.code};
       }
     } else if (inputs.size() <= max_lookahead_inputs) {
-      Lookahead lookahead{constraint.outlook};
+      Lookahead lookahead{constraint.bound};
       double completions = 1;
       for (const std::size_t p : inputs) {
         if (std::ranges::find(later, p) == later.end()) {
@@ -219,7 +219,7 @@ bool Cursor::may_hold(const Lookahead& lookahead) {
   if (steps_ > step_limit_) throw OutOfSteps{};
   for (const std::size_t p : lookahead.placed) bounds_[p] = Bounds::of(values_[p]);
   for (const auto& [p, bounds] : lookahead.unplaced) bounds_[p] = bounds;
-  return lookahead.outlook.may_hold(bounds_, steps_);
+  return lookahead.bound.may_hold(bounds_, steps_);
 }
 
 bool Cursor::accepts(const Levels& levels, const Point& point) {

@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
+#include "core/interval_bound.hpp"
 #include "core/space.hpp"
-#include "core/space_outlook.hpp"
 
 namespace warpfit::spaces {
 
@@ -20,7 +20,7 @@ struct Sieve {
 
 // A constraint that a level cannot check yet, but may already rule out.
 struct Lookahead {
-  Outlook outlook;
+  IntervalBound bound;
   std::vector<std::size_t> placed;
   std::vector<std::pair<std::size_t, Bounds>> unplaced;
 };

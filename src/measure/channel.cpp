@@ -31,16 +31,16 @@ bool transfer_all(Byte* data, std::size_t size, const Transfer& transfer) {
 
 }  // namespace
 
-Descriptor make_pulse_file() {
-  Descriptor file(memfd_create("warpfit-pulse", MFD_CLOEXEC));
-  if (ftruncate(file.number(), sizeof(Pulse)) != 0) fail_to_share();
+Descriptor make_heartbeat_file() {
+  Descriptor file(memfd_create("warpfit-heartbeat", MFD_CLOEXEC));
+  if (ftruncate(file.number(), sizeof(Heartbeat)) != 0) fail_to_share();
   return file;
 }
 
-std::shared_ptr<Pulse> map_pulse(int descriptor) {
-  void* page = mmap(nullptr, sizeof(Pulse), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+std::shared_ptr<Heartbeat> map_heartbeat(int descriptor) {
+  void* page = mmap(nullptr, sizeof(Heartbeat), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
   if (page == MAP_FAILED) fail_to_share();
-  return {static_cast<Pulse*>(page), [](Pulse* pulse) { munmap(pulse, sizeof(Pulse)); }};
+  return {static_cast<Heartbeat*>(page), [](Heartbeat* heartbeat) { munmap(heartbeat, sizeof(Heartbeat)); }};
 }
 
 bool send_frame(int socket, const std::string& bytes) {

@@ -14,13 +14,13 @@ namespace warpfit {
 // The first argument that makes this program a worker, and the descriptors that it then has.
 constexpr const char* worker_argument = "--warpfit-worker";
 constexpr int worker_socket = 3;
-constexpr int worker_pulse = 4;
+constexpr int worker_heartbeat = 4;
 
 // A page, not messages, so that a timed run wakes no other process.
-struct Pulse {
+struct Heartbeat {
   std::atomic<std::uint64_t> beats = 0;
   std::atomic<bool> running = false;  // A variant's run is under way, and its timeout applies.
-  std::atomic<int> subject = -1;      // Which variant of a contest is to blame if the worker dies now.
+  std::atomic<int> subject = -1;      // Which variant of a comparison is to blame if the worker dies now.
 
   void beat(bool now_running) {
     running = now_running;
@@ -28,8 +28,8 @@ struct Pulse {
   }
 };
 
-Descriptor make_pulse_file();
-std::shared_ptr<Pulse> map_pulse(int descriptor);
+Descriptor make_heartbeat_file();
+std::shared_ptr<Heartbeat> map_heartbeat(int descriptor);
 
 // Both fail quietly where the other end has gone.
 bool send_frame(int socket, const std::string& bytes);

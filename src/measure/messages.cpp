@@ -94,25 +94,25 @@ WARPFIT_FIELDS(ProcessOptions, folder, environment, timeout_s)
 WARPFIT_FIELDS(ProcessResult, exit_code, signal, timed_out, out, err, wall_ms)
 
 WARPFIT_FIELDS(SamplingGoal, best_ms, samples)
-WARPFIT_FIELDS(ContestRules, least_rounds, most_rounds, seconds, with_rivals, with_copy)
-WARPFIT_FIELDS(Contestant, name, outcome, counters)
-WARPFIT_FIELDS(Contest, variants, rivals, copy_gb_per_s)
-WARPFIT_FIELDS(Refusal, bad_input, message)
+WARPFIT_FIELDS(ComparisonRules, least_rounds, most_rounds, seconds, with_rivals, with_copy)
+WARPFIT_FIELDS(ComparedVariant, name, outcome, counters)
+WARPFIT_FIELDS(Comparison, variants, rivals, copy_gb_per_s)
+WARPFIT_FIELDS(RemoteError, bad_input, message)
 WARPFIT_FIELDS(ProbeRequest, backend)
 WARPFIT_FIELDS(Probe, devices, reason, remedy)
 WARPFIT_FIELDS(OpenCompiler, target, choice)
 WARPFIT_FIELDS(CompileRequest, program, listing)
 WARPFIT_FIELDS(Text, text)
-WARPFIT_FIELDS(OpenBench, instance, reference, cold)
+WARPFIT_FIELDS(OpenMeasurer, instance, reference, cold)
 WARPFIT_FIELDS(Variant, config, binaries)
 WARPFIT_FIELDS(TrialRequest, variant, goal)
-WARPFIT_FIELDS(ContestRequest, variants, rules)
+WARPFIT_FIELDS(ComparisonRequest, variants, rules)
 WARPFIT_FIELDS(ProcessRequest, arguments, options)
 WARPFIT_FIELDS(RemoteOpen, task)
 WARPFIT_FIELDS(RemoteDevice, context, device, depth)
 WARPFIT_FIELDS(RemoteJob, config, best_ms, of_default)
 WARPFIT_FIELDS(Trial, config, outcome)
-WARPFIT_FIELDS(RemoteContest, configs, rules, of_default)
+WARPFIT_FIELDS(RemoteComparison, configs, rules, of_default)
 WARPFIT_FIELDS(RemoteStop, last)
 
 std::string encode_message(const Message& message) {
@@ -130,7 +130,7 @@ Message decode_message(std::string_view bytes) {
   return message;
 }
 
-Refusal current_refusal() {
+RemoteError current_remote_error() {
   try {
     throw;
   } catch (const InputError& error) {
@@ -144,7 +144,7 @@ Refusal current_refusal() {
   }
 }
 
-void throw_refusal(const Refusal& refusal) {
+void throw_remote_error(const RemoteError& refusal) {
   if (refusal.bad_input) throw InputError(refusal.message);
   throw JobError(refusal.message);
 }

@@ -1,4 +1,4 @@
-// What the tuner and its workers say to each other. Each request has one reply, or else a Refusal.
+// What the tuner and its workers say to each other. Each request has one reply, or else a RemoteError.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@
 namespace warpfit {
 
 // An exception, on its way to the other process.
-struct Refusal {
+struct RemoteError {
   bool bad_input = false;
   std::string message;
 };
@@ -44,7 +44,7 @@ struct Text {
 };
 
 // Answered by an Outcome, whose time is how long the reference took.
-struct OpenBench {
+struct OpenMeasurer {
   Instance instance;
   std::vector<Binary> reference;
   bool cold = false;
@@ -61,10 +61,10 @@ struct TrialRequest {
   SamplingGoal goal;
 };
 
-// Answered by a Contest.
-struct ContestRequest {
+// Answered by a Comparison.
+struct ComparisonRequest {
   std::vector<Variant> variants;
-  ContestRules rules;
+  ComparisonRules rules;
 };
 
 // Answered by a ProcessResult.
@@ -87,29 +87,29 @@ struct RemoteJob {  // Answered by a Trial, in any order.
   std::optional<double> best_ms;
   std::optional<Outcome> of_default;
 };
-struct RemoteContest {  // Answered by a Contest.
+struct RemoteComparison {  // Answered by a Comparison.
   std::vector<Configuration> configs;
-  ContestRules rules;
+  ComparisonRules rules;
   std::optional<Outcome> of_default;
 };
 struct RemoteStop {  // Drops the jobs in hand. Answered by itself, unless it is the last.
   bool last = false;
 };
 
-using Message = std::variant<Refusal, ProbeRequest, Probe, OpenCompiler, CompileRequest, CompileResult, Text, OpenBench,
-                             TrialRequest, Outcome, ContestRequest, Contest, ProcessRequest, ProcessResult, RemoteOpen,
-                             RemoteDevice, RemoteJob, Trial, RemoteContest, RemoteStop>;
+using Message = std::variant<RemoteError, ProbeRequest, Probe, OpenCompiler, CompileRequest, CompileResult, Text,
+                             OpenMeasurer, TrialRequest, Outcome, ComparisonRequest, Comparison, ProcessRequest,
+                             ProcessResult, RemoteOpen, RemoteDevice, RemoteJob, Trial, RemoteComparison, RemoteStop>;
 
 std::string encode_message(const Message& message);
 Message decode_message(std::string_view bytes);
 
 // The exception being handled, as a message; and back.
-Refusal current_refusal();
-[[noreturn]] void throw_refusal(const Refusal& refusal);
+RemoteError current_remote_error();
+[[noreturn]] void throw_remote_error(const RemoteError& refusal);
 
 template <class Reply>
 Reply expect_reply(Message message) {
-  if (const auto* refusal = std::get_if<Refusal>(&message)) throw_refusal(*refusal);
+  if (const auto* refusal = std::get_if<RemoteError>(&message)) throw_remote_error(*refusal);
   return std::get<Reply>(std::move(message));
 }
 

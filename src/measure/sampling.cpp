@@ -54,21 +54,21 @@ Outcome take_samples(const SamplingGoal& goal, const std::function<Sample()>& sa
   return outcome;
 }
 
-void Contestant::add_sample(double ms, NamedValues round_counters) {
+void ComparedVariant::add_sample(double ms, NamedValues round_counters) {
   outcome.samples_ms.push_back(ms);
   outcome.time_ms = median(outcome.samples_ms);
   outcome.metrics = round_counters;
   counters.push_back(std::move(round_counters));
 }
 
-void run_rounds(std::size_t contestants, const ContestRules& rules, const std::function<void(std::size_t)>& take_turn) {
-  std::vector<std::size_t> order(contestants);
+void run_rounds(std::size_t variants, const ComparisonRules& rules, const std::function<void(std::size_t)>& take_turn) {
+  std::vector<std::size_t> order(variants);
   std::iota(order.begin(), order.end(), 0);
-  std::mt19937 random(static_cast<unsigned>(contestants));
+  std::mt19937 random(static_cast<unsigned>(variants));
   const Stopwatch clock;
   for (int round = 0; round < rules.most_rounds && (round < rules.least_rounds || clock.seconds() < rules.seconds);
        ++round) {
-    for (const std::size_t contestant : order) take_turn(contestant);
+    for (const std::size_t compared : order) take_turn(compared);
     std::ranges::shuffle(order, random);
   }
 }

@@ -1,4 +1,4 @@
-// How many samples a variant gets, alone in a search or side by side in a contest.
+// How many samples a variant gets, alone in a search or side by side in a comparison.
 #pragma once
 
 #include <cstdint>
@@ -31,7 +31,7 @@ struct Sample {
 // Calls `sample` until there are enough. The outcome's time is corrected for the slowdowns; its samples are not.
 Outcome take_samples(const SamplingGoal& goal, const std::function<Sample()>& sample);
 
-struct ContestRules {
+struct ComparisonRules {
   int least_rounds = 6;
   int most_rounds = 30;
   double seconds = 1;  // Past the least, no round starts later than this.
@@ -39,7 +39,7 @@ struct ContestRules {
   bool with_copy = false;
 };
 
-struct Contestant {
+struct ComparedVariant {
   std::string name;
   Outcome outcome;                    // With one sample for each round.
   std::vector<NamedValues> counters;  // Of each round.
@@ -47,13 +47,13 @@ struct Contestant {
   void add_sample(double ms, NamedValues round_counters);
 };
 
-struct Contest {
-  std::vector<Contestant> variants;
-  std::vector<Contestant> rivals;
+struct Comparison {
+  std::vector<ComparedVariant> variants;
+  std::vector<ComparedVariant> rivals;
   std::optional<double> copy_gb_per_s;  // What the device moves in a plain copy.
 };
 
-// Gives each contestant one turn a round, in a new order each time, so that drift and neighbours favour nobody.
-void run_rounds(std::size_t contestants, const ContestRules& rules, const std::function<void(std::size_t)>& take_turn);
+// Gives each compared one turn a round, in a new order each time, so that drift and neighbours favour nobody.
+void run_rounds(std::size_t variants, const ComparisonRules& rules, const std::function<void(std::size_t)>& take_turn);
 
 }  // namespace warpfit

@@ -21,14 +21,14 @@ constexpr int tick_ms = 50;
 
 // A copy that no redirection to the worker's fixed numbers can overwrite.
 Descriptor above_fixed_numbers(const Descriptor& descriptor) {
-  return Descriptor(fcntl(descriptor.number(), F_DUPFD_CLOEXEC, worker_pulse + 1));
+  return Descriptor(fcntl(descriptor.number(), F_DUPFD_CLOEXEC, worker_heartbeat + 1));
 }
 
 }  // namespace
 
 Worker::Worker() {
-  const Descriptor pulse_file = above_fixed_numbers(make_pulse_file());
-  pulse_ = map_pulse(pulse_file.number());
+  const Descriptor heartbeat_file = above_fixed_numbers(make_heartbeat_file());
+  heartbeat_ = map_heartbeat(heartbeat_file.number());
   auto [our_socket, their_socket] = make_socket_pair();
   auto [printed, their_output] = make_pipe();
   socket_ = std::move(our_socket);
@@ -38,7 +38,7 @@ Worker::Worker() {
   const std::vector<Redirection> redirections = {{their_output.number(), STDOUT_FILENO},
                                                  {their_output.number(), STDERR_FILENO},
                                                  {theirs.number(), worker_socket},
-                                                 {pulse_file.number(), worker_pulse}};
+                                                 {heartbeat_file.number(), worker_heartbeat}};
   child_ = std::make_unique<Child>(std::vector<std::string>{"/proc/self/exe", worker_argument, scratch_.path()},
                                    options, redirections, true);
 }
@@ -48,20 +48,20 @@ void Worker::set_paused(bool paused) {
   child_->signal(paused ? SIGSTOP : SIGCONT);
 }
 
-Message Worker::exchange(const Message& request, const Patience& patience) {
+Message Worker::exchange(const Message& request, const Timeouts& timeouts) {
   output_.clear();
-  pulse_->subject = -1;
-  pulse_->beat(false);
+  heartbeat_->subject = -1;
+  heartbeat_->beat(false);
   if (!send_frame(socket_.number(), encode_message(request))) report_death();
-  await_reply(patience);
+  await_reply(timeouts);
   const std::optional<std::string> reply = receive_frame(socket_.number());
   if (!reply) report_death();
   return decode_message(*reply);
 }
 
-void Worker::await_reply(const Patience& patience) {
+void Worker::await_reply(const Timeouts& timeouts) {
   std::array<pollfd, 2> watched = {{{socket_.number(), POLLIN, 0}, {printed_.number(), POLLIN, 0}}};
-  std::uint64_t beats = pulse_->beats;
+  std::uint64_t beats = heartbeat_->beats;
   double silent_s = 0;
   for (;;) {
     const Stopwatch tick;
@@ -70,12 +70,12 @@ void Worker::await_reply(const Patience& patience) {
     if (!read_available(printed_, output_, kept_output_bytes)) watched[1].fd = -1;
     throw_if_interrupted();
     if (watched[0].revents != 0) return;
-    if (patience.stop.stop_requested()) throw Abandoned();
+    if (timeouts.stop.stop_requested()) throw Abandoned();
 
     // A tick counts for little more than its length, so that a suspended job does not time out when it resumes.
     if (!paused_) silent_s += std::min(tick.seconds(), 4e-3 * tick_ms);
-    const double limit_s = pulse_->running ? patience.run_s : patience.other_s;
-    if (const std::uint64_t now = pulse_->beats; now != beats) {
+    const double limit_s = heartbeat_->running ? timeouts.run_s : timeouts.other_s;
+    if (const std::uint64_t now = heartbeat_->beats; now != beats) {
       beats = now;
       silent_s = 0;
     } else if (silent_s > limit_s) {

@@ -26,7 +26,7 @@ class WorkerLost : public std::runtime_error {
 // The caller no longer wants the answer.
 class Abandoned : public std::exception {};
 
-struct Patience {
+struct Timeouts {
   double run_s = 600;    // For one run of a variant.
   double other_s = 600;  // For anything else between two signs of life.
   std::stop_token stop;
@@ -38,23 +38,23 @@ class Worker {
 
   // Throws WorkerLost, Abandoned or Interrupted, after which this worker is of no use; or the worker's own error.
   template <class Reply>
-  Reply call(const Message& request, const Patience& patience) {
-    return expect_reply<Reply>(exchange(request, patience));
+  Reply call(const Message& request, const Timeouts& timeouts) {
+    return expect_reply<Reply>(exchange(request, timeouts));
   }
 
   // From any thread. Time spent paused counts toward no timeout.
   void set_paused(bool paused);
-  int subject() const { return pulse_->subject; }
+  int subject() const { return heartbeat_->subject; }
   // The end of what it printed during the last call.
   const std::string& output() const { return output_; }
 
  private:
-  Message exchange(const Message& request, const Patience& patience);
-  void await_reply(const Patience& patience);
+  Message exchange(const Message& request, const Timeouts& timeouts);
+  void await_reply(const Timeouts& timeouts);
   [[noreturn]] void report_death();
 
   TemporaryFolder scratch_;
-  std::shared_ptr<Pulse> pulse_;
+  std::shared_ptr<Heartbeat> heartbeat_;
   Descriptor socket_;
   Descriptor printed_;
   std::unique_ptr<Child> child_;

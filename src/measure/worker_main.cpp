@@ -11,8 +11,8 @@
 #include <filesystem>
 #include <thread>
 
-#include "measure/bench.hpp"
 #include "measure/channel.hpp"
+#include "measure/measurer.hpp"
 #include "measure/messages.hpp"
 #include "system/stopwatch.hpp"
 #include "workload/sources.hpp"
@@ -37,7 +37,7 @@ void follow_parent(const std::string& scratch) {
   // Variants crash by the hundred, and their cores would fill a disk.
   const rlimit no_core = {0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
-  for (const int descriptor : {worker_socket, worker_pulse}) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
+  for (const int descriptor : {worker_socket, worker_heartbeat}) fcntl(descriptor, F_SETFD, FD_CLOEXEC);
   std::thread([scratch] {
     pollfd parent{worker_socket, POLLRDHUP, 0};
     while (poll(&parent, 1, -1) <= 0) {
@@ -56,12 +56,12 @@ class Server {
       if (const auto* probe = std::get_if<ProbeRequest>(&request)) return serve(*probe);
       if (const auto* compiler = std::get_if<OpenCompiler>(&request)) return serve(*compiler);
       if (const auto* compile = std::get_if<CompileRequest>(&request)) return serve(*compile);
-      if (const auto* bench = std::get_if<OpenBench>(&request)) return serve(*bench);
+      if (const auto* measurer = std::get_if<OpenMeasurer>(&request)) return serve(*measurer);
       if (const auto* trial = std::get_if<TrialRequest>(&request)) return serve(*trial);
-      if (const auto* contest = std::get_if<ContestRequest>(&request)) return serve(*contest);
+      if (const auto* comparison = std::get_if<ComparisonRequest>(&request)) return serve(*comparison);
       return serve(std::get<ProcessRequest>(request));
     } catch (const std::exception&) {
-      return current_refusal();
+      return current_remote_error();
     }
   }
 
@@ -88,24 +88,24 @@ class Server {
     return result;
   }
 
-  Outcome serve(const OpenBench& request) {
+  Outcome serve(const OpenMeasurer& request) {
     const DeviceInfo& info = request.instance.device;
     workload_ = make_workload_(request.instance);
     device_ = backend_named(backends_, info.identity.backend).open(info.index);
     const Stopwatch clock;
     try {
-      bench_ = std::make_unique<Bench>(*device_, *workload_, request.reference, request.cold, *pulse_);
+      measurer_ = std::make_unique<Measurer>(*device_, *workload_, request.reference, request.cold, *heartbeat_);
     } catch (const DeviceError& error) {
       return failure_of(error);
     }
     return {.time_ms = clock.ms()};
   }
 
-  Outcome serve(const TrialRequest& request) { return bench_->trial(request.variant, request.goal); }
+  Outcome serve(const TrialRequest& request) { return measurer_->trial(request.variant, request.goal); }
 
-  Contest serve(const ContestRequest& request) {
+  Comparison serve(const ComparisonRequest& request) {
     try {
-      return bench_->contest(request.variants, request.rules);
+      return measurer_->compare(request.variants, request.rules);
     } catch (const DeviceError& error) {
       // The context is lost. Dying tells the parent so, as a crash would.
       std::fputs(error.what(), stderr);
@@ -117,11 +117,11 @@ class Server {
 
   const Backends& backends_;
   WorkloadFactory make_workload_;
-  std::shared_ptr<Pulse> pulse_ = map_pulse(worker_pulse);
+  std::shared_ptr<Heartbeat> heartbeat_ = map_heartbeat(worker_heartbeat);
   std::unique_ptr<Compiler> compiler_;
   std::unique_ptr<Workload> workload_;
   std::unique_ptr<Device> device_;
-  std::unique_ptr<Bench> bench_;
+  std::unique_ptr<Measurer> measurer_;
 };
 
 }  // namespace

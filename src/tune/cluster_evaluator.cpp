@@ -59,7 +59,7 @@ class Rank {
       } catch (const std::exception&) {
         evaluator_ = nullptr;
         in_hand_ = 0;
-        post(link_, 0, current_refusal());
+        post(link_, 0, current_remote_error());
       }
     }
   }
@@ -82,9 +82,9 @@ class Rank {
       hints_.of_default = job->of_default;
       evaluator_->submit(job->config, hints_);
       ++in_hand_;
-    } else if (const auto* contest = std::get_if<RemoteContest>(&message)) {
-      hints_.of_default = contest->of_default;
-      post(link_, 0, evaluator_->contest(contest->configs, contest->rules, hints_));
+    } else if (const auto* comparison = std::get_if<RemoteComparison>(&message)) {
+      hints_.of_default = comparison->of_default;
+      post(link_, 0, evaluator_->compare(comparison->configs, comparison->rules, hints_));
     }
   }
 
@@ -130,11 +130,11 @@ std::vector<RankGroup> open_ranks(ClusterLink& link, std::size_t task, const Not
     }
   }
 
-  const auto refused = [](const auto& answer) { return std::holds_alternative<Refusal>(answer.second); };
-  if (std::ranges::all_of(answers, refused)) throw_refusal(std::get<Refusal>(answers.begin()->second));
+  const auto refused = [](const auto& answer) { return std::holds_alternative<RemoteError>(answer.second); };
+  if (std::ranges::all_of(answers, refused)) throw_remote_error(std::get<RemoteError>(answers.begin()->second));
   std::vector<RankGroup> groups;
   for (const auto& [rank, answer] : answers) {
-    if (const auto* refusal = std::get_if<Refusal>(&answer)) {
+    if (const auto* refusal = std::get_if<RemoteError>(&answer)) {
       notice(fmt::format("rank {} is left out: {}", rank, refusal->message));
       continue;
     }
@@ -162,10 +162,10 @@ void ClusterEvaluator::submit(const Configuration& config, const Hints& hints) {
   post(link_, rank, RemoteJob{config, hints.best_ms, hints.of_default});
 }
 
-void ClusterEvaluator::drop(int rank, const Refusal& refusal, const Hints& hints) {
+void ClusterEvaluator::drop(int rank, const RemoteError& refusal, const Hints& hints) {
   const auto dropped = in_hand_.extract(rank);
   if (dropped.empty()) return;
-  if (refusal.bad_input || in_hand_.empty()) throw_refusal(refusal);
+  if (refusal.bad_input || in_hand_.empty()) throw_remote_error(refusal);
   notice_(fmt::format("rank {} is left out from here on: {}", rank, refusal.message));
   for (const Configuration& config : dropped.mapped()) submit(config, hints);
 }
@@ -173,7 +173,7 @@ void ClusterEvaluator::drop(int rank, const Refusal& refusal, const Hints& hints
 std::optional<Trial> ClusterEvaluator::next(const Hints& hints) {
   std::optional<Letter> letter = await_letter(link_, 0.1);
   if (!letter || !in_hand_.contains(letter->rank)) return std::nullopt;
-  if (const auto* refusal = std::get_if<Refusal>(&letter->message)) {
+  if (const auto* refusal = std::get_if<RemoteError>(&letter->message)) {
     drop(letter->rank, *refusal, hints);
     return std::nullopt;
   }
@@ -192,18 +192,18 @@ void ClusterEvaluator::abandon() {
   }
   while (!busy.empty()) {
     const Letter letter = await_letter(link_);
-    if (const auto* refusal = std::get_if<Refusal>(&letter.message)) drop(letter.rank, *refusal, {});
+    if (const auto* refusal = std::get_if<RemoteError>(&letter.message)) drop(letter.rank, *refusal, {});
     if (std::holds_alternative<RemoteStop>(letter.message)) busy.erase(letter.rank);
   }
 }
 
-Contest ClusterEvaluator::contest(const std::vector<Configuration>& configs, const ContestRules& rules,
-                                  const Hints& hints) {
+Comparison ClusterEvaluator::compare(const std::vector<Configuration>& configs, const ComparisonRules& rules,
+                                     const Hints& hints) {
   for (;;) {
-    post(link_, in_hand_.begin()->first, RemoteContest{configs, rules, hints.of_default});
+    post(link_, in_hand_.begin()->first, RemoteComparison{configs, rules, hints.of_default});
     Letter letter = await_letter(link_);
-    if (auto* contest = std::get_if<Contest>(&letter.message)) return std::move(*contest);
-    drop(letter.rank, std::get<Refusal>(letter.message), hints);
+    if (auto* comparison = std::get_if<Comparison>(&letter.message)) return std::move(*comparison);
+    drop(letter.rank, std::get<RemoteError>(letter.message), hints);
   }
 }
 

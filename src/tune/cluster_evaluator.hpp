@@ -31,10 +31,11 @@ class ClusterEvaluator : public Evaluator {
   void submit(const Configuration& config, const Hints& hints) override;
   std::optional<Trial> next(const Hints& hints) override;
   void abandon() override;
-  Contest contest(const std::vector<Configuration>& configs, const ContestRules& rules, const Hints& hints) override;
+  Comparison compare(const std::vector<Configuration>& configs, const ComparisonRules& rules,
+                     const Hints& hints) override;
 
  private:
-  void drop(int rank, const Refusal& refusal, const Hints& hints);
+  void drop(int rank, const RemoteError& refusal, const Hints& hints);
 
   ClusterLink& link_;
   std::size_t depth_;

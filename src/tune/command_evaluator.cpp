@@ -9,7 +9,7 @@
 #include "core/statistics.hpp"
 #include "core/text.hpp"
 #include "measure/build.hpp"
-#include "measure/station.hpp"
+#include "measure/device_supervisor.hpp"
 #include "system/signals.hpp"
 #include "workload/instance.hpp"
 #include "workload/placeholders.hpp"
@@ -183,12 +183,12 @@ void CommandEvaluator::abandon() {
   pending_.clear();
 }
 
-Contest CommandEvaluator::contest(const std::vector<Configuration>& configs, const ContestRules& rules,
-                                  const Hints& hints) {
+Comparison CommandEvaluator::compare(const std::vector<Configuration>& configs, const ComparisonRules& rules,
+                                     const Hints& hints) {
   take_hints(hints);
-  Contest contest{.variants = std::vector<Contestant>(configs.size())};
+  Comparison comparison{.variants = std::vector<ComparedVariant>(configs.size())};
   const auto take_turn = [&](std::size_t index) {
-    Contestant& entry = contest.variants[index];
+    ComparedVariant& entry = comparison.variants[index];
     if (!entry.outcome.ok()) return;
     Outcome once = build(configs[index]);
     if (once.ok()) once = run(configs[index], entry.counters.empty());
@@ -200,17 +200,18 @@ Contest CommandEvaluator::contest(const std::vector<Configuration>& configs, con
   };
   if (built_program(command_)) {
     run_rounds(configs.size(), rules, take_turn);
-    return contest;
+    return comparison;
   }
   // Taking turns across builds would repeat each build every round, so only those that share one take turns.
   std::map<std::vector<std::string>, std::vector<std::size_t>> by_build;
   for (std::size_t index = 0; index < configs.size(); ++index)
     by_build[filled(command_.build, configs[index])].push_back(index);
-  const ContestRules equal_rounds = by_build.size() > 1 ? ContestRules{rules.least_rounds, rules.least_rounds} : rules;
+  const ComparisonRules equal_rounds =
+      by_build.size() > 1 ? ComparisonRules{rules.least_rounds, rules.least_rounds} : rules;
   for (const auto& group : by_build) {
     run_rounds(group.second.size(), equal_rounds, [&](std::size_t member) { take_turn(group.second[member]); });
   }
-  return contest;
+  return comparison;
 }
 
 }  // namespace warpfit

@@ -69,16 +69,16 @@ class Confirmation {
       if (default_may_work()) enter(job_.defaults.value());
       if (incumbent) enter(incumbent->best.config);
       if (log_.best() == nullptr || configs.empty()) return std::nullopt;
-      const std::vector<Comparison> comparisons =
-          job_.comparisons && with_extras_ ? job_.comparisons(configs.front()) : std::vector<Comparison>();
-      for (const Comparison& comparison : comparisons) enter(comparison.config);
+      const std::vector<Baseline> baselines =
+          job_.baselines && with_extras_ ? job_.baselines(configs.front()) : std::vector<Baseline>();
+      for (const Baseline& comparison : baselines) enter(comparison.config);
 
       const bool moves_bytes = std::ranges::count(job_.metrics.formulas, "GB/s", &NamedExpression::name) > 0;
-      const Contest contest = measure(configs, {rounds, 30, seconds_, with_extras_, with_extras_ && moves_bytes});
-      if (challenger && contest.variants.front().outcome.status == Status::too_large) {
+      const Comparison comparison = measure(configs, {rounds, 30, seconds_, with_extras_, with_extras_ && moves_bytes});
+      if (challenger && comparison.variants.front().outcome.status == Status::too_large) {
         if (std::exchange(with_extras_, false)) continue;
         throw JobError("the winner does not fit on the device beside the default: " +
-                       contest.variants.front().outcome.message);
+                       comparison.variants.front().outcome.message);
       }
       if (challenger && entry_of(challenger) == nullptr) {
         challenger = heat();
@@ -90,7 +90,7 @@ class Confirmation {
       }
       std::optional<Verdict> verdict =
           decide(entry_of(challenger), incumbent ? entry_of(incumbent->best.config) : nullptr);
-      if (verdict) add_sidelines(*verdict, contest, comparisons);
+      if (verdict) add_sidelines(*verdict, comparison, baselines);
       return verdict;
     }
   }
@@ -111,38 +111,38 @@ class Confirmation {
   }
 
   bool default_still_works() const {
-    const Contest alone = evaluator_.contest({job_.defaults.value()}, {1, 1}, hints_);
+    const Comparison alone = evaluator_.compare({job_.defaults.value()}, {1, 1}, hints_);
     throw_if_interrupted();
     return alone.variants.front().outcome.ok();
   }
 
   // These all worked before, so if none does now, and the default does not either, something else has broken. Where
   // there is no default to ask, a wrong result is a verdict.
-  void refuse_general_failure(const std::vector<Configuration>& configs, const Contest& contest) const {
-    const auto any_is = [&contest](Status status) {
-      return std::ranges::any_of(contest.variants,
-                                 [status](const Contestant& entry) { return entry.outcome.status == status; });
+  void refuse_general_failure(const std::vector<Configuration>& configs, const Comparison& comparison) const {
+    const auto any_is = [&comparison](Status status) {
+      return std::ranges::any_of(comparison.variants,
+                                 [status](const ComparedVariant& entry) { return entry.outcome.status == status; });
     };
     if (!job_.is_live() || any_is(Status::ok)) return;
     if (std::ranges::count(configs, job_.defaults) == 0) {
       if (hints_.of_default ? default_still_works() : any_is(Status::wrong_result)) return;
     }
     throw JobError("what worked before now fails, so no configuration is blamed and the store keeps its trials: " +
-                   contest.variants.front().outcome.message);
+                   comparison.variants.front().outcome.message);
   }
 
-  Contest measure(const std::vector<Configuration>& configs, const ContestRules& rules) {
-    Contest contest = evaluator_.contest(configs, rules, hints_);
+  Comparison measure(const std::vector<Configuration>& configs, const ComparisonRules& rules) {
+    Comparison comparison = evaluator_.compare(configs, rules, hints_);
     throw_if_interrupted();
-    refuse_general_failure(configs, contest);
+    refuse_general_failure(configs, comparison);
     entries_.clear();
     for (std::size_t i = 0; i < configs.size(); ++i) {
-      const Contestant& contestant = contest.variants[i];
-      Entry entry{.trial = {configs[i], contestant.outcome}};
+      const ComparedVariant& compared = comparison.variants[i];
+      Entry entry{.trial = {configs[i], compared.outcome}};
       job_.metrics.add_to(entry.trial.outcome, configs[i]);
       entry.cost = job_.settings.objective.cost(entry.trial.outcome);
-      for (std::size_t round = 0; entry.cost && round < contestant.counters.size(); ++round) {
-        Outcome once{.time_ms = contestant.outcome.samples_ms[round], .metrics = contestant.counters[round]};
+      for (std::size_t round = 0; entry.cost && round < compared.counters.size(); ++round) {
+        Outcome once{.time_ms = compared.outcome.samples_ms[round], .metrics = compared.counters[round]};
         job_.metrics.add_to(once, configs[i]);
         entry.round_costs.push_back(job_.settings.objective.cost(once).value_or(*entry.cost));
       }
@@ -155,10 +155,10 @@ class Confirmation {
                                       : entry.trial.outcome});
       }
     }
-    return contest;
+    return comparison;
   }
 
-  // Of the last contest; null if it failed there.
+  // Of the last comparison; null if it failed there.
   const Entry* entry_of(const std::optional<Configuration>& config) const {
     const auto entry =
         std::ranges::find_if(entries_, [&config](const Entry& other) { return other.trial.config == config; });
@@ -177,8 +177,8 @@ class Confirmation {
       const double heat_s = least_heat_rounds * std::ssize(configs) * leaders.front()->time_ms / 1000;
       const double spare_s = asked_to_finish() ? 0 : job_.settings.seconds.value_or(heat_s);
       if (configs.size() == 1 || heat_s > std::max(1.0, spare_s)) return configs.front();
-      const Contest contest = measure(configs, {least_heat_rounds, 30, seconds_ / 2});
-      if (entries_.empty() && contest.variants.front().outcome.status == Status::too_large) return configs.front();
+      const Comparison comparison = measure(configs, {least_heat_rounds, 30, seconds_ / 2});
+      if (entries_.empty() && comparison.variants.front().outcome.status == Status::too_large) return configs.front();
       if (!entries_.empty()) return leader_of(entries_).trial.config;
     }
   }
@@ -216,17 +216,17 @@ class Confirmation {
     return verdict;
   }
 
-  void add_sidelines(Verdict& verdict, const Contest& contest, const std::vector<Comparison>& comparisons) const {
-    for (const Comparison& comparison : comparisons) {
+  void add_sidelines(Verdict& verdict, const Comparison& comparison, const std::vector<Baseline>& baselines) const {
+    for (const Baseline& comparison : baselines) {
       if (const Entry* entry = entry_of(comparison.config))
-        verdict.comparisons.push_back({comparison.label, entry->trial});
+        verdict.baselines.push_back({comparison.label, entry->trial});
     }
-    for (const Contestant& rival : contest.rivals) {
+    for (const ComparedVariant& rival : comparison.rivals) {
       Trial trial{verdict.chosen.best.config, rival.outcome};
       job_.metrics.add_to(trial.outcome, trial.config);
       verdict.rivals.push_back({rival.name, std::move(trial)});
     }
-    verdict.copy_gb_per_s = contest.copy_gb_per_s;
+    verdict.copy_gb_per_s = comparison.copy_gb_per_s;
   }
 
   const Job& job_;

@@ -10,7 +10,7 @@
 
 namespace warpfit {
 
-struct Sideline {
+struct BaselineResult {
   std::string label;
   Trial trial;
 };
@@ -19,8 +19,8 @@ struct Verdict {
   Profile chosen;  // This run's answer.
   // The stored profile with fresh figures, where it lies outside this run's space and was not beaten.
   std::optional<Profile> kept;
-  std::vector<Sideline> comparisons;
-  std::vector<Sideline> rivals;
+  std::vector<BaselineResult> baselines;
+  std::vector<BaselineResult> rivals;
   std::optional<double> copy_gb_per_s;
 };
 

@@ -34,7 +34,8 @@ class Evaluator {
   virtual void abandon() = 0;
 
   // Measures these afresh and side by side on one device. A recording can only repeat its outcomes.
-  virtual Contest contest(const std::vector<Configuration>& configs, const ContestRules& rules, const Hints& hints) = 0;
+  virtual Comparison compare(const std::vector<Configuration>& configs, const ComparisonRules& rules,
+                             const Hints& hints) = 0;
 };
 
 // One configuration, start to end.

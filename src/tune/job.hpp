@@ -62,7 +62,7 @@ struct Job {
   std::optional<Configuration> defaults;
   Metrics metrics;
   NamedValues device_facts;
-  std::function<std::vector<Comparison>(const Configuration& best)> comparisons;
+  std::function<std::vector<Baseline>(const Configuration& best)> baselines;
   SearchSettings settings;
 
   bool is_live() const { return context.origin == Origin::measured; }

@@ -83,19 +83,19 @@ Build LiveEvaluator::start_build(const Configuration& config) {
 
 bool LiveEvaluator::reference_ready() { return reference_ && reference_->ready(); }
 
-Station& LiveEvaluator::station(std::size_t lane) {
-  std::unique_ptr<Station>& station = lanes_[lane].station;
-  if (station) return *station;
+DeviceSupervisor& LiveEvaluator::supervisor(std::size_t lane) {
+  std::unique_ptr<DeviceSupervisor>& supervisor = lanes_[lane].supervisor;
+  if (supervisor) return *supervisor;
   Built reference = reference_.value().finish(backend_, instance_.device);
   if (!reference.outcome.ok()) {
     throw JobError(fmt::format("the reference is built with the default configuration, {}, and that gives {}:\n{}",
                                instance_.defaults.text(" "), to_string(reference.outcome.status),
                                reference.outcome.message));
   }
-  OpenBench bench{instance_, std::move(reference.variant.binaries), settings_.cold};
-  bench.instance.device = devices_[lane];
-  station = std::make_unique<Station>(std::move(bench), settings_.station);
-  return *station;
+  OpenMeasurer measurer{instance_, std::move(reference.variant.binaries), settings_.cold};
+  measurer.instance.device = devices_[lane];
+  supervisor = std::make_unique<DeviceSupervisor>(std::move(measurer), settings_.supervisor);
+  return *supervisor;
 }
 
 std::vector<std::list<LiveEvaluator::Waiting>::const_iterator> LiveEvaluator::startable() const {
@@ -125,7 +125,7 @@ void LiveEvaluator::submit(const Configuration& config, const Hints& /*hints*/) 
 }
 
 void LiveEvaluator::start(std::size_t lane, Built built, const Hints& hints) {
-  std::packaged_task<Trial(std::stop_token)> task([this, &place = station(lane), built,
+  std::packaged_task<Trial(std::stop_token)> task([this, &place = supervisor(lane), built,
                                                    goal = SamplingGoal{hints.best_ms, settings_.samples},
                                                    usual_ms = default_ms(hints)](const std::stop_token& stop) {
     const CompilePause pause(pool_, times_host_);
@@ -193,8 +193,8 @@ void LiveEvaluator::abandon() {
   default_is_out_ = false;
 }
 
-Contest LiveEvaluator::contest(const std::vector<Configuration>& configs, const ContestRules& rules,
-                               const Hints& hints) {
+Comparison LiveEvaluator::compare(const std::vector<Configuration>& configs, const ComparisonRules& rules,
+                                  const Hints& hints) {
   std::vector<Build> builds;
   builds.reserve(configs.size());
   for (const Configuration& config : configs) builds.push_back(start_build(config));
@@ -207,14 +207,14 @@ Contest LiveEvaluator::contest(const std::vector<Configuration>& configs, const 
     built.push_back(build.finish(backend_, instance_.device));
     if (built.back().outcome.ok()) runnable.push_back(built.back().variant);
   }
-  Contest contest = station(0).contest(runnable, rules, default_ms(hints));
+  Comparison comparison = supervisor(0).compare(runnable, rules, default_ms(hints));
   for (std::size_t i = 0; i < built.size(); ++i) {
     const Outcome& known = built[i].outcome;
     if (!known.ok())
-      contest.variants.insert(contest.variants.begin() + static_cast<std::ptrdiff_t>(i), {.outcome = known});
-    contest.variants[i].outcome = with_compiler_facts(contest.variants[i].outcome, known);
+      comparison.variants.insert(comparison.variants.begin() + static_cast<std::ptrdiff_t>(i), {.outcome = known});
+    comparison.variants[i].outcome = with_compiler_facts(comparison.variants[i].outcome, known);
   }
-  return contest;
+  return comparison;
 }
 
 }  // namespace warpfit

@@ -10,7 +10,7 @@
 #include <thread>
 
 #include "measure/build.hpp"
-#include "measure/station.hpp"
+#include "measure/device_supervisor.hpp"
 #include "system/stopwatch.hpp"
 #include "tune/evaluator.hpp"
 
@@ -18,7 +18,7 @@ namespace warpfit {
 
 struct LiveSettings {
   CompileSettings compile;
-  StationSettings station;
+  SupervisorSettings supervisor;
   bool cold = false;
   std::optional<int> samples;
 };
@@ -39,7 +39,8 @@ class LiveEvaluator : public Evaluator {
   void submit(const Configuration& config, const Hints& hints) override;
   std::optional<Trial> next(const Hints& hints) override;
   void abandon() override;
-  Contest contest(const std::vector<Configuration>& configs, const ContestRules& rules, const Hints& hints) override;
+  Comparison compare(const std::vector<Configuration>& configs, const ComparisonRules& rules,
+                     const Hints& hints) override;
 
  private:
   struct Waiting {
@@ -47,7 +48,7 @@ class LiveEvaluator : public Evaluator {
     Stopwatch age;
   };
   struct Lane {
-    std::unique_ptr<Station> station;
+    std::unique_ptr<DeviceSupervisor> supervisor;
     std::string variant;  // What it is measuring.
     std::future<Trial> result;
     std::jthread thread;
@@ -55,7 +56,7 @@ class LiveEvaluator : public Evaluator {
 
   Build start_build(const Configuration& config);
   bool reference_ready();
-  Station& station(std::size_t lane);
+  DeviceSupervisor& supervisor(std::size_t lane);
   std::vector<std::list<Waiting>::const_iterator> startable() const;
   std::optional<Trial> collect();
   std::optional<Trial> dispatch(const Hints& hints);

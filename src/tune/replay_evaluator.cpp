@@ -18,16 +18,16 @@ void ReplayEvaluator::abandon() {
   answering_ = false;
 }
 
-Contest ReplayEvaluator::contest(const std::vector<Configuration>& configs, const ContestRules& /*rules*/,
-                                 const Hints& /*hints*/) {
-  Contest contest;
+Comparison ReplayEvaluator::compare(const std::vector<Configuration>& configs, const ComparisonRules& /*rules*/,
+                                    const Hints& /*hints*/) {
+  Comparison comparison;
   for (const Configuration& config : configs) {
     const auto recorded = outcomes_.find(config.key());
-    contest.variants.push_back({.outcome = recorded != outcomes_.end()
-                                               ? *recorded->second
-                                               : Outcome::failure(Status::crash, "not in the recording")});
+    comparison.variants.push_back({.outcome = recorded != outcomes_.end()
+                                                  ? *recorded->second
+                                                  : Outcome::failure(Status::crash, "not in the recording")});
   }
-  return contest;
+  return comparison;
 }
 
 }  // namespace warpfit

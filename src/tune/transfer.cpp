@@ -91,8 +91,8 @@ std::vector<Point> opening_points(const Job& job, const Store& store) {
   if (job.is_live() && job.settings.transfer && job.settings.strategy == "auto") {
     if (const auto earlier = store.incumbent(job.context, job.settings.objective.text())) add(earlier->best.config);
   }
-  if (job.comparisons && job.defaults && job.settings.strategy == "auto") {
-    for (const Comparison& comparison : job.comparisons(*job.defaults)) add(comparison.config);
+  if (job.baselines && job.defaults && job.settings.strategy == "auto") {
+    for (const Baseline& comparison : job.baselines(*job.defaults)) add(comparison.config);
   }
   if (job.settings.fill_gaps) {
     for (const Profile& profile : store.profiles(job.context.problem)) add(profile.best.config);

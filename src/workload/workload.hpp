@@ -77,7 +77,7 @@ class Fixture {
 enum class Clock : std::uint8_t { events, host };
 
 // A configuration that the summary shows beside the winner.
-struct Comparison {
+struct Baseline {
   std::string label;
   Configuration config;
 };
@@ -93,7 +93,7 @@ class Workload {
   virtual std::unique_ptr<Fixture> prepare(Device& device, Stream& stream, Modules reference) const = 0;
 
   virtual Clock clock() const { return Clock::events; }
-  virtual std::vector<Comparison> comparisons(const Configuration& /*best*/) const { return {}; }
+  virtual std::vector<Baseline> baselines(const Configuration& /*best*/) const { return {}; }
 };
 
 }  // namespace warpfit

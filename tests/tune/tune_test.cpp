@@ -26,17 +26,17 @@ class ModelEvaluator : public Evaluator {
     return trial;
   }
 
-  Contest contest(const std::vector<Configuration>& configs, const ContestRules& rules,
-                  const Hints& /*hints*/) override {
+  Comparison compare(const std::vector<Configuration>& configs, const ComparisonRules& rules,
+                     const Hints& /*hints*/) override {
     if (while_confirming) std::exchange(while_confirming, {})();
-    Contest contest{.variants = std::vector<Contestant>(configs.size())};
+    Comparison comparison{.variants = std::vector<ComparedVariant>(configs.size())};
     run_rounds(configs.size(), {rules.most_rounds, rules.most_rounds},
-               [&](std::size_t i) { contest.variants[i].add_sample(sample_ms(configs[i]), {}); });
+               [&](std::size_t i) { comparison.variants[i].add_sample(sample_ms(configs[i]), {}); });
     for (std::size_t i = 0; i < configs.size(); ++i) {
       if (wrong_when_confirmed.contains(configs[i].at("X").as_int()))
-        contest.variants[i].outcome = Outcome::failure(Status::wrong_result, "a race");
+        comparison.variants[i].outcome = Outcome::failure(Status::wrong_result, "a race");
     }
-    return contest;
+    return comparison;
   }
 
   std::function<double(double)> time_ms = [](double x) { return 100 - x; };

@@ -4,3 +4,5 @@ warpfit_test(variants LABEL kernels USES warpfit_variants warpfit_backends fmt::
 if(WARPFIT_CUDA_INCLUDE_DIR)
   set_property(SOURCE vendor_test.cpp PROPERTY COMPILE_OPTIONS -idirafter "${WARPFIT_CUDA_INCLUDE_DIR}")
 endif()
+
+warpfit_add_folders()

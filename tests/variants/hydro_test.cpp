@@ -37,7 +37,7 @@ TEST(Hydro, OnlyTheSubGridIsCompiledInYetEveryOtherChoiceIsMeasured) {
 TEST(Hydro, ComparesEachRemedyAlone) {
   const CpuTarget target("hydro", "n=16");
   const auto alone =
-      target.workload().comparisons(target.configuration("max_kernels_fused=2,launch_policy=idle,host_threads=1"));
+      target.workload().baselines(target.configuration("max_kernels_fused=2,launch_policy=idle,host_threads=1"));
   ASSERT_EQ(alone.size(), 3U);
   EXPECT_EQ(alone[0].config, target.configuration("subgrid=16"));
   EXPECT_EQ(alone[1].config, target.configuration("executors_per_gpu=4"));

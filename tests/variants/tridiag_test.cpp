@@ -46,10 +46,10 @@ TEST(Tridiag, PacksEveryCountWithAndWithoutCoalescing) {
 TEST(Tridiag, ComparesPlainAndPackedReductionAtAnyLength) {
   for (const char* size : {"n=3,batch=2", "n=512,batch=2", "n=5000,batch=1,precision=f64"}) {
     const CpuTarget target("tridiag", size, 64);
-    const auto comparisons = target.workload().comparisons(target.sample(1, {"ALGORITHM=warp"}).front());
-    ASSERT_EQ(comparisons.size(), 2);
-    EXPECT_EQ(target.configuration(comparisons[0].config.text()).at("ALGORITHM"), "cr");
-    EXPECT_EQ(target.configuration(comparisons[1].config.text()).at("ALGORITHM"), "packed");
+    const auto baselines = target.workload().baselines(target.sample(1, {"ALGORITHM=warp"}).front());
+    ASSERT_EQ(baselines.size(), 2);
+    EXPECT_EQ(target.configuration(baselines[0].config.text()).at("ALGORITHM"), "cr");
+    EXPECT_EQ(target.configuration(baselines[1].config.text()).at("ALGORITHM"), "packed");
   }
 }
 

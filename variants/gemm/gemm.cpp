@@ -47,7 +47,7 @@ class Gemm : public Workload {
 
   Clock clock() const override { return on_host_ ? Clock::host : Clock::events; }
 
-  std::vector<Comparison> comparisons(const Configuration& best) const override {
+  std::vector<Baseline> baselines(const Configuration& best) const override {
     const Configuration serial = best.with({{"PANELS", 1}, {"HOST_PERCENT", 0}});
     if (serial == best) return {};
     return {{"no overlap and no host share", serial}};

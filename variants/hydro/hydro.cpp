@@ -128,13 +128,13 @@ class Hydro : public Workload {
   Clock clock() const override { return Clock::host; }
 
   // The default with one remedy: as the winner takes it, or in a moderate dose if the winner does without.
-  std::vector<Comparison> comparisons(const Configuration& best) const override {
+  std::vector<Baseline> baselines(const Configuration& best) const override {
     const Configuration plain =
         defaults_.with({{"max_kernels_fused", 1}, {"executors_per_gpu", 1}, {"launch_policy", "full"}});
     const auto dose = [&](const char* name, std::size_t moderate) {
       return count_of(best, name) > count_of(plain, name) ? count_of(best, name) : moderate;
     };
-    std::vector<Comparison> alone;
+    std::vector<Baseline> alone;
     if (const std::size_t side = dose("subgrid", 2 * count_of(plain, "subgrid")); n_ % side == 0) {
       alone.push_back({fmt::format("larger sub-grids alone ({0}x{0}x{0})", side), plain.with({{"subgrid", side}})});
     }

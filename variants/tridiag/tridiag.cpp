@@ -100,7 +100,7 @@ class Tridiag : public Workload {
   }
 
   // The published comparison: cyclic reduction as in the textbook, and with its equations packed into registers.
-  std::vector<Comparison> comparisons(const Configuration& best) const override {
+  std::vector<Baseline> baselines(const Configuration& best) const override {
     const auto length = std::clamp<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(batch_.n)), 128, 1024);
     const Configuration plain = {{"ALGORITHM", "cr"}, {"TEAM", length / 2}, {"SYSTEMS", 1}, {"PACK", 2},
                                  {"SWITCH", 1},       {"SHARED_PAD", 0},    {"COALESCE", 0}};

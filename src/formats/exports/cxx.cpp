@@ -49,7 +49,7 @@ class Translator {
     const Value* value = constants_.find(node.name);
     if (value == nullptr) throw unsupported();
     node.kind = Kind::constant;
-    node.constant = python::Datum::borrow(*value);
+    node.constant = python::ExpressionValue::borrow(*value);
   }
 
   std::string truth(const Node& node) {
@@ -82,7 +82,7 @@ class Translator {
     if (symbols.contains(op)) return fmt::format("{} {} {}", subject, symbols.at(op), number(right));
     if (!is_constant(right)) throw unsupported();
     std::string any = "false";
-    for (const python::Datum& item : python::evaluate(right, {}, heap_).as_list()) {
+    for (const python::ExpressionValue& item : python::evaluate(right, {}, heap_).as_list()) {
       any += fmt::format(" || {} == {}", subject, literal(item.as_real()));
     }
     return fmt::format("{}({})", op == Operator::not_in ? "!" : "", any);

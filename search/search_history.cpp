@@ -1,24 +1,24 @@
-#include "search/ledger.hpp"
+#include "search/search_history.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 namespace warpfit::search {
 
-Ledger::Ledger(const Space& space) {
+SearchHistory::SearchHistory(const Space& space) {
   // Odd, so that no parameter is shifted out of a key that wraps round.
   for (const Parameter& parameter : space.parameters()) radices_.push_back(parameter.values.size() | 1U);
 }
 
-std::uint64_t Ledger::key(const Point& point) const {
+std::uint64_t SearchHistory::key(const Point& point) const {
   std::uint64_t key = 0;
   for (std::size_t p = 0; p < point.size(); ++p) key = key * radices_[p] + point[p];
   return key;
 }
 
-void Ledger::mark_out(const Point& point) { costs_by_key_.try_emplace(key(point), still_out); }
+void SearchHistory::mark_out(const Point& point) { costs_by_key_.try_emplace(key(point), still_out); }
 
-bool Ledger::record(const Point& point, double cost) {
+bool SearchHistory::record(const Point& point, double cost) {
   double& known = costs_by_key_.try_emplace(key(point), still_out).first->second;
   if (!std::isnan(known)) return false;
   known = cost;
@@ -32,18 +32,18 @@ bool Ledger::record(const Point& point, double cost) {
   return true;
 }
 
-std::optional<double> Ledger::cost_of(const Point& point) const {
+std::optional<double> SearchHistory::cost_of(const Point& point) const {
   const auto found = costs_by_key_.find(key(point));
   if (found == costs_by_key_.end() || std::isnan(found->second)) return std::nullopt;
   return found->second;
 }
 
-Point Ledger::point(std::size_t trial) const {
+Point SearchHistory::point(std::size_t trial) const {
   const auto coordinates = std::span(coordinates_).subspan(trial * radices_.size(), radices_.size());
   return {coordinates.begin(), coordinates.end()};
 }
 
-std::vector<std::size_t> Ledger::best(std::size_t count) const {
+std::vector<std::size_t> SearchHistory::best(std::size_t count) const {
   const auto first = std::span(ranked_).first(std::min(count, ranked_.size()));
   return {first.begin(), first.end()};
 }

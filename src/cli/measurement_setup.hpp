@@ -31,15 +31,15 @@ struct MeasureOptions {
 };
 
 // A problem at one size, ready to be measured on one device or on several identical ones.
-struct Rig {
+struct MeasurementSetup {
   Backends backends;
   Instance instance;
   Context context;
   std::unique_ptr<Workload> workload;  // Null for a whole program.
   std::unique_ptr<Evaluator> evaluator;
 
-  Rig(const Problem& problem, const std::vector<DeviceInfo>& devices, const Size& overrides,
-      const MeasureOptions& options);
+  MeasurementSetup(const Problem& problem, const std::vector<DeviceInfo>& devices, const Size& overrides,
+                   const MeasureOptions& options);
 
   // Whether anything else that runs on this host would disturb its times.
   bool times_host() const;

@@ -1,5 +1,3 @@
-warpfit_test(prelude SOURCES prelude_test.cpp USES warpfit_device)
-
 # The real compilers and the real libraries' symbols; no device.
 get_property(backends GLOBAL PROPERTY WARPFIT_BACKENDS)
 if(cuda IN_LIST backends)

@@ -1,4 +1,4 @@
-#include "cli/rig.hpp"
+#include "cli/measurement_setup.hpp"
 
 #include <fmt/core.h>
 
@@ -49,8 +49,8 @@ CompileSettings MeasureOptions::compile_settings() const {
   return settings;
 }
 
-Rig::Rig(const Problem& problem, const std::vector<DeviceInfo>& devices, const Size& overrides,
-         const MeasureOptions& options)
+MeasurementSetup::MeasurementSetup(const Problem& problem, const std::vector<DeviceInfo>& devices,
+                                   const Size& overrides, const MeasureOptions& options)
     : backends(make_backends()), instance(make_instance(problem, devices.front(), overrides)) {
   const DeviceInfo& device = instance.device;
   const bool is_program = std::holds_alternative<CommandSpec>(problem.body);
@@ -78,7 +78,7 @@ Rig::Rig(const Problem& problem, const std::vector<DeviceInfo>& devices, const S
   const Backend& backend = backend_named(backends, device.identity.backend);
   LiveSettings settings{
       .compile = options.compile_settings(),
-      .station = {.timeout_s = options.timeout_s, .notice = notice, .show_output = options.show_output},
+      .supervisor = {.timeout_s = options.timeout_s, .notice = notice, .show_output = options.show_output},
       .cold = context.timing == "cold",
       .samples = samples_of(options)};
   auto live = std::make_unique<LiveEvaluator>(*workload, backend, instance, devices, std::move(settings));
@@ -86,7 +86,7 @@ Rig::Rig(const Problem& problem, const std::vector<DeviceInfo>& devices, const S
   evaluator = std::move(live);
 }
 
-bool Rig::times_host() const {
+bool MeasurementSetup::times_host() const {
   return !workload || instance.device.identity.is_cpu || workload->clock() == Clock::host;
 }
 

@@ -1,4 +1,4 @@
-#include "core/space_diagram.hpp"
+#include "core/decision_diagram.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -7,14 +7,14 @@
 
 namespace warpfit::spaces {
 
-class Diagram::Builder {
+class DecisionDiagram::Builder {
  public:
   explicit Builder(std::vector<std::size_t> parameters)
       : open_edges_(parameters.size()), solved_(parameters.size()), sieved_(parameters.size()) {
     diagram_.parameters_ = std::move(parameters);
   }
 
-  Diagram finish(NodeId root) {
+  DecisionDiagram finish(NodeId root) {
     diagram_.root_ = root;
     return std::move(diagram_);
   }
@@ -116,7 +116,7 @@ class Diagram::Builder {
     return node;
   }
 
-  Diagram diagram_;
+  DecisionDiagram diagram_;
   std::vector<std::vector<Edge>> open_edges_;
   std::vector<std::unordered_map<std::uint64_t, NodeId>> solved_;
   std::size_t remembered_ = 0;
@@ -125,8 +125,8 @@ class Diagram::Builder {
   std::unordered_map<std::uint64_t, NodeId> nodes_by_hash_;
 };
 
-std::optional<Diagram> Diagram::build(const Levels& levels, const std::vector<Parameter>& parameters, Cursor& cursor,
-                                      OnError on_error) {
+std::optional<DecisionDiagram> DecisionDiagram::build(const Levels& levels, const std::vector<Parameter>& parameters,
+                                                      Cursor& cursor, OnError on_error) {
   std::vector<std::size_t> order;
   for (const Level& level : levels) order.push_back(level.parameter);
   Builder builder(std::move(order));
@@ -137,7 +137,7 @@ std::optional<Diagram> Diagram::build(const Levels& levels, const std::vector<Pa
   }
 }
 
-Diagram Diagram::of_points(std::vector<Point> points, std::size_t parameter_count) {
+DecisionDiagram DecisionDiagram::of_points(std::vector<Point> points, std::size_t parameter_count) {
   std::vector<std::size_t> order(parameter_count);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(points);
@@ -145,7 +145,7 @@ Diagram Diagram::of_points(std::vector<Point> points, std::size_t parameter_coun
   return builder.finish(builder.from_sorted(points, 0));
 }
 
-bool Diagram::contains(const Point& point) const {
+bool DecisionDiagram::contains(const Point& point) const {
   NodeId node = root_;
   if (node == dead_end) return false;
   for (const std::size_t p : parameters_) {
@@ -157,11 +157,12 @@ bool Diagram::contains(const Point& point) const {
   return true;
 }
 
-bool Diagram::for_each(Point& point, const std::function<bool()>& visit) const {
+bool DecisionDiagram::for_each(Point& point, const std::function<bool()>& visit) const {
   return root_ == dead_end || visit_below(root_, 0, point, visit);
 }
 
-bool Diagram::visit_below(NodeId node, std::size_t layer, Point& point, const std::function<bool()>& visit) const {
+bool DecisionDiagram::visit_below(NodeId node, std::size_t layer, Point& point,
+                                  const std::function<bool()>& visit) const {
   if (node == accepted) return visit();
   return std::ranges::all_of(edges(node), [&](const Edge& edge) {
     point[parameters_[layer]] = edge.choice;
@@ -169,7 +170,7 @@ bool Diagram::visit_below(NodeId node, std::size_t layer, Point& point, const st
   });
 }
 
-void Diagram::sample(Point& point, Random& random) const {
+void DecisionDiagram::sample(Point& point, Random& random) const {
   NodeId node = root_;
   for (const std::size_t p : parameters_) {
     const auto choices = edges(node);
@@ -180,7 +181,7 @@ void Diagram::sample(Point& point, Random& random) const {
   }
 }
 
-void Diagram::nearest(Point& point, const std::vector<std::vector<double>>& distances) const {
+void DecisionDiagram::nearest(Point& point, const std::vector<std::vector<double>>& distances) const {
   // Children are made before their parents, so one pass finds each node's best edge.
   struct Best {
     double distance = 0;

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "tests/hydro/instant_device.hpp"
+#include "tests/variants/hydro/instant_device.hpp"
 #include "variants/hydro/solver.hpp"
 
 namespace {

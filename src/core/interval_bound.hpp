@@ -23,9 +23,9 @@ struct Bounds {
 };
 
 // Interval arithmetic on a constraint, so that `x * y * z <= 1024` can refuse x and y without trying each z.
-class Outlook {
+class IntervalBound {
  public:
-  Outlook(const Expression& constraint, const NamedValues& constants, const std::vector<std::string>& parameters);
+  IntervalBound(const Expression& constraint, const NamedValues& constants, const std::vector<std::string>& parameters);
 
   // False only if no values within these bounds, one for each parameter, make it true. Adds its work to `steps`.
   bool may_hold(std::span<const Bounds> parameters, std::int64_t& steps) const;

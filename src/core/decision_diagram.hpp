@@ -17,13 +17,13 @@ namespace warpfit::spaces {
 enum class OnError : std::uint8_t { raise, accept };
 
 // The methods read and write only the group's own places in a Point.
-class Diagram {
+class DecisionDiagram {
  public:
   // Nothing if it would take more than the cursor's steps, or too much memory.
-  static std::optional<Diagram> build(const Levels& levels, const std::vector<Parameter>& parameters, Cursor& cursor,
-                                      OnError on_error);
+  static std::optional<DecisionDiagram> build(const Levels& levels, const std::vector<Parameter>& parameters,
+                                              Cursor& cursor, OnError on_error);
   // Exactly these points, as one group of all parameters in order.
-  static Diagram of_points(std::vector<Point> points, std::size_t parameter_count);
+  static DecisionDiagram of_points(std::vector<Point> points, std::size_t parameter_count);
 
   double count() const { return root_ == dead_end ? 0 : paths(root_); }
   bool contains(const Point& point) const;

@@ -48,7 +48,7 @@ std::string typed_answer(Evaluate evaluate) {
 TEST(Expression, GivesPythonsAnswers) {
   constexpr int count = 10'000;
   const ProcessResult python =
-      run_process({"python3", testing::source_path("tests/space/python_answers.py"), std::to_string(count)});
+      run_process({"python3", testing::source_path("tests/core/python_answers.py"), std::to_string(count)});
   ASSERT_TRUE(python.ok()) << python.err;
   int values = 0;
   for (const std::string& line : split(python.out, '\n')) {

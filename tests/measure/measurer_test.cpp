@@ -1,4 +1,4 @@
-#include "measure/bench.hpp"
+#include "measure/measurer.hpp"
 
 #include <gtest/gtest.h>
 
@@ -16,22 +16,23 @@ Variant variant(const char* config) { return {.config = NamedValues::parse(confi
 
 class Measuring : public ::testing::Test {
  protected:
-  Bench bench(bool cold = false) { return {device_, workload_, {}, cold, pulse_}; }
+  Measurer measurer(bool cold = false) { return {device_, workload_, {}, cold, heartbeat_}; }
 
   Script script_;
   ScriptedDevice device_{script_};
   ScriptedWorkload workload_{script_};
-  Pulse pulse_;
+  Heartbeat heartbeat_;
 };
 
 TEST_F(Measuring, AVariantFarBehindGetsTwoRunsAndACloseOneAllOfThem) {
   script_.noise = 0.01;
   for (const double best_ms : {0.002, 1.0}) {
     script_.runs.clear();
-    const Outcome slow = bench().trial({.config = {{"name", "slow"}, {"ms", 100 * best_ms}}}, {.best_ms = best_ms});
+    const Outcome slow = measurer().trial({.config = {{"name", "slow"}, {"ms", 100 * best_ms}}}, {.best_ms = best_ms});
     EXPECT_TRUE(slow.cut_short);
     EXPECT_LE(script_.runs_of("slow"), 2);
-    const Outcome close = bench().trial({.config = {{"name", "close"}, {"ms", 1.03 * best_ms}}}, {.best_ms = best_ms});
+    const Outcome close =
+        measurer().trial({.config = {{"name", "close"}, {"ms", 1.03 * best_ms}}}, {.best_ms = best_ms});
     EXPECT_FALSE(close.cut_short);
     EXPECT_GE(close.samples_ms.size(), 7U);
   }
@@ -39,39 +40,39 @@ TEST_F(Measuring, AVariantFarBehindGetsTwoRunsAndACloseOneAllOfThem) {
 
 TEST_F(Measuring, AShortNoisyKernelStopsWithAnInterval) {
   script_.noise = 0.15;
-  const Outcome outcome = bench().trial(variant("name=a,ms=0.02"), {});
+  const Outcome outcome = measurer().trial(variant("name=a,ms=0.02"), {});
   EXPECT_EQ(outcome.samples_ms.size(), 30U);
   EXPECT_LT(median_interval(outcome.samples_ms).low, 0.02);
   EXPECT_GT(median_interval(outcome.samples_ms).high, 0.02);
 }
 
 TEST_F(Measuring, AWrongVariantIsNeverTimed) {
-  EXPECT_EQ(bench().trial(variant("name=a,ms=1,wrong_from=1"), {}).status, Status::wrong_result);
+  EXPECT_EQ(measurer().trial(variant("name=a,ms=1,wrong_from=1"), {}).status, Status::wrong_result);
   EXPECT_EQ(script_.runs_of("a"), 1);
 }
 
 TEST_F(Measuring, ARefusedLaunchLeavesTheGateOpen) {
-  Bench same = bench();
+  Measurer same = measurer();
   EXPECT_EQ(same.trial(variant("name=a,ms=1,refused_from=2"), {}).status, Status::too_large);
   EXPECT_TRUE(same.trial(variant("name=b,ms=1"), {}).ok());
 }
 
 TEST_F(Measuring, ColdFlushesBeforeEachSampleAndOutsideItsTime) {
-  EXPECT_NEAR(bench(false).trial(variant("name=a,ms=1"), {.samples = 50}).time_ms, 1, 1e-9);
+  EXPECT_NEAR(measurer(false).trial(variant("name=a,ms=1"), {.samples = 50}).time_ms, 1, 1e-9);
   EXPECT_EQ(script_.flushes, 0);
-  EXPECT_NEAR(bench(true).trial(variant("name=a,ms=1"), {.samples = 50}).time_ms, 1, 1e-9);
+  EXPECT_NEAR(measurer(true).trial(variant("name=a,ms=1"), {.samples = 50}).time_ms, 1, 1e-9);
   EXPECT_EQ(script_.flushes, 50);
 }
 
 TEST_F(Measuring, AThrottledDeviceStillGivesResults) {
   script_.clock_fraction = 0.55;
-  const Outcome outcome = bench().trial(variant("name=a,ms=1"), {});
+  const Outcome outcome = measurer().trial(variant("name=a,ms=1"), {});
   EXPECT_TRUE(outcome.ok());
   EXPECT_TRUE(outcome.throttled);
 }
 
 TEST_F(Measuring, ASlowdownInMidRunDoesNotHideABetterVariant) {
-  Bench same = bench();
+  Measurer same = measurer();
   const Outcome early = same.trial(variant("name=early,ms=0.5"), {});
   script_.slowdown = 2;
   const Outcome late = same.trial(variant("name=late,ms=0.45"), {.best_ms = early.time_ms});
@@ -84,7 +85,7 @@ TEST_F(Measuring, ASlowdownInMidRunDoesNotHideABetterVariant) {
 
 TEST_F(Measuring, OnTheHostCloseVariantsKeepTheirOrderWhicheverWayItsSpeedDrifts) {
   device_.pose_as_host();
-  Bench same = bench();
+  Measurer same = measurer();
   const SamplingGoal goal{.best_ms = same.trial(variant("name=first,ms=2"), {}).time_ms};
   script_.slowdown = 0.85;
   EXPECT_NEAR(same.trial(variant("name=lucky,ms=2.1"), goal).time_ms, 2.1, 1e-9);
@@ -97,10 +98,11 @@ TEST_F(Measuring, OnTheHostCloseVariantsKeepTheirOrderWhicheverWayItsSpeedDrifts
   EXPECT_NEAR(unlucky.samples_ms.front(), 1.6 * 1.9, 1e-9);
 }
 
-TEST_F(Measuring, AContestTakesTurnsAndCatchesAVariantThatGoesWrongLater) {
-  const Contest contest = bench().contest({variant("name=a,ms=1"), variant("name=b,ms=1,wrong_from=3")}, {10, 10});
-  EXPECT_EQ(contest.variants[0].outcome.samples_ms.size(), 10U);
-  EXPECT_EQ(contest.variants[1].outcome.status, Status::wrong_result);
+TEST_F(Measuring, AComparisonTakesTurnsAndCatchesAVariantThatGoesWrongLater) {
+  const Comparison comparison =
+      measurer().compare({variant("name=a,ms=1"), variant("name=b,ms=1,wrong_from=3")}, {10, 10});
+  EXPECT_EQ(comparison.variants[0].outcome.samples_ms.size(), 10U);
+  EXPECT_EQ(comparison.variants[1].outcome.status, Status::wrong_result);
   for (std::size_t run = 0; run < script_.runs.size(); run += 2) EXPECT_NE(script_.runs[run], script_.runs[run + 1]);
 }
 

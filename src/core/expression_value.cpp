@@ -1,4 +1,4 @@
-#include "core/expression_datum.hpp"
+#include "core/expression_value.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,11 +7,11 @@
 namespace warpfit::python {
 namespace {
 
-using Kind = Datum::Kind;
+using Kind = ExpressionValue::Kind;
 
 [[noreturn]] void overflow() { throw Failure{"integer overflow: the result needs more than 64 bits"}; }
 [[noreturn]] void division_by_zero() { throw Failure{"division by zero"}; }
-[[noreturn]] void mismatch(const char* verb, Datum a, Datum b) {
+[[noreturn]] void mismatch(const char* verb, ExpressionValue a, ExpressionValue b) {
   throw Failure{std::string("cannot ") + verb + " " + a.describe() + " and " + b.describe()};
 }
 
@@ -38,7 +38,7 @@ double real_power(double base, double exponent) {
   throw Failure{std::isnan(result) ? "a negative number has no fractional power" : "the power is too large"};
 }
 
-double true_quotient(Datum a, Datum b) {
+double true_quotient(ExpressionValue a, ExpressionValue b) {
   const double x = a.as_real();
   const double y = b.as_real();
   if (y == 0) division_by_zero();
@@ -84,16 +84,16 @@ std::int64_t shift(Operator op, std::int64_t a, std::int64_t count) {
   return a << count;
 }
 
-Datum bitwise(Operator op, Datum a, Datum b) {
+ExpressionValue bitwise(Operator op, ExpressionValue a, ExpressionValue b) {
   const std::int64_t x = a.as_integer();
   const std::int64_t y = b.as_integer();
   std::int64_t result = x ^ y;
   if (op == Operator::bit_and) result = x & y;
   if (op == Operator::bit_or) result = x | y;
-  return a.kind == Kind::boolean && b.kind == Kind::boolean ? Datum(result != 0) : Datum(result);
+  return a.kind == Kind::boolean && b.kind == Kind::boolean ? ExpressionValue(result != 0) : ExpressionValue(result);
 }
 
-std::partial_ordering compare(Datum a, Datum b, bool needs_order, Heap& heap, int depth = 0);
+std::partial_ordering compare(ExpressionValue a, ExpressionValue b, bool needs_order, Heap& heap, int depth = 0);
 
 std::partial_ordering compare_lists(const List& a, const List& b, bool needs_order, Heap& heap, int depth) {
   if (depth > max_depth) throw Failure{"lists are nested too deeply"};
@@ -105,10 +105,10 @@ std::partial_ordering compare_lists(const List& a, const List& b, bool needs_ord
   return a.size() <=> b.size();
 }
 
-std::partial_ordering compare(Datum a, Datum b, bool needs_order, Heap& heap, int depth) {
+std::partial_ordering compare(ExpressionValue a, ExpressionValue b, bool needs_order, Heap& heap, int depth) {
   if (a.is_number() && b.is_number()) {
     // A long double holds every 64-bit integer exactly.
-    const auto exact = [](Datum x) { return x.is_integer() ? static_cast<long double>(x.integer) : x.real; };
+    const auto exact = [](ExpressionValue x) { return x.is_integer() ? static_cast<long double>(x.integer) : x.real; };
     return exact(a) <=> exact(b);
   }
   if (a.kind != b.kind) {
@@ -120,24 +120,24 @@ std::partial_ordering compare(Datum a, Datum b, bool needs_order, Heap& heap, in
   return *a.string <=> *b.string;
 }
 
-std::partial_ordering order_of(Datum a, Datum b, bool needs_order, Heap& heap) {
+std::partial_ordering order_of(ExpressionValue a, ExpressionValue b, bool needs_order, Heap& heap) {
   if (a.is_integer() && b.is_integer()) return a.integer <=> b.integer;
   return compare(a, b, needs_order, heap);
 }
 
-bool contains(Datum whole, Datum part, Heap& heap) {
+bool contains(ExpressionValue whole, ExpressionValue part, Heap& heap) {
   if (whole.kind == Kind::string && part.kind == Kind::string) {
     heap.charge(static_cast<std::int64_t>(whole.string->size() * (1 + part.string->size() / 16)));
     return whole.string->find(*part.string) != std::string::npos;
   }
-  return std::ranges::any_of(whole.as_list(), [&](Datum item) {
+  return std::ranges::any_of(whole.as_list(), [&](ExpressionValue item) {
     heap.charge(1);
     return order_of(item, part, false, heap) == 0;
   });
 }
 
 template <class Sequence>
-Datum concatenate(const Sequence& a, const Sequence& b, Heap& heap) {
+ExpressionValue concatenate(const Sequence& a, const Sequence& b, Heap& heap) {
   Heap::check_length(static_cast<double>(a.size() + b.size()));
   Sequence result = a;
   result.insert(result.end(), b.begin(), b.end());
@@ -145,27 +145,27 @@ Datum concatenate(const Sequence& a, const Sequence& b, Heap& heap) {
 }
 
 template <class Sequence>
-Datum repeat(const Sequence& items, std::int64_t times, Heap& heap) {
+ExpressionValue repeat(const Sequence& items, std::int64_t times, Heap& heap) {
   Heap::check_length(static_cast<double>(items.size()) * static_cast<double>(times));
   Sequence result;
   for (std::int64_t i = 0; i < times && !items.empty(); ++i) result.insert(result.end(), items.begin(), items.end());
   return heap.keep(std::move(result));
 }
 
-Datum add_others(Datum a, Datum b, Heap& heap) {
-  if (a.is_number() && b.is_number()) return Datum(a.as_real() + b.as_real());
+ExpressionValue add_others(ExpressionValue a, ExpressionValue b, Heap& heap) {
+  if (a.is_number() && b.is_number()) return ExpressionValue(a.as_real() + b.as_real());
   if (a.kind != b.kind) mismatch("add", a, b);
   return a.kind == Kind::list ? concatenate(*a.list, *b.list, heap) : concatenate(*a.string, *b.string, heap);
 }
 
-Datum multiply_others(Datum a, Datum b, Heap& heap) {
-  if (a.is_number() && b.is_number()) return Datum(a.as_real() * b.as_real());
+ExpressionValue multiply_others(ExpressionValue a, ExpressionValue b, Heap& heap) {
+  if (a.is_number() && b.is_number()) return ExpressionValue(a.as_real() * b.as_real());
   if (a.is_number()) std::swap(a, b);
   if (!b.is_integer()) mismatch("multiply", a, b);
   return a.kind == Kind::list ? repeat(*a.list, b.integer, heap) : repeat(*a.string, b.integer, heap);
 }
 
-Datum element(const List& items, std::int64_t index) {
+ExpressionValue element(const List& items, std::int64_t index) {
   const auto length = std::ssize(items);
   if (index < -length || index >= length) {
     throw Failure{"index " + std::to_string(index) + " is outside a list of " + std::to_string(length)};
@@ -175,23 +175,23 @@ Datum element(const List& items, std::int64_t index) {
 
 }  // namespace
 
-std::int64_t Datum::as_integer() const {
+std::int64_t ExpressionValue::as_integer() const {
   if (!is_integer()) throw Failure{"expected an integer, not " + describe()};
   return integer;
 }
 
-double Datum::as_real() const {
+double ExpressionValue::as_real() const {
   if (is_integer()) return static_cast<double>(integer);
   if (kind != Kind::real) throw Failure{"expected a number, not " + describe()};
   return real;
 }
 
-const List& Datum::as_list() const {
+const List& ExpressionValue::as_list() const {
   if (kind != Kind::list) throw Failure{"expected a list, not " + describe()};
   return *list;
 }
 
-Value Datum::to_value() const {
+Value ExpressionValue::to_value() const {
   if (kind == Kind::integer) return integer;
   if (kind == Kind::boolean) return integer != 0;
   if (kind == Kind::real) return real;
@@ -199,19 +199,19 @@ Value Datum::to_value() const {
   throw Failure{"expected a single value, not a list"};
 }
 
-std::string Datum::describe() const {
+std::string ExpressionValue::describe() const {
   if (kind == Kind::list) return "a list";
   return kind == Kind::string ? "the string '" + string->substr(0, 40) + "'" : to_value().text();
 }
 
-Datum Heap::keep(std::string text) {
+ExpressionValue Heap::keep(std::string text) {
   charge(std::ssize(text) + 4);
-  return Datum(&strings_.emplace_front(std::move(text)));
+  return ExpressionValue(&strings_.emplace_front(std::move(text)));
 }
 
-Datum Heap::keep(List items) {
+ExpressionValue Heap::keep(List items) {
   charge(std::ssize(items) + 4);
-  return Datum(&lists_.emplace_front(std::move(items)));
+  return ExpressionValue(&lists_.emplace_front(std::move(items)));
 }
 
 void Heap::check_length(double length) {
@@ -225,50 +225,52 @@ void Heap::charge(std::int64_t steps) {
   if (steps_ > max_steps) throw Failure{"evaluation passes the limit of " + std::to_string(max_steps) + " steps"};
 }
 
-Datum apply(Operator op, Datum a, Datum b, Heap& heap) {
+ExpressionValue apply(Operator op, ExpressionValue a, ExpressionValue b, Heap& heap) {
   const bool integers = a.is_integer() && b.is_integer();
   std::int64_t result = 0;
   switch (op) {
     case Operator::add:
       if (!integers) return add_others(a, b, heap);
       if (__builtin_add_overflow(a.integer, b.integer, &result)) overflow();
-      return Datum(result);
+      return ExpressionValue(result);
     case Operator::subtract:
-      if (!integers) return Datum(a.as_real() - b.as_real());
+      if (!integers) return ExpressionValue(a.as_real() - b.as_real());
       if (__builtin_sub_overflow(a.integer, b.integer, &result)) overflow();
-      return Datum(result);
+      return ExpressionValue(result);
     case Operator::multiply:
-      return integers ? Datum(product(a.integer, b.integer)) : multiply_others(a, b, heap);
+      return integers ? ExpressionValue(product(a.integer, b.integer)) : multiply_others(a, b, heap);
     case Operator::divide:
-      return Datum(true_quotient(a, b));
+      return ExpressionValue(true_quotient(a, b));
     case Operator::floor_divide:
-      return integers ? Datum(floor_quotient(a.integer, b.integer)) : Datum(floor_quotient(a.as_real(), b.as_real()));
+      return integers ? ExpressionValue(floor_quotient(a.integer, b.integer))
+                      : ExpressionValue(floor_quotient(a.as_real(), b.as_real()));
     case Operator::modulo:
-      return integers ? Datum(floor_remainder(a.integer, b.integer)) : Datum(floor_remainder(a.as_real(), b.as_real()));
+      return integers ? ExpressionValue(floor_remainder(a.integer, b.integer))
+                      : ExpressionValue(floor_remainder(a.as_real(), b.as_real()));
     case Operator::power:
-      if (integers && b.integer >= 0) return Datum(integer_power(a.integer, b.integer));
-      return Datum(real_power(a.as_real(), b.as_real()));
+      if (integers && b.integer >= 0) return ExpressionValue(integer_power(a.integer, b.integer));
+      return ExpressionValue(real_power(a.as_real(), b.as_real()));
     case Operator::shift_left:
     case Operator::shift_right:
-      return Datum(shift(op, a.as_integer(), b.as_integer()));
+      return ExpressionValue(shift(op, a.as_integer(), b.as_integer()));
     case Operator::bit_and:
     case Operator::bit_or:
     case Operator::bit_xor:
       return bitwise(op, a, b);
     case Operator::equal:
     case Operator::not_equal:
-      return Datum((order_of(a, b, false, heap) == 0) == (op == Operator::equal));
+      return ExpressionValue((order_of(a, b, false, heap) == 0) == (op == Operator::equal));
     case Operator::less:
-      return Datum(order_of(a, b, true, heap) < 0);
+      return ExpressionValue(order_of(a, b, true, heap) < 0);
     case Operator::less_equal:
-      return Datum(order_of(a, b, true, heap) <= 0);
+      return ExpressionValue(order_of(a, b, true, heap) <= 0);
     case Operator::greater:
-      return Datum(order_of(a, b, true, heap) > 0);
+      return ExpressionValue(order_of(a, b, true, heap) > 0);
     case Operator::greater_equal:
-      return Datum(order_of(a, b, true, heap) >= 0);
+      return ExpressionValue(order_of(a, b, true, heap) >= 0);
     case Operator::in:
     case Operator::not_in:
-      return Datum(contains(b, a, heap) == (op == Operator::in));
+      return ExpressionValue(contains(b, a, heap) == (op == Operator::in));
     case Operator::subscript:
       break;
   }

@@ -20,11 +20,11 @@ struct Failure {
   std::string message;
 };
 
-struct Datum;
-using List = std::vector<Datum>;
+struct ExpressionValue;
+using List = std::vector<ExpressionValue>;
 
 // Two words, passed in registers. Strings and lists are borrowed from a Value or a Heap.
-struct Datum {
+struct ExpressionValue {
   enum class Kind : std::uint8_t { integer, boolean, real, string, list };
   Kind kind = Kind::integer;
   union {
@@ -34,19 +34,19 @@ struct Datum {
     const List* list;
   };
 
-  Datum() = default;
-  explicit Datum(std::int64_t value) : integer(value) {}
-  explicit Datum(bool value) : kind(Kind::boolean), integer(value ? 1 : 0) {}
-  explicit Datum(double value) : kind(Kind::real), real(value) {}
-  explicit Datum(const std::string* value) : kind(Kind::string), string(value) {}
-  explicit Datum(const List* value) : kind(Kind::list), list(value) {}
+  ExpressionValue() = default;
+  explicit ExpressionValue(std::int64_t value) : integer(value) {}
+  explicit ExpressionValue(bool value) : kind(Kind::boolean), integer(value ? 1 : 0) {}
+  explicit ExpressionValue(double value) : kind(Kind::real), real(value) {}
+  explicit ExpressionValue(const std::string* value) : kind(Kind::string), string(value) {}
+  explicit ExpressionValue(const List* value) : kind(Kind::list), list(value) {}
 
-  static Datum borrow(const Value& value) {
+  static ExpressionValue borrow(const Value& value) {
     const auto& storage = value.storage();
-    if (const auto* held = std::get_if<std::int64_t>(&storage)) return Datum(*held);
-    if (const auto* held = std::get_if<double>(&storage)) return Datum(*held);
-    if (const auto* held = std::get_if<bool>(&storage)) return Datum(*held);
-    return Datum(std::get_if<std::string>(&storage));
+    if (const auto* held = std::get_if<std::int64_t>(&storage)) return ExpressionValue(*held);
+    if (const auto* held = std::get_if<double>(&storage)) return ExpressionValue(*held);
+    if (const auto* held = std::get_if<bool>(&storage)) return ExpressionValue(*held);
+    return ExpressionValue(std::get_if<std::string>(&storage));
   }
 
   bool is_integer() const { return kind <= Kind::boolean; }
@@ -57,7 +57,7 @@ struct Datum {
     return kind == Kind::string ? !string->empty() : !list->empty();
   }
 
-  // These throw Failure where the datum is not of that kind.
+  // These throw Failure where the value is not of that kind.
   std::int64_t as_integer() const;
   double as_real() const;
   const List& as_list() const;
@@ -70,8 +70,8 @@ struct Datum {
 // Owns the strings and lists of one evaluation, and holds it to the limits on size and cost.
 class Heap {
  public:
-  Datum keep(std::string text);
-  Datum keep(List items);
+  ExpressionValue keep(std::string text);
+  ExpressionValue keep(List items);
   // Call before building a list or a string of this length.
   static void check_length(double length);
   void charge(std::int64_t steps);
@@ -108,6 +108,6 @@ enum class Operator : std::uint8_t {
 };
 
 // Integers have 64 bits, and overflow is a Failure.
-Datum apply(Operator op, Datum a, Datum b, Heap& heap);
+ExpressionValue apply(Operator op, ExpressionValue a, ExpressionValue b, Heap& heap);
 
 }  // namespace warpfit::python

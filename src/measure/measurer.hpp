@@ -14,15 +14,16 @@ namespace warpfit {
 
 Outcome failure_of(const DeviceError& error);
 
-// After an outcome of `crash` the device may be lost, and the bench must not be used again.
-class Bench {
+// After an outcome of `crash` the device may be lost, and the measurer must not be used again.
+class Measurer {
  public:
-  Bench(Device& device, const Workload& workload, const std::vector<Binary>& reference, bool cold, Pulse& pulse);
+  Measurer(Device& device, const Workload& workload, const std::vector<Binary>& reference, bool cold,
+           Heartbeat& heartbeat);
 
   Outcome trial(const Variant& variant, const SamplingGoal& goal);
   // Each variant is verified before the rounds and after them, which catches state that survives a run.
-  // A fault is thrown, with the pulse's subject naming its variant.
-  Contest contest(const std::vector<Variant>& variants, const ContestRules& rules);
+  // A fault is thrown, with the heartbeat's subject naming its variant.
+  Comparison compare(const std::vector<Variant>& variants, const ComparisonRules& rules);
 
  private:
   struct Loaded {
@@ -30,7 +31,7 @@ class Bench {
     std::unique_ptr<Runner> runner;
   };
   // The best variant so far, run again to see whether the device's speed has changed.
-  struct Pacer {
+  struct DriftReference {
     Loaded loaded;
     double time_ms = 0;
     double slowdown = 1;
@@ -47,12 +48,12 @@ class Bench {
   bool is_throttled();
 
   Device& device_;
-  Pulse& pulse_;
+  Heartbeat& heartbeat_;
   std::unique_ptr<Stream> stream_;
   std::vector<std::unique_ptr<Module>> reference_;
   std::unique_ptr<Fixture> fixture_;
   Timer timer_;
-  std::unique_ptr<Pacer> pacer_;
+  std::unique_ptr<DriftReference> drift_reference_;
 };
 
 }  // namespace warpfit

@@ -1,4 +1,4 @@
-#include "measure/bench.hpp"
+#include "measure/measurer.hpp"
 
 #include <fmt/core.h>
 
@@ -20,38 +20,39 @@ Outcome failure_of(const DeviceError& error) {
   return Outcome::failure(error.kind() == DeviceError::Kind::refused ? Status::too_large : Status::crash, error.what());
 }
 
-Bench::Bench(Device& device, const Workload& workload, const std::vector<Binary>& reference, bool cold, Pulse& pulse)
+Measurer::Measurer(Device& device, const Workload& workload, const std::vector<Binary>& reference, bool cold,
+                   Heartbeat& heartbeat)
     : device_(device),
-      pulse_(pulse),
+      heartbeat_(heartbeat),
       stream_(device.create_stream()),
       reference_(load_modules(reference)),
       fixture_(workload.prepare(device, *stream_, reference_)),
       timer_(device, *stream_, workload.clock(), cold) {}
 
-std::vector<std::unique_ptr<Module>> Bench::load_modules(const std::vector<Binary>& binaries) {
+std::vector<std::unique_ptr<Module>> Measurer::load_modules(const std::vector<Binary>& binaries) {
   std::vector<std::unique_ptr<Module>> modules;
   modules.reserve(binaries.size());
   for (const Binary& binary : binaries) modules.push_back(device_.load(binary));
   return modules;
 }
 
-Bench::Loaded Bench::load(const Variant& variant) {
+Measurer::Loaded Measurer::load(const Variant& variant) {
   Loaded loaded{.modules = load_modules(variant.binaries)};
   loaded.runner = fixture_->load(variant.config, loaded.modules);
   return loaded;
 }
 
 // The samples are the times of the checked runs, which are also the warm-up.
-Outcome Bench::verify(Runner& runner) {
+Outcome Measurer::verify(Runner& runner) {
   Outcome outcome;
   const int orders = device_.thread_orders();
   for (int order = 0; order < orders && outcome.ok(); ++order) {
     device_.set_thread_order(order);
     runner.reset(*stream_);
     stream_->synchronize();
-    pulse_.beat(true);
+    heartbeat_.beat(true);
     outcome.samples_ms.push_back(timer_.first_run_ms(runner));
-    pulse_.beat(false);
+    heartbeat_.beat(false);
     if (const auto fault = runner.check(*stream_)) {
       const char* hint = order > 0 ? ", on a second run with the threads in another order: is a barrier missing?" : "";
       outcome = Outcome::failure(Status::wrong_result, *fault + hint);
@@ -61,40 +62,42 @@ Outcome Bench::verify(Runner& runner) {
   return outcome;
 }
 
-double Bench::sample_ms(Runner& runner) {
-  pulse_.beat(true);
+double Measurer::sample_ms(Runner& runner) {
+  heartbeat_.beat(true);
   const double ms = timer_.sample_ms(runner);
-  pulse_.beat(false);
+  heartbeat_.beat(false);
   return ms;
 }
 
-// A shared host's speed changes from one second to the next, so each sample that matters is held against the pacer's.
-Sample Bench::paced_sample(Runner& runner) {
+// A shared host's speed changes from one second to the next, so each sample that matters is held against the drift
+// reference's.
+Sample Measurer::paced_sample(Runner& runner) {
   const double ms = sample_ms(runner);
-  if (!pacer_ || pacer_->time_ms > longest_paired_ms ||
-      std::max(ms / pacer_->time_ms, pacer_->time_ms / ms) > paired_within)
+  if (!drift_reference_ || drift_reference_->time_ms > longest_paired_ms ||
+      std::max(ms / drift_reference_->time_ms, drift_reference_->time_ms / ms) > paired_within)
     return {ms};
-  const double pacer_ms = sample_ms(*pacer_->loaded.runner);
-  return {.ms = ms, .slowdown = pacer_ms / pacer_->time_ms, .extra_ms = pacer_ms};
+  const double reference_ms = sample_ms(*drift_reference_->loaded.runner);
+  return {.ms = ms, .slowdown = reference_ms / drift_reference_->time_ms, .extra_ms = reference_ms};
 }
 
 // A GPU's clock changes for seconds. Checks take at most a tenth of the time, unless they are too short to matter.
-double Bench::slowdown(bool check_now) {
-  if (!pacer_) return 1;
-  if (check_now || pacer_->time_ms < 1 || pacer_->since_check.ms() > 10 * pacer_->time_ms) {
-    double ratio = sample_ms(*pacer_->loaded.runner) / pacer_->time_ms;
+double Measurer::slowdown(bool check_now) {
+  if (!drift_reference_) return 1;
+  if (check_now || drift_reference_->time_ms < 1 ||
+      drift_reference_->since_check.ms() > 10 * drift_reference_->time_ms) {
+    double ratio = sample_ms(*drift_reference_->loaded.runner) / drift_reference_->time_ms;
     for (int again = 0; again < 2 && ratio > noticed_slowdown; ++again) {
-      ratio = std::min(ratio, sample_ms(*pacer_->loaded.runner) / pacer_->time_ms);
+      ratio = std::min(ratio, sample_ms(*drift_reference_->loaded.runner) / drift_reference_->time_ms);
     }
-    pacer_->slowdown = ratio > noticed_slowdown ? ratio : 1;
-    pacer_->since_check = {};
+    drift_reference_->slowdown = ratio > noticed_slowdown ? ratio : 1;
+    drift_reference_->since_check = {};
   }
-  return pacer_->slowdown;
+  return drift_reference_->slowdown;
 }
 
-bool Bench::is_throttled() { return device_.clock_fraction().value_or(1) < throttled_clock; }
+bool Measurer::is_throttled() { return device_.clock_fraction().value_or(1) < throttled_clock; }
 
-Outcome Bench::measure(Runner& runner, SamplingGoal goal) {
+Outcome Measurer::measure(Runner& runner, SamplingGoal goal) {
   Outcome checked = verify(runner);
   if (!checked.ok()) return checked;
   // A first run is slower than the rest, so it takes a second to condemn a variant, unless it is a long one on
@@ -120,30 +123,31 @@ Outcome Bench::measure(Runner& runner, SamplingGoal goal) {
   return outcome;
 }
 
-Outcome Bench::trial(const Variant& variant, const SamplingGoal& goal) {
+Outcome Measurer::trial(const Variant& variant, const SamplingGoal& goal) {
   try {
     Loaded loaded = load(variant);
     Outcome outcome = measure(*loaded.runner, goal);
     if (!outcome.ok()) return outcome;
     outcome.metrics = loaded.runner->counters();
-    if (!outcome.cut_short && (!pacer_ || outcome.time_ms < pacer_->time_ms)) {
-      pacer_ = std::make_unique<Pacer>(Pacer{std::move(loaded), outcome.time_ms, pacer_ ? pacer_->slowdown : 1});
+    if (!outcome.cut_short && (!drift_reference_ || outcome.time_ms < drift_reference_->time_ms)) {
+      drift_reference_ = std::make_unique<DriftReference>(
+          DriftReference{std::move(loaded), outcome.time_ms, drift_reference_ ? drift_reference_->slowdown : 1});
     }
     return outcome;
   } catch (const DeviceError& error) {
-    // The pacer's memory may be what was lacking.
-    if (error.kind() != DeviceError::Kind::refused || !pacer_) return failure_of(error);
-    pacer_.reset();
+    // The drift reference's memory may be what was lacking.
+    if (error.kind() != DeviceError::Kind::refused || !drift_reference_) return failure_of(error);
+    drift_reference_.reset();
     return trial(variant, goal);
   }
 }
 
-Contest Bench::contest(const std::vector<Variant>& variants, const ContestRules& rules) {
-  pacer_.reset();
+Comparison Measurer::compare(const std::vector<Variant>& variants, const ComparisonRules& rules) {
+  drift_reference_.reset();
   std::vector<Loaded> loaded(variants.size());
-  std::vector<Contestant> entries(variants.size());
+  std::vector<ComparedVariant> entries(variants.size());
   if (rules.with_rivals) {
-    pulse_.subject = static_cast<int>(variants.size());
+    heartbeat_.subject = static_cast<int>(variants.size());
     for (Rival& rival : fixture_->rivals()) {
       loaded.push_back({.runner = std::move(rival.runner)});
       entries.push_back({.name = rival.name});
@@ -152,7 +156,7 @@ Contest Bench::contest(const std::vector<Variant>& variants, const ContestRules&
 
   const auto attempt = [&](std::size_t index, const std::function<void()>& action) {
     if (!entries[index].outcome.ok()) return;
-    pulse_.subject = static_cast<int>(index);
+    heartbeat_.subject = static_cast<int>(index);
     try {
       action();
     } catch (const DeviceError& error) {
@@ -171,7 +175,7 @@ Contest Bench::contest(const std::vector<Variant>& variants, const ContestRules&
 
   verify_all();
   // A wrong variant may have left the shared inputs wrong, too.
-  const auto is_ok = [](const Contestant& entry) { return entry.outcome.ok(); };
+  const auto is_ok = [](const ComparedVariant& entry) { return entry.outcome.ok(); };
   if (!std::ranges::all_of(entries, is_ok)) verify_all();
   run_rounds(entries.size(), rules, [&](std::size_t index) {
     attempt(index, [&] {
@@ -183,10 +187,10 @@ Contest Bench::contest(const std::vector<Variant>& variants, const ContestRules&
   verify_all();
 
   const auto first_rival = entries.begin() + static_cast<std::ptrdiff_t>(variants.size());
-  Contest contest{{entries.begin(), first_rival}, {first_rival, entries.end()}};
-  pulse_.subject = static_cast<int>(variants.size());
-  if (rules.with_copy) contest.copy_gb_per_s = copy_gb_per_s(device_, *stream_);
-  return contest;
+  Comparison comparison{{entries.begin(), first_rival}, {first_rival, entries.end()}};
+  heartbeat_.subject = static_cast<int>(variants.size());
+  if (rules.with_copy) comparison.copy_gb_per_s = copy_gb_per_s(device_, *stream_);
+  return comparison;
 }
 
 }  // namespace warpfit

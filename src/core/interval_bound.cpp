@@ -1,4 +1,4 @@
-#include "core/space_outlook.hpp"
+#include "core/interval_bound.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,7 +9,7 @@
 namespace warpfit::spaces {
 namespace {
 
-using python::Datum;
+using python::ExpressionValue;
 using python::Node;
 using python::Operator;
 using Kind = Node::Kind;
@@ -22,7 +22,7 @@ Bounds spanning(std::initializer_list<double> values) {
   return {low < -exact ? Bounds{}.low : std::min(low, exact), high > exact ? Bounds{}.high : std::max(high, -exact)};
 }
 
-Bounds point(Datum datum) { return datum.is_number() ? spanning({datum.as_real()}) : Bounds{}; }
+Bounds point(ExpressionValue value) { return value.is_number() ? spanning({value.as_real()}) : Bounds{}; }
 Bounds truth(bool certain, bool possible) { return {certain ? 1.0 : 0.0, possible ? 1.0 : 0.0}; }
 bool is_true(Bounds x) { return x.low > 0 || x.high < 0; }
 bool is_false(Bounds x) { return x.low == 0 && x.high == 0; }
@@ -112,15 +112,15 @@ std::vector<Expression> conjuncts(const Expression& constraint) {
   return parts;
 }
 
-Bounds Bounds::of(const Value& value) { return point(Datum::borrow(value)); }
+Bounds Bounds::of(const Value& value) { return point(ExpressionValue::borrow(value)); }
 
-struct Outlook::Tree {
+struct IntervalBound::Tree {
   python::Heap heap;
   Node root;
 };
 
-Outlook::Outlook(const Expression& constraint, const NamedValues& constants,
-                 const std::vector<std::string>& parameters) {
+IntervalBound::IntervalBound(const Expression& constraint, const NamedValues& constants,
+                             const std::vector<std::string>& parameters) {
   auto tree = std::make_shared<Tree>();
   tree->root = python::parse(constraint.text(), tree->heap);
   python::substitute(tree->root, constants, parameters, tree->heap);
@@ -128,7 +128,7 @@ Outlook::Outlook(const Expression& constraint, const NamedValues& constants,
   tree_ = std::move(tree);
 }
 
-bool Outlook::may_hold(std::span<const Bounds> parameters, std::int64_t& steps) const {
+bool IntervalBound::may_hold(std::span<const Bounds> parameters, std::int64_t& steps) const {
   steps += 2 * static_cast<std::int64_t>(tree_->root.size);
   return !is_false(bounds_of(tree_->root, parameters));
 }

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "tests/hydro/instant_device.hpp"
+#include "tests/variants/hydro/instant_device.hpp"
 #include "variants/hydro/solver.hpp"
 
 namespace warpfit::aggregation {

@@ -14,29 +14,29 @@ namespace warpfit {
 // How long one run may take: what the user said, else a multiple of the default configuration's time.
 double run_timeout_s(std::optional<double> given_s, double usual_ms);
 
-struct StationSettings {
+struct SupervisorSettings {
   std::optional<double> timeout_s;
   Notice notice;
   bool show_output = false;  // Pass on what kernels print.
 };
 
 // Its calls throw JobError, and blame no variant, where the reference or the device itself fails.
-class Station {
+class DeviceSupervisor {
  public:
-  Station(OpenBench bench, StationSettings settings);
+  DeviceSupervisor(OpenMeasurer measurer, SupervisorSettings settings);
 
   Outcome trial(const Variant& variant, const SamplingGoal& goal, std::optional<double> default_ms,
                 const std::stop_token& stop);
-  Contest contest(const std::vector<Variant>& variants, ContestRules rules, std::optional<double> default_ms);
+  Comparison compare(const std::vector<Variant>& variants, ComparisonRules rules, std::optional<double> default_ms);
 
  private:
   std::optional<std::string> open(const std::stop_token& stop);
-  Patience patience(std::optional<double> default_ms, const std::stop_token& stop);
-  Outcome attempt(const Variant& variant, const SamplingGoal& goal, const Patience& patience);
-  void check_device(const Patience& patience);
+  Timeouts timeouts(std::optional<double> default_ms, const std::stop_token& stop);
+  Outcome attempt(const Variant& variant, const SamplingGoal& goal, const Timeouts& timeouts);
+  void check_device(const Timeouts& timeouts);
 
-  OpenBench bench_;
-  StationSettings settings_;
+  OpenMeasurer measurer_;
+  SupervisorSettings settings_;
   DeviceLock lock_;
   std::unique_ptr<Worker> worker_;
   double reference_ms_ = 0;

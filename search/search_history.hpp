@@ -18,9 +18,9 @@ constexpr double still_out = std::numeric_limits<double>::quiet_NaN();
 
 inline double finite_or_failed(Cost cost) { return cost && std::isfinite(*cost) ? *cost : failed; }
 
-class Ledger {
+class SearchHistory {
  public:
-  explicit Ledger(const Space& space);
+  explicit SearchHistory(const Space& space);
 
   // The point as one number: exact while that fits 64 bits, and a hash beyond.
   std::uint64_t key(const Point& point) const;

@@ -1,0 +1,1 @@
+warpfit_add_folders()

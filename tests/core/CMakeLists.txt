@@ -1,0 +1,1 @@
+warpfit_test(core USES warpfit_core warpfit_system)

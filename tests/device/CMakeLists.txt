@@ -1,0 +1,1 @@
+warpfit_test(device USES warpfit_device)

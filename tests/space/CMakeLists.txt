@@ -1,1 +1,0 @@
-warpfit_test(space USES warpfit_core warpfit_system)
