@@ -44,6 +44,8 @@ class Backend {
   virtual std::unique_ptr<Device> open(int index) = 0;
   // Throws InputError for a choice or an architecture that this back end does not have.
   virtual std::unique_ptr<Compiler> compiler(const DeviceInfo& target, const CompilerChoice& choice) = 0;
+  // The names of the compilers to try, in order, when the usual one cannot build a source.
+  virtual std::vector<std::string> fallback_compilers() const { return {}; }
 
   // The architectures that can be compiled for with no device, each with index -1.
   virtual std::vector<DeviceInfo> architectures() const { return {}; }

@@ -19,7 +19,7 @@ struct Program {
   SourceFile source;
   std::vector<SourceFile> headers;  // In memory, named as they are included.
   std::vector<std::string> include_dirs;
-  std::string includes_hash;  // Of the headers that will be read from disk.
+  std::string includes_hash;  // One line, "<hash> <path>", for each file of the user's that the compiler may read.
   std::vector<std::pair<std::string, std::string>> defines;
   std::string preamble;              // Declarations that follow the defines.
   std::vector<std::string> options;  // As nvcc spells them. A back end translates or drops what is not its own.
@@ -28,6 +28,8 @@ struct Program {
   // For OpenCL on a CPU alone, where the driver generates code for each shape: those that will be launched, in pairs.
   std::vector<Dimensions> grids;
   std::vector<Dimensions> blocks;
+  std::vector<std::string> parameters;  // The defines that are being tuned. The source may not redefine these.
+  std::string folder;                   // Where relative paths in the options start. Empty for the working folder.
 };
 
 struct ParameterInfo {
@@ -60,6 +62,8 @@ struct CompileResult {
   Status status = Status::ok;  // compile_error, too_large, or (from the pool) timeout.
   std::string log;
   Binary binary;
+  // The files on disk that were read, other than the compiler's own. Absent where the compiler cannot list them.
+  std::optional<std::vector<std::string>> files_read;
 };
 
 enum class Listing : std::uint8_t { ptx, assembly };

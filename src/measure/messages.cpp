@@ -80,12 +80,12 @@ WARPFIT_FIELDS(DeviceInfo, identity, index, uuid, driver, warp_size, max_threads
                l2_bytes, memory_bytes, cooperative_launch, peak_gb_per_s, peak_f32_gflops, peak_f64_gflops)
 WARPFIT_FIELDS(Context, problem, fingerprint, device, driver, compiler, size, timing, origin)
 WARPFIT_FIELDS(Program, language, source, headers, include_dirs, includes_hash, defines, preamble, options, kernels,
-               symbols, grids, blocks)
+               symbols, grids, blocks, parameters, folder)
 WARPFIT_FIELDS(ParameterInfo, size, kind, pointee)
 WARPFIT_FIELDS(KernelInfo, name, lowered, registers, scalar_registers, spill_bytes, stack_bytes, shared_bytes,
                max_threads, parameters)
 WARPFIT_FIELDS(Binary, image, kernels, symbols)
-WARPFIT_FIELDS(CompileResult, status, log, binary)
+WARPFIT_FIELDS(CompileResult, status, log, binary, files_read)
 WARPFIT_FIELDS(CompilerChoice, name, sanitize)
 WARPFIT_FIELDS(Resources, registers, spill_bytes, shared_bytes, occupancy)
 WARPFIT_FIELDS(Outcome, status, message, time_ms, samples_ms, cut_short, throttled, metrics, resources, compile_ms,

@@ -79,9 +79,9 @@ std::string limit_name(unsigned factors) {
 }  // namespace
 
 int capability_of(const std::string& arch) {
-  constexpr std::string_view prefix = "sm_";
   int capability = 0;
-  if (arch.starts_with(prefix)) std::from_chars(arch.data() + prefix.size(), arch.data() + arch.size(), capability);
+  if (arch.starts_with("sm_") || arch.starts_with("compute_"))
+    std::from_chars(arch.data() + arch.find('_') + 1, arch.data() + arch.size(), capability);
   return capability;
 }
 

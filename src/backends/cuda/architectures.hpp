@@ -9,7 +9,7 @@
 
 namespace warpfit::cuda {
 
-// 90 for sm_90 and sm_90a; 0 for a name of another form.
+// 90 for sm_90, sm_90a and compute_90; 0 for a name of another form.
 int capability_of(const std::string& arch);
 
 std::vector<DeviceInfo> architectures();

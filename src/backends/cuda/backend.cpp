@@ -65,6 +65,8 @@ class CudaBackend final : public gpu::GpuBackend<Driver> {
     return choice.name == "nvcc" ? make_nvcc_compiler(target) : make_nvrtc_compiler(target);
   }
 
+  std::vector<std::string> fallback_compilers() const override { return {"nvcc"}; }
+
   std::vector<DeviceInfo> architectures() const override { return cuda::architectures(); }
 
   std::optional<Occupancy> occupancy(const DeviceInfo& target, const KernelInfo& kernel,

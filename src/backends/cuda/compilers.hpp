@@ -1,4 +1,5 @@
-// NVIDIA's two compilers. Both make cubins, because only then are resource limits checked.
+// NVIDIA's two compilers. For sm_90 they make cubins, because only then are resource limits checked. For a virtual
+// architecture, such as compute_90, they stop early: the image is PTX text, and there are no resource figures.
 #pragma once
 
 #include <memory>

@@ -88,6 +88,7 @@ class NvccCompiler final : public PtxCompiler {
     for (const std::string& variable : gpu::address_variables(program)) {
       built.lowered.push_back(take_address(built.ptx, variable));
     }
+    if (!makes_cubins()) return built;
     write_file_atomically(folder / "variant.ptx", built.ptx);
     if (run("-cubin", "variant.ptx", "variant.cubin")) built.cubin = read_file(folder / "variant.cubin");
     return built;

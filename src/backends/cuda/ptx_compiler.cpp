@@ -130,10 +130,11 @@ std::vector<std::string> PtxCompiler::options_for(const Program& program, gpu::D
 }
 
 CompileResult PtxCompiler::compile(const Program& program) {
-  Build built = build(program);
+  const Build built = build(program);
   const std::vector<std::string> log = split(built.log, '\n');
   CompileResult result{.log = without_report(log)};
-  if (built.cubin.empty()) {
+  const std::string& image = makes_cubins() ? built.cubin : built.ptx;
+  if (image.empty()) {
     result.status = is_over_a_limit(log) ? Status::too_large : Status::compile_error;
     return result;
   }
@@ -145,14 +146,16 @@ CompileResult PtxCompiler::compile(const Program& program) {
     if (by_registers > 0 && (kernel.max_threads == 0 || by_registers < kernel.max_threads))
       kernel.max_threads = by_registers;
   }
-  result.binary.image = std::move(built.cubin);
+  result.binary.image = image;
   return result;
 }
 
 std::string PtxCompiler::listing(const Program& program, Listing kind) {
   const Build built = build(program);
-  if (built.cubin.empty()) throw JobError("the variant does not build:\n" + without_report(split(built.log, '\n')));
+  if ((makes_cubins() ? built.cubin : built.ptx).empty())
+    throw JobError("the variant does not build:\n" + without_report(split(built.log, '\n')));
   if (kind == Listing::ptx) return built.ptx;
+  if (!makes_cubins()) throw JobError("this device runs PTX and has no machine code; ask for the PTX");
 
   const auto disassembler = toolkit().program("nvdisasm");
   if (!disassembler) {

@@ -19,11 +19,13 @@ class PtxCompiler : public Compiler {
   struct Build {
     std::string log;  // With ptxas's verbose report.
     std::string ptx;
-    std::string cubin;                 // Empty if the build failed.
+    std::string cubin;                 // Empty if the build failed, or stopped at PTX.
     std::vector<std::string> lowered;  // The program's kernels, then its symbols.
   };
 
   explicit PtxCompiler(std::string arch) : arch_(std::move(arch)) {}
+
+  bool makes_cubins() const { return arch_.starts_with("sm_"); }
 
   std::vector<std::string> options_for(const Program& program, gpu::Dialect dialect) const;
 
