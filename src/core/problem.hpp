@@ -27,37 +27,65 @@ struct NamedExpression {
 
 // Uniform in [low, high) from a seed. Without bounds: [-1, 1) for floats and [0, 100) for integers.
 struct RandomFill {
-  std::optional<double> low;
-  std::optional<double> high;
+  std::optional<Expression> low;  // In sizes.
+  std::optional<Expression> high;
   std::optional<std::uint64_t> seed;
 };
 // A .npy file, or raw little-endian elements.
 struct FileFill {
   std::string path;
+  std::string pattern;  // If not empty, `path` is a folder, and this names the file, with {NAME} for a size's value.
 };
 // An Expression may use the element's index, `i`.
 using Fill = std::variant<RandomFill, Expression, FileFill>;
 
 enum class Role : std::uint8_t { input, output, inout, scratch };
 
+// An array inside a buffer of bytes. It runs from byte `at` to the next part.
+struct PartSpec {
+  Expression at;
+  std::string type;
+};
+
 struct BufferSpec {
   std::string name;
-  std::string type;                 // An element type, or the name of a size that holds one.
+  std::string type;                 // An element type, a type of the source's, or the name of a size that holds one.
   std::optional<Expression> count;  // In sizes alone, but scratch may use parameters. Optional with a file.
   Role role = Role::input;
   std::optional<Fill> fill;
   std::optional<Fill> expected;  // Takes the place of the reference for this buffer.
-  std::string symbol;            // A __constant__ or __device__ variable that receives a copy.
+  std::string symbol;            // A __constant__ or __device__ variable that starts with this content.
   Place place;
+  std::vector<PartSpec> parts;
 };
 
 struct ArgumentSpec {
-  // `local` is OpenCL's __local pointer argument; `value` is then its size in bytes.
-  enum class Kind : std::uint8_t { buffer, scalar, structure, local };
+  enum class Kind : std::uint8_t {
+    buffer,     // A pointer `value` elements into the buffer.
+    scalar,     // `value` as the type `name`.
+    structure,  // `members`, in order or by their `field`.
+    local,      // OpenCL's __local pointer argument, to `value` bytes.
+    null,       // A null pointer.
+    untyped,    // `value` as whatever type the source gives this field.
+  };
   Kind kind = Kind::buffer;
   std::string name;  // The buffer; or a scalar's type, given as for a buffer.
   Expression value;
   std::vector<ArgumentSpec> members;
+  std::string field;  // For a member of a struct that is given by its fields' names.
+};
+
+// A __constant__ or __device__ variable that is set like an argument, and so may point to buffers.
+struct VariableSpec {
+  std::string name;
+  ArgumentSpec value;
+  Place place;
+};
+
+// for = "<variable> in <values>".
+struct LoopSpec {
+  std::string variable;
+  Expression values;
 };
 
 struct LaunchSpec {
@@ -67,6 +95,7 @@ struct LaunchSpec {
   Expression shared;
   std::vector<ArgumentSpec> args;
   Place place;
+  std::optional<LoopSpec> loop;  // Neighbouring launches with equal loops share one.
 };
 
 // A value passes if |got - expected| <= atol + rtol * scale. Without rtol, the element type decides.
@@ -89,6 +118,10 @@ struct KernelSpec {
   std::vector<LaunchSpec> launches;
   std::vector<LaunchSpec> reference;
   Tolerance tolerance;
+  std::vector<VariableSpec> variables;
+  std::string compiler;             // As --compiler, which overrides it. Empty if the file names none.
+  std::string folder;               // The problem file's, from which relative paths in the options start.
+  std::vector<std::string> inputs;  // More files that the compiler reads, by absolute path.
 };
 
 // A built-in whose launches and checks are host code.
@@ -116,6 +149,13 @@ struct CommandSpec {
   Place place;
 };
 
+// A configuration to try first. Its expressions may use sizes and `device.*`.
+struct StartSpec {
+  std::vector<NamedExpression> values;  // Parameters that are left out keep their defaults.
+  std::optional<Expression> when;
+  Place place;
+};
+
 struct Problem {
   std::string name;
   std::string description;
@@ -128,6 +168,9 @@ struct Problem {
   std::variant<std::monostate, KernelSpec, FamilySpec, CommandSpec> body;
   std::string unrunnable;
   std::vector<std::string> warnings;
+  std::vector<StartSpec> starts;
+  std::vector<StartSpec> defaults;  // The first that applies takes the place of the parameters' own defaults.
+  std::vector<Expression> prefer;   // Constraints for the search alone.
 };
 
 }  // namespace warpfit

@@ -133,6 +133,8 @@ class Stream {
   virtual void* native_handle() = 0;
 };
 
+class DeviceVerifier;
+
 // Outlives everything that it makes.
 class Device {
  public:
@@ -150,6 +152,15 @@ class Device {
   virtual void set_thread_order(int /*order*/) {}
   // The present clock as a share of the peak, where it can be read.
   virtual std::optional<double> clock_fraction() { return std::nullopt; }
+  // For SharedLibrary: the copies of a vendor's library, such as "cublas", that belong with this device's compiler.
+  virtual std::vector<std::string> library_candidates(const std::string& /*name*/) const { return {}; }
+
+  // What compares buffers on this device, set by that object for its lifetime. Without one, the host compares them.
+  DeviceVerifier* verifier() const { return verifier_; }
+  void set_verifier(DeviceVerifier* verifier) { verifier_ = verifier; }
+
+ private:
+  DeviceVerifier* verifier_ = nullptr;
 };
 
 // launch(stream, kernel, shape, pointer, 2.5F, n): the C++ types of the arguments must be the kernel's.

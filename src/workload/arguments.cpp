@@ -63,6 +63,9 @@ PackedArguments::Packed PackedArguments::pack(const ArgumentSpec& argument, cons
       encode(argument.value.evaluate(scope), type, packed.bytes.data(), argument.value.place());
       break;
     }
+    case ArgumentSpec::Kind::null:
+    case ArgumentSpec::Kind::untyped:
+      throw std::logic_error("no reader makes such an argument");
     case ArgumentSpec::Kind::local:
       packed.kind = Argument::Kind::local;
       packed.info.size = static_cast<std::size_t>(std::max<std::int64_t>(1, evaluate_whole(argument.value, scope)));

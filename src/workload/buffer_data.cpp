@@ -25,9 +25,13 @@ std::size_t count_in(const FileFill& file, ElementType type, const Place& place)
   }
 }
 
-void fill_randomly(const BufferSpec& buffer, const RandomFill& fill, ElementType type, Bytes& content) {
-  const double low = fill.low.value_or(is_floating(type) ? -1 : 0);
-  const double high = fill.high.value_or(is_floating(type) ? 1 : 100);
+void fill_randomly(const BufferSpec& buffer, const RandomFill& fill, ElementType type, const NamedValues& scope,
+                   Bytes& content) {
+  const double low = fill.low ? fill.low->evaluate(scope).as_double() : is_floating(type) ? -1 : 0;
+  const double high = fill.high                      ? fill.high->evaluate(scope).as_double()
+                      : is_floating(type)            ? 1
+                      : type == ElementType::boolean ? 2
+                                                     : 100;
   if (!is_floating(type) && !content.empty()) {
     encode(std::floor(low), type, content.data(), buffer.place);
     encode(std::ceil(high) - 1, type, content.data(), buffer.place);
@@ -120,7 +124,7 @@ Bytes make_content(const BufferSpec& buffer, const Fill& fill, const NamedValues
   const ElementType type = resolve_type(buffer.type, scope, buffer.place);
   Bytes content(element_count(buffer, scope) * size_of(type));
   if (const auto* random = std::get_if<RandomFill>(&fill)) {
-    fill_randomly(buffer, *random, type, content);
+    fill_randomly(buffer, *random, type, scope, content);
   } else if (const auto* file = std::get_if<FileFill>(&fill)) {
     DataFile(file->path, type).read_into(content);
   } else {

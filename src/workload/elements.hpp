@@ -27,6 +27,7 @@ auto with_element_type(ElementType type, const Visit& visit) {
     case ElementType::i8:
       return visit(std::int8_t{});
     case ElementType::u8:
+    case ElementType::boolean:
       return visit(std::uint8_t{});
     case ElementType::i16:
       return visit(std::int16_t{});

@@ -2,12 +2,25 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <filesystem>
 
 #include "core/text.hpp"
 
 namespace warpfit {
+namespace {
+
+// Nothing if the start does not apply here, or is not valid.
+std::optional<Configuration> configuration_of(const StartSpec& start, Configuration wanted, const Space& space,
+                                              const NamedValues& constants) {
+  if (start.when && !start.when->evaluate(constants).truthy()) return std::nullopt;
+  for (const auto& [name, expression] : start.values) wanted.set(name, expression.evaluate(constants));
+  const std::optional<Point> point = space.find(wanted);
+  return point ? std::optional(space.configuration(*point)) : std::nullopt;
+}
+
+}  // namespace
 
 Value size_value(const Value& given, const Value& usual, bool of_family) {
   if (!usual.is_string()) {
@@ -40,11 +53,47 @@ Size resolve_size(const Problem& problem, bool on_cpu, const Size& overrides) {
 
 NamedValues constants_of(const Instance& instance) { return instance.size.with(instance.device.facts()); }
 
+std::vector<Configuration> starts_of(const Instance& instance) {
+  std::vector<Configuration> starts;
+  if (instance.problem.starts.empty()) return starts;
+  const NamedValues constants = constants_of(instance);
+  const Space space(instance.problem.space, constants);
+  for (const StartSpec& start : instance.problem.starts) {
+    const std::optional<Configuration> config = configuration_of(start, instance.defaults, space, constants);
+    if (config && !(*config == instance.defaults) && std::ranges::count(starts, *config) == 0)
+      starts.push_back(*config);
+  }
+  return starts;
+}
+
+SpaceSpec preferred_space(const Instance& instance, const SpaceSpec& narrowed) {
+  const auto was_set = [&](const std::string& name) {
+    const std::vector<Parameter>& declared = instance.problem.space.parameters;
+    const auto before = std::ranges::find(declared, name, &Parameter::name);
+    const auto after = std::ranges::find(narrowed.parameters, name, &Parameter::name);
+    return before != declared.end() && after != narrowed.parameters.end() && before->values != after->values;
+  };
+  const NamedValues constants = constants_of(instance);
+  SpaceSpec preferred = narrowed;
+  for (const Expression& rule : instance.problem.prefer) {
+    if (std::ranges::any_of(rule.names(), was_set)) continue;
+    preferred.constraints.push_back(rule);
+    if (!Space(preferred, constants).nearest(instance.defaults)) preferred.constraints.pop_back();
+  }
+  return preferred;
+}
+
 Instance make_instance(const Problem& problem, const DeviceInfo& device, const Size& overrides) {
   Instance instance{problem, resolve_size(problem, device.identity.is_cpu, overrides), device,
                     problem.space.defaults()};
   const NamedValues constants = constants_of(instance);
   const Space space(problem.space, constants);
+  for (const StartSpec& entry : problem.defaults) {
+    if (auto config = configuration_of(entry, instance.defaults, space, constants)) {
+      instance.defaults = std::move(*config);
+      return instance;
+    }
+  }
   if (space.find(instance.defaults)) return instance;
   const std::optional<Point> nearest = space.nearest(instance.defaults);
   if (!nearest) {

@@ -10,6 +10,12 @@ namespace {
 
 std::string text_of(const std::optional<double>& number) { return number ? fmt::format("{}", *number) : ""; }
 
+// Constant bounds are hashed as numbers, so that 2 and 2.0 agree.
+std::string text_of(const std::optional<Expression>& bound) {
+  if (!bound) return "";
+  return bound->names().empty() ? text_of(bound->evaluate({}).as_double()) : bound->text();
+}
+
 void add(Hasher& hasher, const std::optional<Fill>& fill, const Place& place) {
   if (!fill) {
     hasher.add("none");
@@ -20,7 +26,12 @@ void add(Hasher& hasher, const std::optional<Fill>& fill, const Place& place) {
         .add(random->seed ? std::to_string(*random->seed) : "");
   } else if (const auto* file = std::get_if<FileFill>(&*fill)) {
     try {
-      hasher.add("file").add_file(file->path);
+      if (file->pattern.empty()) {
+        hasher.add("file").add_file(file->path);
+      } else {
+        // The content differs from size to size, and data_fingerprint() covers it.
+        hasher.add("file for each size").add(file->pattern);
+      }
     } catch (const InputError& error) {
       throw InputError(place, error.what());
     }
@@ -33,6 +44,8 @@ void add(Hasher& hasher, const std::vector<ArgumentSpec>& arguments) {
   hasher.add(std::to_string(arguments.size()));
   for (const ArgumentSpec& argument : arguments) {
     hasher.add(argument.name).add(argument.value.text());
+    if (!argument.field.empty()) hasher.add("field").add(argument.field);
+    if (argument.kind == ArgumentSpec::Kind::null) hasher.add("null");
     add(hasher, argument.members);
   }
 }
@@ -42,6 +55,7 @@ void add(Hasher& hasher, const LaunchSpec& launch) {
   for (const Expression& blocks : launch.grid) hasher.add("grid").add(blocks.text());
   for (const Expression& threads : launch.block) hasher.add("block").add(threads.text());
   add(hasher, launch.args);
+  if (launch.loop) hasher.add("for").add(launch.loop->variable).add(launch.loop->values.text());
 }
 
 std::string hash_of(const BufferSpec& buffer) {
@@ -63,6 +77,9 @@ std::string kernel_fingerprint(const KernelSpec& kernel, const SpaceSpec& space)
   for (const std::string& option : kernel.options) hasher.add("option").add(option);
   for (const LaunchSpec& launch : kernel.launches) add(hasher.add("launch"), launch);
   for (const LaunchSpec& launch : kernel.reference) add(hasher.add("reference"), launch);
+
+  for (const VariableSpec& variable : kernel.variables)
+    add(hasher.add("variable").add(variable.name), std::vector{variable.value});
 
   // The order of a table's keys means nothing.
   std::vector<std::string> unordered(kernel.buffers.size());

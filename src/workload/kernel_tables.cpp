@@ -33,7 +33,7 @@ std::optional<Fill> read_fill(const TomlNode& buffer, const std::string& folder)
   const std::vector<TomlNode> bounds = range->items();
   if (bounds.size() != 2 || bounds[0].number() >= bounds[1].number())
     range->refuse("must be [low, high], with low under high");
-  return RandomFill{bounds[0].number(), bounds[1].number()};
+  return RandomFill{bounds[0].expression(), bounds[1].expression()};
 }
 
 BufferSpec read_buffer(const TomlNode& node, const std::string& folder) {
@@ -143,6 +143,9 @@ KernelSpec read_kernel_tables(const TomlNode& root, const std::string& folder) {
   }
   for (const TomlNode& entry : root.entries_of("buffers")) kernel.buffers.push_back(read_buffer(entry, folder));
   read_options(root, folder, kernel);
+  if (const TomlNode* compiler = root.find("compiler")) kernel.compiler = lower_case(compiler->text());
+  kernel.folder = folder;
+  for (const std::string& path : root.texts_of("inputs")) kernel.inputs.push_back(path_in(folder, path));
   return kernel;
 }
 

@@ -141,6 +141,24 @@ class BodyCheck {
   std::set<std::string> used_;
 };
 
+void check_starts(const Problem& problem, const std::vector<StartSpec>& starts) {
+  const std::vector<std::string> constants = DeviceInfo().facts().with(problem.size).names();
+  for (const StartSpec& start : starts) {
+    if (start.when) start.when->check_names(constants);
+    for (const NamedExpression& value : start.values) {
+      // A misspelt word would otherwise be reported as an unknown size.
+      const Parameter& parameter = *std::ranges::find(problem.space.parameters, value.name, &Parameter::name);
+      const std::string& text = value.expression.text();
+      if (parameter.default_value.is_string() && is_identifier(text) && !has(constants, text)) {
+        std::vector<std::string> words(parameter.values.size());
+        std::ranges::transform(parameter.values, words.begin(), &Value::text);
+        throw InputError(value.expression.place(), unknown_name("value of " + value.name, text, words));
+      }
+      value.expression.check_names(constants);
+    }
+  }
+}
+
 }  // namespace
 
 void check_metrics(const Problem& problem, const std::vector<std::string>& counters) {
@@ -161,6 +179,9 @@ void check_problem(Problem& problem) {
   }
   const std::vector<std::string> known = names_of(problem);
   for (const Expression& constraint : problem.space.constraints) constraint.check_names(known);
+  for (const Expression& rule : problem.prefer) rule.check_names(known);
+  check_starts(problem, problem.starts);
+  check_starts(problem, problem.defaults);
 
   BodyCheck body(problem);
   if (const auto* kernel = std::get_if<KernelSpec>(&problem.body)) {

@@ -23,7 +23,10 @@ std::vector<TomlNode> named_entries(const TomlNode& root, std::string_view table
   std::vector<TomlNode> entries = root.entries_of(table);
   for (const TomlNode& entry : entries) {
     // TOML puts a key in the table above it, which is easy to forget.
-    if (entry.key == "constraints") entry.refuse(fmt::format("is inside [{}]; move it above the first table", table));
+    const bool holds_tables = entry.kind == TomlNode::Kind::array && !entry.children.empty() &&
+                              entry.children.front().kind == TomlNode::Kind::table;
+    if (entry.key == "constraints" || ((entry.key == "starts" || entry.key == "defaults") && holds_tables))
+      entry.refuse(fmt::format("is inside [{}]; move it above the first table", table));
     if (!is_identifier(entry.key)) entry.refuse("is not a valid name: use letters, digits and _");
   }
   return entries;
@@ -73,10 +76,44 @@ SpaceSpec read_space(const TomlNode& root) {
   return space;
 }
 
+// A word that the parameter lists stands for itself. Any other string is an expression.
+Expression start_value(const TomlNode& entry, const Parameter& parameter) {
+  const Value& given = entry.scalar();
+  const bool is_listed = std::ranges::count(parameter.values, given) > 0;
+  if (given.is_string() && is_listed) {
+    std::string literal = "'";
+    for (const char c : given.as_string()) literal += c == '\'' || c == '\\' ? std::string{'\\', c} : std::string{c};
+    return Expression(literal + "'", entry.place);
+  }
+  if (!given.is_string() && !is_listed)
+    entry.refuse(fmt::format("starts at {}, which is not one of its values", given.text()));
+  return entry.expression();
+}
+
+std::vector<StartSpec> read_starts(const TomlNode* list, const SpaceSpec& space) {
+  std::vector<StartSpec> starts;
+  if (list == nullptr) return starts;
+  for (const TomlNode& table : list->items()) {
+    StartSpec& start = starts.emplace_back(StartSpec{.place = table.place});
+    for (const TomlNode& entry : table.entries()) {
+      const auto parameter = std::ranges::find(space.parameters, entry.key, &Parameter::name);
+      if (parameter != space.parameters.end()) {
+        start.values.push_back({entry.key, start_value(entry, *parameter)});
+      } else if (entry.key == "when") {
+        start.when = entry.expression();
+      } else {
+        throw InputError(entry.place, unknown_name("parameter", entry.key, space.names()));
+      }
+    }
+  }
+  return starts;
+}
+
 void read_body(const TomlNode& root, const SourceLoader& load_source, Problem& problem) {
   const std::string folder = std::filesystem::path(problem.location).parent_path();
   const TomlNode* source = root.find("source");
-  for (const char* key : {"buffers", "launch", "reference", "defines", "options", "include_dirs", "verify"}) {
+  for (const char* key :
+       {"buffers", "launch", "reference", "defines", "options", "include_dirs", "verify", "compiler", "inputs"}) {
     if (const TomlNode* part = root.find(key);
         part != nullptr && source == nullptr && root.find("command") != nullptr) {
       part->refuse("belongs to a problem with a 'source', not to one with a [command]");
@@ -113,8 +150,9 @@ std::vector<NamedExpression> read_expressions(const TomlNode& root, std::string_
 
 Problem parse_problem(std::string_view text, const std::string& path, const SourceLoader& load_source) {
   const TomlNode root = parse_toml(text, path);
-  root.allow({"name", "description", "source", "family", "constraints", "options", "include_dirs", "size", "cpu_size",
-              "parameters", "defines", "buffers", "launch", "reference", "verify", "metrics", "command"});
+  root.allow({"name",     "description", "source",  "family",  "constraints", "options",   "include_dirs", "size",
+              "cpu_size", "parameters",  "defines", "buffers", "launch",      "reference", "verify",       "metrics",
+              "command",  "compiler",    "inputs",  "starts",  "defaults",    "prefer"});
   for (const TomlNode& part : root.children) {
     if (part.children.size() > most_entries) part.refuse(fmt::format("has over the limit of {} entries", most_entries));
   }
@@ -136,6 +174,11 @@ Problem parse_problem(std::string_view text, const std::string& path, const Sour
   read_body(root, load_source, problem);
   if (problem.space.parameters.empty())
     throw InputError({path}, "there is nothing to tune: [parameters] is missing or empty");
+  problem.starts = read_starts(root.find("starts"), problem.space);
+  problem.defaults = read_starts(root.find("defaults"), problem.space);
+  if (const TomlNode* rules = root.find("prefer")) {
+    for (const TomlNode& rule : rules->items()) problem.prefer.push_back(rule.expression());
+  }
   check_problem(problem);
   return problem;
 }

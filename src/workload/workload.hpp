@@ -92,6 +92,9 @@ class Workload {
   // `stream` is the one that runners will be given. Both it and `reference` outlive the fixture.
   virtual std::unique_ptr<Fixture> prepare(Device& device, Stream& stream, Modules reference) const = 0;
 
+  // False if the buffers are all so small that verifying on the host is quicker than building kernels for it.
+  virtual bool has_large_buffers() const { return true; }
+
   virtual Clock clock() const { return Clock::events; }
   virtual std::vector<Baseline> baselines(const Configuration& /*best*/) const { return {}; }
 };

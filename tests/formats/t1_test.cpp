@@ -135,7 +135,7 @@ TEST_F(T1, KttsReferencesSayWhatIsCheckedAndHowClosely) {
   const Problem problem = read(ktt_file);
   const auto& kernel = std::get<KernelSpec>(problem.body);
   const auto& random = std::get<RandomFill>(*kernel.buffers[0].fill);
-  EXPECT_TRUE(random.low == 0 && random.high == 20 && random.seed == 7);
+  EXPECT_TRUE(random.low->evaluate({}) == 0 && random.high->evaluate({}) == 20 && random.seed == 7);
   EXPECT_EQ(kernel.buffers[1].role, Role::scratch);
   EXPECT_EQ(kernel.buffers[1].count->evaluate({}), 8);
   EXPECT_EQ(std::get<Expression>(*kernel.buffers[2].expected).text(), "2 * i");

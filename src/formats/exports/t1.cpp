@@ -9,6 +9,7 @@
 #include "formats/exports/community.hpp"
 #include "formats/t1/python_text.hpp"
 #include "formats/t1/types.hpp"
+#include "workload/sized_files.hpp"
 
 namespace warpfit {
 namespace {
@@ -106,6 +107,7 @@ class T1Writer {
   ElementType element_type(const std::string& name) const {
     const Value* size = constants_.find(name);
     const std::optional<ElementType> type = parse_element_type(size != nullptr ? size->text() : name);
+    if (type == ElementType::boolean) return ElementType::u8;
     if (!type || type == ElementType::bf16) refuse("it has no name for the type " + name);
     return *type;
   }
@@ -116,12 +118,16 @@ class T1Writer {
 
   void add_fill(Json& json, const Fill& fill, ElementType type) const {
     if (const auto* random = std::get_if<RandomFill>(&fill)) {
-      json.update({{"FillType", "Random"}, {"FillValue", random->high.value_or(is_floating(type) ? 1 : 100)}});
-      if (random->low.value_or(0) > 0) refuse("its random data always starts at 0");
+      const auto bound = [this](const std::optional<Expression>& given, double usual) {
+        return given ? given->evaluate(constants_).as_double() : usual;
+      };
+      json.update({{"FillType", "Random"}, {"FillValue", bound(random->high, is_floating(type) ? 1 : 100)}});
+      if (bound(random->low, 0) > 0) refuse("its random data always starts at 0");
       if (random->seed) json["RandomSeed"] = *random->seed;
     } else if (const auto* file = std::get_if<FileFill>(&fill)) {
-      if (file->path.ends_with(".npy")) refuse("it reads raw data, but not " + file->path);
-      json.update({{"FillType", "BinaryRaw"}, {"DataSource", relative(file->path)}});
+      const std::string path = path_at(*file, constants_);
+      if (path.ends_with(".npy")) refuse("it reads raw data, but not " + path);
+      json.update({{"FillType", "BinaryRaw"}, {"DataSource", relative(path)}});
     } else if (const auto& expression = std::get<Expression>(fill); is_constant(expression)) {
       json.update({{"FillType", "Constant"}, {"FillValue", expression.evaluate(constants_).as_double()}});
     } else {
@@ -150,6 +156,8 @@ class T1Writer {
   Json argument_json(const KernelSpec& kernel, const ArgumentSpec& argument) const {
     using Kind = ArgumentSpec::Kind;
     if (argument.kind == Kind::structure) refuse("it passes a struct by value");
+    if (argument.kind == Kind::null) refuse("it passes a null pointer");
+    if (argument.kind == Kind::buffer && argument.value.text() != "0") refuse("it passes a pointer into a buffer");
     if (argument.kind == Kind::buffer)
       return buffer_json(*std::ranges::find(kernel.buffers, argument.name, &BufferSpec::name), true);
     if (argument.kind == Kind::local)
@@ -162,6 +170,8 @@ class T1Writer {
   }
 
   void add_arguments(Json& json, const KernelSpec& kernel) const {
+    if (kernel.launches.front().loop) refuse("it repeats a launch in a loop");
+    if (!kernel.variables.empty()) refuse("it sets the variable " + kernel.variables.front().name);
     const std::vector<ArgumentSpec>& arguments = kernel.launches.front().args;
     for (const ArgumentSpec& argument : arguments) {
       if (argument.kind == ArgumentSpec::Kind::buffer &&

@@ -57,8 +57,10 @@ std::optional<Fill> read_fill(const Reader& reader, const Node& node, ElementTyp
   if (kind != "Random")
     throw node["FillType"].error(fmt::format("is {}; use Constant, Random, Generator or BinaryRaw", kind));
   RandomFill fill;
-  if (value && value.number() != 0)
-    fill = {.low = std::min(0.0, value.number()), .high = std::max(0.0, value.number())};
+  if (value && value.number() != 0) {
+    fill = {.low = Expression(Value(std::min(0.0, value.number())).text()),
+            .high = Expression(Value(std::max(0.0, value.number())).text())};
+  }
   if (node["RandomSeed"]) fill.seed = static_cast<std::uint64_t>(Value(node["RandomSeed"].number()).as_int());
   return fill;
 }
