@@ -3,7 +3,8 @@
 find_program(WARPFIT_CCACHE ccache)
 if(WARPFIT_CCACHE AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   # With paths made relative to the checkout, every checkout reuses the same objects.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1 "${WARPFIT_CCACHE}")
+  set(CMAKE_CXX_COMPILER_LAUNCHER env "CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}" CCACHE_NOHASHDIR=1
+                                  CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 "${WARPFIT_CCACHE}")
 endif()
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,6 +18,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 function(warpfit_target_defaults target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
                                            $<$<BOOL:${WARPFIT_WERROR}>:-Werror>)
+  # Left alone, GCC spends a tenth of its time collecting garbage to stay under 128 MB, and does not inline within a
+  # position-independent library.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=786432
+                                           -fno-semantic-interposition>)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>
                                               $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 endfunction()
@@ -38,6 +43,7 @@ function(warpfit_module name)
   add_library(warpfit_${name} STATIC ${module_SOURCES})
   warpfit_target_defaults(warpfit_${name})
   target_link_libraries(warpfit_${name} PUBLIC ${module_USES} PRIVATE ${module_PRIVATE})
+  set_property(GLOBAL APPEND PROPERTY WARPFIT_MODULES warpfit_${name})
 endfunction()
 
 # warpfit_embed(target FUNCTION f BASE dir FILES ...) compiles files into the target. The generated

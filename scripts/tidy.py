@@ -41,7 +41,10 @@ def direct_includes(file: Path, folders: tuple[Path, ...]) -> list[Path]:
 
 def unit_of(source: Path, command: str) -> Unit:
     words = shlex.split(command)
-    flags = tuple(word for word in words[1 : words.index("-o")] if word != "-Werror")
+    words = words[1 : words.index("-o")]
+    if "-include" in words:  # clang cannot read g++'s precompiled header.
+        del words[words.index("-include") : words.index("-include") + 2]
+    flags = tuple(word for word in words if word != "-Werror" and not word.startswith("--param"))
     folders = tuple(Path(flag[2:]) for flag in flags if flag.startswith(f"-I{ROOT}"))
     inputs: set[Path] = set()
     pending = [source]
@@ -54,18 +57,20 @@ def unit_of(source: Path, command: str) -> Unit:
 
 
 def all_units() -> list[Unit]:
-    """Those that are written by hand, once each."""
+    """Those that are written by hand and the batches of them, once each."""
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
     return [
         unit_of(source, command)
         for source, command in commands.items()
-        if source.suffix in (".c", ".cpp") and source.is_file() and not source.is_relative_to(BUILD)
+        if source.suffix in (".c", ".cpp")
+        and source.is_file()
+        and (source.parent == BUILD / "batches" or not source.is_relative_to(BUILD))
     ]
 
 
 def units_covering(files: set[Path]) -> list[Unit]:
-    """The given sources, and for each given header that none of them reads, the smallest unit that does."""
+    """The given sources, and for each other given file that none of them reads, the smallest unit that does."""
     units = sorted(all_units(), key=lambda unit: len(unit.inputs))
     chosen = [unit for unit in units if unit.source in files]
     uncovered = files.difference(*(unit.inputs for unit in chosen))
