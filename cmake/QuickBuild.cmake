@@ -77,6 +77,8 @@ function(warpfit_speed_up target)
     list(APPEND files_${group} "${file}")
   endforeach()
   if(WARPFIT_UNITY)
+    # GCC takes every file of a batch for a header, where a member of a file-local type would be a mistake.
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
     list(REMOVE_DUPLICATES groups)
     foreach(group IN LISTS groups)
       list(FIND groups ${group} index)

@@ -7,7 +7,7 @@
 namespace warpfit::search {
 namespace {
 
-constexpr std::size_t opening_trials = 6;
+constexpr std::size_t trials_before_annealing = 6;
 constexpr double hottest = 0.3;
 constexpr double coldest = 0.01;
 constexpr std::int64_t longest_cycle = 200;
@@ -18,12 +18,12 @@ class Annealing final : public Sequential {
 
  private:
   std::optional<Point> propose() override {
-    if (tried().seen_count() < opening_trials || current_cost_ == failed) return std::nullopt;
+    if (tried().seen_count() < trials_before_annealing || current_cost_ == failed) return std::nullopt;
     return unseen_near(current_);
   }
 
   // Only its own proposals move the chain uphill: stored trials leave it at their best.
-  void on_out(const Point& /*point*/) override { is_running_ = tried().seen_count() > opening_trials; }
+  void on_out(const Point& /*point*/) override { is_running_ = tried().seen_count() > trials_before_annealing; }
 
   void on_told(const Point& point, double cost) override {
     const double allowance = is_running_ ? -std::log1p(-uniform()) * temperature() * std::abs(current_cost_) : 0;

@@ -4,7 +4,7 @@
 namespace warpfit::search {
 namespace {
 
-constexpr std::size_t opening_trials = 6;
+constexpr std::size_t trials_before_climbing = 6;
 constexpr int kick_length = 3;
 // So that a parameter with thousands of values does not hold the climb in one place.
 constexpr int patience = 64;
@@ -16,7 +16,7 @@ class Local final : public Sequential {
  private:
   std::optional<Point> propose() override {
     const std::vector<std::size_t> best = tried().best(1);
-    if (tried().seen_count() < opening_trials || best.empty()) return std::nullopt;
+    if (tried().seen_count() < trials_before_climbing || best.empty()) return std::nullopt;
     if (auto neighbour = untried_neighbour()) return neighbour;
     Point kicked = tried().point(best[0]);
     for (int step = 0; step < kick_length; ++step) kicked = mutated(kicked);

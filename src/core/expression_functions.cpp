@@ -11,7 +11,6 @@ namespace warpfit::python {
 namespace {
 
 using Arguments = std::span<const ExpressionValue>;
-using Kind = ExpressionValue::Kind;
 
 constexpr std::size_t any_number = max_text_length;
 
@@ -69,7 +68,7 @@ ExpressionValue to_bool(Arguments x, Heap& /*heap*/) { return ExpressionValue(x[
 ExpressionValue to_float(Arguments x, Heap& /*heap*/) { return ExpressionValue(x[0].as_real()); }
 
 ExpressionValue length(Arguments x, Heap& /*heap*/) {
-  return integer(x[0].kind == Kind::string ? std::ssize(*x[0].string) : std::ssize(x[0].as_list()));
+  return integer(x[0].kind == ExpressionValue::Kind::string ? std::ssize(*x[0].string) : std::ssize(x[0].as_list()));
 }
 
 ExpressionValue range(Arguments x, Heap& heap) {

@@ -7,8 +7,6 @@
 namespace warpfit::python {
 namespace {
 
-using Kind = ExpressionValue::Kind;
-
 [[noreturn]] void overflow() { throw Failure{"integer overflow: the result needs more than 64 bits"}; }
 [[noreturn]] void division_by_zero() { throw Failure{"division by zero"}; }
 [[noreturn]] void mismatch(const char* verb, ExpressionValue a, ExpressionValue b) {
@@ -90,7 +88,9 @@ ExpressionValue bitwise(Operator op, ExpressionValue a, ExpressionValue b) {
   std::int64_t result = x ^ y;
   if (op == Operator::bit_and) result = x & y;
   if (op == Operator::bit_or) result = x | y;
-  return a.kind == Kind::boolean && b.kind == Kind::boolean ? ExpressionValue(result != 0) : ExpressionValue(result);
+  return a.kind == ExpressionValue::Kind::boolean && b.kind == ExpressionValue::Kind::boolean
+             ? ExpressionValue(result != 0)
+             : ExpressionValue(result);
 }
 
 std::partial_ordering compare(ExpressionValue a, ExpressionValue b, bool needs_order, Heap& heap, int depth = 0);
@@ -115,7 +115,7 @@ std::partial_ordering compare(ExpressionValue a, ExpressionValue b, bool needs_o
     if (needs_order) mismatch("order", a, b);
     return std::partial_ordering::unordered;
   }
-  if (a.kind == Kind::list) return compare_lists(*a.list, *b.list, needs_order, heap, depth);
+  if (a.kind == ExpressionValue::Kind::list) return compare_lists(*a.list, *b.list, needs_order, heap, depth);
   heap.charge(static_cast<std::int64_t>(a.string->size() / 16));
   return *a.string <=> *b.string;
 }
@@ -126,7 +126,7 @@ std::partial_ordering order_of(ExpressionValue a, ExpressionValue b, bool needs_
 }
 
 bool contains(ExpressionValue whole, ExpressionValue part, Heap& heap) {
-  if (whole.kind == Kind::string && part.kind == Kind::string) {
+  if (whole.kind == ExpressionValue::Kind::string && part.kind == ExpressionValue::Kind::string) {
     heap.charge(static_cast<std::int64_t>(whole.string->size() * (1 + part.string->size() / 16)));
     return whole.string->find(*part.string) != std::string::npos;
   }
@@ -155,14 +155,15 @@ ExpressionValue repeat(const Sequence& items, std::int64_t times, Heap& heap) {
 ExpressionValue add_others(ExpressionValue a, ExpressionValue b, Heap& heap) {
   if (a.is_number() && b.is_number()) return ExpressionValue(a.as_real() + b.as_real());
   if (a.kind != b.kind) mismatch("add", a, b);
-  return a.kind == Kind::list ? concatenate(*a.list, *b.list, heap) : concatenate(*a.string, *b.string, heap);
+  return a.kind == ExpressionValue::Kind::list ? concatenate(*a.list, *b.list, heap)
+                                               : concatenate(*a.string, *b.string, heap);
 }
 
 ExpressionValue multiply_others(ExpressionValue a, ExpressionValue b, Heap& heap) {
   if (a.is_number() && b.is_number()) return ExpressionValue(a.as_real() * b.as_real());
   if (a.is_number()) std::swap(a, b);
   if (!b.is_integer()) mismatch("multiply", a, b);
-  return a.kind == Kind::list ? repeat(*a.list, b.integer, heap) : repeat(*a.string, b.integer, heap);
+  return a.kind == ExpressionValue::Kind::list ? repeat(*a.list, b.integer, heap) : repeat(*a.string, b.integer, heap);
 }
 
 ExpressionValue element(const List& items, std::int64_t index) {
@@ -182,26 +183,26 @@ std::int64_t ExpressionValue::as_integer() const {
 
 double ExpressionValue::as_real() const {
   if (is_integer()) return static_cast<double>(integer);
-  if (kind != Kind::real) throw Failure{"expected a number, not " + describe()};
+  if (kind != ExpressionValue::Kind::real) throw Failure{"expected a number, not " + describe()};
   return real;
 }
 
 const List& ExpressionValue::as_list() const {
-  if (kind != Kind::list) throw Failure{"expected a list, not " + describe()};
+  if (kind != ExpressionValue::Kind::list) throw Failure{"expected a list, not " + describe()};
   return *list;
 }
 
 Value ExpressionValue::to_value() const {
-  if (kind == Kind::integer) return integer;
-  if (kind == Kind::boolean) return integer != 0;
-  if (kind == Kind::real) return real;
-  if (kind == Kind::string) return *string;
+  if (kind == ExpressionValue::Kind::integer) return integer;
+  if (kind == ExpressionValue::Kind::boolean) return integer != 0;
+  if (kind == ExpressionValue::Kind::real) return real;
+  if (kind == ExpressionValue::Kind::string) return *string;
   throw Failure{"expected a single value, not a list"};
 }
 
 std::string ExpressionValue::describe() const {
-  if (kind == Kind::list) return "a list";
-  return kind == Kind::string ? "the string '" + string->substr(0, 40) + "'" : to_value().text();
+  if (kind == ExpressionValue::Kind::list) return "a list";
+  return kind == ExpressionValue::Kind::string ? "the string '" + string->substr(0, 40) + "'" : to_value().text();
 }
 
 ExpressionValue Heap::keep(std::string text) {
