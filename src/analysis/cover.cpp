@@ -5,41 +5,42 @@
 namespace warpfit {
 namespace {
 
-struct Candidate {
+struct CoverCandidate {
   ConfigId config = 0;
   std::vector<std::size_t> cases;
   double total_efficiency = 0;
 };
 
 // Of the configurations that serve the same cases, only the most efficient matters. The widest come first.
-std::vector<Candidate> candidates_within(const Study& study, double max_loss) {
-  std::map<ConfigId, Candidate> by_config;
+std::vector<CoverCandidate> candidates_within(const Study& study, double max_loss) {
+  std::map<ConfigId, CoverCandidate> by_config;
   for (std::size_t index = 0; index < study.cases.size(); ++index) {
     const Case& one = study.cases[index];
     for (const Observation& observation : one.observations) {
       if (!observation.ok() || observation.time_ms > one.best_ms * (1 + max_loss)) continue;
-      Candidate& candidate = by_config.try_emplace(observation.config, Candidate{observation.config}).first->second;
+      CoverCandidate& candidate =
+          by_config.try_emplace(observation.config, CoverCandidate{observation.config}).first->second;
       candidate.cases.push_back(index);
       candidate.total_efficiency += one.best_ms / observation.time_ms;
     }
   }
-  std::map<std::vector<std::size_t>, Candidate> by_cases;
+  std::map<std::vector<std::size_t>, CoverCandidate> by_cases;
   for (const auto& [config, candidate] : by_config) {
-    Candidate& kept = by_cases[candidate.cases];
+    CoverCandidate& kept = by_cases[candidate.cases];
     if (candidate.total_efficiency > kept.total_efficiency) kept = candidate;
   }
-  std::vector<Candidate> candidates;
+  std::vector<CoverCandidate> candidates;
   for (auto& [cases, candidate] : by_cases) candidates.push_back(std::move(candidate));
   std::ranges::stable_sort(candidates, std::greater{},
-                           [](const Candidate& c) { return std::pair(c.cases.size(), c.total_efficiency); });
+                           [](const CoverCandidate& c) { return std::pair(c.cases.size(), c.total_efficiency); });
   return candidates;
 }
 
 // Branch and bound. The first descent is the greedy cover, so a search that runs out of steps still has a good one.
 class CoverSearch {
  public:
-  CoverSearch(const std::vector<Candidate>& candidates, std::size_t cases) : servers_(cases), served_(cases) {
-    for (const Candidate& candidate : candidates) {
+  CoverSearch(const std::vector<CoverCandidate>& candidates, std::size_t cases) : servers_(cases), served_(cases) {
+    for (const CoverCandidate& candidate : candidates) {
       for (const std::size_t index : candidate.cases) servers_[index].push_back(&candidate);
       widest_ = std::max(widest_, candidate.cases.size());
     }
@@ -54,7 +55,7 @@ class CoverSearch {
 
   void descend() {
     std::size_t unserved = 0;
-    const std::vector<const Candidate*>* hardest = nullptr;
+    const std::vector<const CoverCandidate*>* hardest = nullptr;
     for (std::size_t index = 0; index < served_.size(); ++index) {
       if (served_[index] > 0 || servers_[index].empty()) continue;
       ++unserved;
@@ -78,9 +79,10 @@ class CoverSearch {
     }
   }
 
-  std::vector<std::pair<std::ptrdiff_t, const Candidate*>> by_gain(const std::vector<const Candidate*>& options) {
-    std::vector<std::pair<std::ptrdiff_t, const Candidate*>> ranked;
-    for (const Candidate* option : options) {
+  std::vector<std::pair<std::ptrdiff_t, const CoverCandidate*>> by_gain(
+      const std::vector<const CoverCandidate*>& options) {
+    std::vector<std::pair<std::ptrdiff_t, const CoverCandidate*>> ranked;
+    for (const CoverCandidate* option : options) {
       ranked.emplace_back(std::ranges::count_if(option->cases, [&](std::size_t index) { return served_[index] == 0; }),
                           option);
       steps_ += option->cases.size();
@@ -89,7 +91,7 @@ class CoverSearch {
     return ranked;
   }
 
-  std::vector<std::vector<const Candidate*>> servers_;
+  std::vector<std::vector<const CoverCandidate*>> servers_;
   std::vector<int> served_;
   std::size_t widest_ = 1;
   std::size_t steps_ = 0;
@@ -100,7 +102,7 @@ class CoverSearch {
 }  // namespace
 
 Cover smallest_cover(const Study& study, double max_loss) {
-  const std::vector<Candidate> candidates = candidates_within(study, max_loss);
+  const std::vector<CoverCandidate> candidates = candidates_within(study, max_loss);
   const CoverSearch search(candidates, study.cases.size());
   Cover cover{.proven_smallest = search.finished()};
   for (const ConfigId config : search.best()) cover.members.push_back({config});

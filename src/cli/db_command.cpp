@@ -58,7 +58,7 @@ class MergeCommand final : public DbCommand {
   std::vector<std::string> files_;
 };
 
-class CheckCommand final : public DbCommand {
+class CheckStoreCommand final : public DbCommand {
  public:
   int run() override {
     const CheckReport report = check_store(db_);
@@ -101,7 +101,7 @@ class PruneCommand final : public DbCommand {
 }  // namespace
 
 std::unique_ptr<Command> make_db_merge_command() { return std::make_unique<MergeCommand>(); }
-std::unique_ptr<Command> make_db_check_command() { return std::make_unique<CheckCommand>(); }
+std::unique_ptr<Command> make_db_check_command() { return std::make_unique<CheckStoreCommand>(); }
 std::unique_ptr<Command> make_db_prune_command() { return std::make_unique<PruneCommand>(); }
 
 }  // namespace warpfit

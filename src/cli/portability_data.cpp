@@ -8,7 +8,7 @@ namespace warpfit {
 namespace {
 
 template <typename T>
-Json or_null(const std::optional<T>& value) {
+Json figure_if_known(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
@@ -95,9 +95,9 @@ Json specialisation_json(const Study& study, const Specialisation& degree) {
   }
   return {{"by", degree.by},
           {"measured", degree.measured},
-          {"slowdown", or_null(degree.slowdown)},
-          {"oracle_slowdown", or_null(degree.oracle_slowdown)},
-          {"speedup", or_null(degree.speedup)},
+          {"slowdown", figure_if_known(degree.slowdown)},
+          {"oracle_slowdown", figure_if_known(degree.oracle_slowdown)},
+          {"speedup", figure_if_known(degree.speedup)},
           {"partitions", std::move(partitions)}};
 }
 
