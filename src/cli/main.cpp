@@ -1,3 +1,7 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <csignal>
 #include <cstdio>
 #include <string_view>
 
@@ -10,8 +14,23 @@
 #include "system/signals.hpp"
 #include "variants/catalog.hpp"
 
+namespace {
+
+// The next file to be opened would take the number of a closed standard stream, and notices would be written into it.
+// These placeholders are read-only, so writing to a closed stream still fails.
+void occupy_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+}
+
+}  // namespace
+
 int main(int argc, char** argv) {
   using namespace warpfit;
+  occupy_standard_streams();
+  // Past `ulimit -f` a write then fails as on a full disk, instead of ending the process.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     if (argc == 3 && std::string_view(argv[1]) == worker_argument) worker_main(argv[2], make_backends(), make_workload);
     const std::unique_ptr<Command> command = parse_command_line(argc, argv);

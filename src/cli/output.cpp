@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
@@ -70,6 +71,7 @@ std::string short_number(double number) {
                                                             : fmt::format("{:.4g}", number);
 }
 
-void notice(const std::string& text) { fmt::print(stderr, "warpfit: {}\n", printable(text, true)); }
+// A job's log may be on the disk that filled, and a notice that cannot be written must not end the run.
+void notice(const std::string& text) { std::fputs(("warpfit: " + printable(text, true) + "\n").c_str(), stderr); }
 
 }  // namespace warpfit

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdio>
 
 #include "cli/output.hpp"
 #include "system/process.hpp"
@@ -65,7 +66,7 @@ ProgressPrinter::ProgressPrinter(std::string label, RepeatCommand repeat, bool a
       uses_bar_(alone && isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb") {}
 
 void ProgressPrinter::erase_bar() {
-  if (std::exchange(bar_is_up_, false)) fmt::print(stderr, "\r\033[K");
+  if (std::exchange(bar_is_up_, false)) std::fputs("\r\033[K", stderr);
 }
 
 void ProgressPrinter::say(const std::string& text) {
@@ -83,7 +84,7 @@ void ProgressPrinter::on_progress(const Progress& progress) {
   winsize window{};
   ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
   const std::string line = bar(progress) + status_text(progress);
-  fmt::print(stderr, "\r\033[K{}\r", line.substr(0, window.ws_col > 0 ? window.ws_col - 1U : 79U));
+  std::fputs(("\r\033[K" + line.substr(0, window.ws_col > 0 ? window.ws_col - 1U : 79U) + "\r").c_str(), stderr);
   bar_is_up_ = true;
   since_shown_ = {};
 }

@@ -24,6 +24,15 @@ struct Resources {
   std::optional<double> occupancy;
 };
 
+// What was measured in one run, by name: "time_ms", "energy_j", a workload's counters, a program's own metrics.
+using Sample = NamedValues;
+
+// Every sample of one metric, in the order taken.
+struct MetricSamples {
+  std::string name;
+  std::vector<double> values;
+};
+
 struct Outcome {
   Status status = Status::ok;
   std::string message;
@@ -31,13 +40,23 @@ struct Outcome {
   std::vector<double> samples_ms;
   bool cut_short = false;  // Far behind the best, so given few samples.
   bool throttled = false;  // The device ran well under its peak clock.
-  NamedValues metrics;
+  NamedValues metrics;     // The median of each metric's samples.
   std::optional<Resources> resources;
   double compile_ms = 0;  // What this trial cost to build,
   double measure_ms = 0;  // and to verify and time.
   std::string variant;    // A hash of the binaries and launches; equal variants are measured once.
 
+  // The store keeps neither of these two.
+  std::vector<MetricSamples> metric_samples;
+  // How much slower than usual the drift reference ran beside this trial. It helps the search to rank trials, and
+  // never changes a time that is reported.
+  double drift = 1;
+
   bool ok() const { return status == Status::ok; }
+  // Adds each measurement to its own samples, and brings `time_ms` and `metrics` up to date.
+  void add(const Sample& sample);
+  // The samples of a metric, or of "time_ms"; empty if it has none.
+  const std::vector<double>& samples_of(std::string_view name) const;
   static Outcome failure(Status status, std::string message);
 };
 

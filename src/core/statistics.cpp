@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <random>
 #include <vector>
 
 namespace warpfit {
@@ -34,6 +35,28 @@ Interval median_interval(std::span<const double> samples) {
     ++dropped;
   }
   return {order.at(dropped), order.at(count - 1 - dropped)};
+}
+
+Interval median_ratio_interval(std::span<const double> above, std::span<const double> below) {
+  // With this many resamples, 25 lie beyond each end of the interval.
+  constexpr std::size_t resamples = 1000;
+  constexpr std::size_t in_each_tail = resamples / 40;
+  const std::size_t rounds = std::min(above.size(), below.size());
+  std::minstd_rand random(static_cast<unsigned>(rounds));
+  std::vector<double> drawn_above(rounds);
+  std::vector<double> drawn_below(rounds);
+  std::vector<double> ratios(resamples);
+  for (double& ratio : ratios) {
+    for (std::size_t i = 0; i < rounds; ++i) {
+      const std::size_t round = random() % rounds;
+      drawn_above[i] = above[round];
+      drawn_below[i] = below[round];
+    }
+    ratio = median(drawn_above) / median(drawn_below);
+  }
+  std::ranges::sort(ratios);
+  const double estimate = median(above) / median(below);
+  return {std::min(estimate, ratios[in_each_tail]), std::max(estimate, ratios[resamples - 1 - in_each_tail])};
 }
 
 }  // namespace warpfit

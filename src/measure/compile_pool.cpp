@@ -57,7 +57,7 @@ struct CompilePool::State {
 
   Compiled compile(Slot& slot, const Job& job, const std::stop_token& stop) {
     if (!slot.worker) {
-      replace_worker(slot, std::make_unique<Worker>());
+      replace_worker(slot, std::make_unique<Worker>(settings.worker));
       open_compiler(*slot.worker, stop);
     }
     const Stopwatch clock;
@@ -111,7 +111,7 @@ struct CompilePool::State {
 CompilePool::CompilePool(const DeviceInfo& target, const CompileSettings& settings)
     : state_(std::make_unique<State>(target, settings)) {
   state_->slots.resize(static_cast<std::size_t>(settings.jobs));
-  state_->slots.front().worker = std::make_unique<Worker>();
+  state_->slots.front().worker = std::make_unique<Worker>(settings.worker);
   state_->identity = state_->open_compiler(*state_->slots.front().worker, {});
 }
 
@@ -160,7 +160,7 @@ void CompilePool::abandon() {
 }
 
 std::string CompilePool::listing(const Program& program, Listing kind) {
-  Worker worker;
+  Worker worker(state_->settings.worker);
   state_->open_compiler(worker, {});
   try {
     return worker.call<Text>(CompileRequest{program, kind}, {.other_s = state_->settings.timeout_s}).text;

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "device/backend.hpp"
+#include "measure/worker_settings.hpp"
 
 namespace warpfit {
 
@@ -16,6 +17,7 @@ struct CompileSettings {
   double timeout_s = 120;
   bool use_cache = true;
   bool cache_failures = false;  // Usually not, since a full disk or a killed compiler looks like one.
+  WorkerSettings worker;
 };
 
 struct Compiled {

@@ -71,7 +71,7 @@ double Measurer::sample_ms(Runner& runner) {
 
 // A shared host's speed changes from one second to the next, so each sample that matters is held against the drift
 // reference's.
-Sample Measurer::paced_sample(Runner& runner) {
+TimedSample Measurer::paced_sample(Runner& runner) {
   const double ms = sample_ms(runner);
   if (!drift_reference_ || drift_reference_->time_ms > longest_paired_ms ||
       std::max(ms / drift_reference_->time_ms, drift_reference_->time_ms / ms) > paired_within)
@@ -111,8 +111,8 @@ Outcome Measurer::measure(Runner& runner, SamplingGoal goal) {
 
   const double before = on_host ? 1 : slowdown(false);
   if (goal.best_ms) *goal.best_ms *= before;
-  Outcome outcome =
-      take_samples(goal, [&] { return on_host && !goal.samples ? paced_sample(runner) : Sample{sample_ms(runner)}; });
+  Outcome outcome = take_samples(
+      goal, [&] { return on_host && !goal.samples ? paced_sample(runner) : TimedSample{sample_ms(runner)}; });
   outcome.throttled = is_throttled();
   if (const double during = before > 1 ? std::min(before, slowdown(true)) : 1; during > 1) {
     outcome.time_ms /= during;

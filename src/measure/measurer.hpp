@@ -42,7 +42,7 @@ class Measurer {
   Loaded load(const Variant& variant);
   Outcome verify(Runner& runner);
   double sample_ms(Runner& runner);
-  Sample paced_sample(Runner& runner);
+  TimedSample paced_sample(Runner& runner);
   Outcome measure(Runner& runner, SamplingGoal goal);
   double slowdown(bool check_now);
   bool is_throttled();

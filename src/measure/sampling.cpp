@@ -37,13 +37,13 @@ Sampling judge_samples(std::span<const double> samples_ms, const SamplingGoal& g
   return interval.high - interval.low <= 0.01 * interval.low ? Sampling::enough : Sampling::more;
 }
 
-Outcome take_samples(const SamplingGoal& goal, const std::function<Sample()>& sample) {
+Outcome take_samples(const SamplingGoal& goal, const std::function<TimedSample()>& sample) {
   Outcome outcome;
   std::vector<double> corrected_ms;
   double spent_ms = 0;
   Sampling verdict = Sampling::more;
   while (verdict == Sampling::more) {
-    const Sample taken = sample();
+    const TimedSample taken = sample();
     outcome.samples_ms.push_back(taken.ms);
     corrected_ms.push_back(taken.ms / taken.slowdown);
     spent_ms += taken.ms + taken.extra_ms;

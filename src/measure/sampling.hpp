@@ -22,14 +22,14 @@ enum class Sampling : std::uint8_t { more, enough, cut_short };
 // Samples go where they matter: one or two far behind the best, up to 30 close to it.
 Sampling judge_samples(std::span<const double> samples_ms, const SamplingGoal& goal, double spent_ms);
 
-struct Sample {
+struct TimedSample {
   double ms = 0;
   double slowdown = 1;  // Of the device at that moment, where that was measured.
   double extra_ms = 0;  // What measuring it took.
 };
 
 // Calls `sample` until there are enough. The outcome's time is corrected for the slowdowns; its samples are not.
-Outcome take_samples(const SamplingGoal& goal, const std::function<Sample()>& sample);
+Outcome take_samples(const SamplingGoal& goal, const std::function<TimedSample()>& sample);
 
 struct ComparisonRules {
   int least_rounds = 6;

@@ -26,7 +26,7 @@ Descriptor above_fixed_numbers(const Descriptor& descriptor) {
 
 }  // namespace
 
-Worker::Worker() {
+Worker::Worker(const WorkerSettings& settings) : interrupt_(settings.stop) {
   const Descriptor heartbeat_file = above_fixed_numbers(make_heartbeat_file());
   heartbeat_ = map_heartbeat(heartbeat_file.number());
   auto [our_socket, their_socket] = make_socket_pair();
@@ -39,7 +39,7 @@ Worker::Worker() {
                                                  {their_output.number(), STDERR_FILENO},
                                                  {theirs.number(), worker_socket},
                                                  {heartbeat_file.number(), worker_heartbeat}};
-  child_ = std::make_unique<Child>(std::vector<std::string>{"/proc/self/exe", worker_argument, scratch_.path()},
+  child_ = std::make_unique<Child>(std::vector<std::string>{settings.program, worker_argument, scratch_.path()},
                                    options, redirections, true);
 }
 
@@ -69,6 +69,7 @@ void Worker::await_reply(const Timeouts& timeouts) {
     poll(watched.data(), watched.size(), tick_ms);
     if (!read_available(printed_, output_, kept_output_bytes)) watched[1].fd = -1;
     throw_if_interrupted();
+    interrupt_.throw_if_interrupted();
     if (watched[0].revents != 0) return;
     if (timeouts.stop.stop_requested()) throw Abandoned();
 

@@ -9,6 +9,7 @@
 
 #include "measure/channel.hpp"
 #include "measure/messages.hpp"
+#include "measure/worker_settings.hpp"
 #include "system/files.hpp"
 
 namespace warpfit {
@@ -34,7 +35,7 @@ struct Timeouts {
 
 class Worker {
  public:
-  Worker();
+  explicit Worker(const WorkerSettings& settings = {});
 
   // Throws WorkerLost, Abandoned or Interrupted, after which this worker is of no use; or the worker's own error.
   template <class Reply>
@@ -53,6 +54,7 @@ class Worker {
   void await_reply(const Timeouts& timeouts);
   [[noreturn]] void report_death();
 
+  StopToken interrupt_;
   TemporaryFolder scratch_;
   std::shared_ptr<Heartbeat> heartbeat_;
   Descriptor socket_;

@@ -62,13 +62,17 @@ std::pair<Descriptor, Descriptor> make_socket_pair() {
 bool read_available(const Descriptor& from, std::string& into, std::size_t limit) {
   // A bounded number of reads, so that an endless writer cannot keep the caller from its deadline.
   constexpr int most_reads = 32;
+  // Some slack over the limit, so that the text is not moved after every read.
+  const std::size_t most_kept = limit + limit / 8;
   std::array<char, 65536> piece;
   pollfd ready{from.number(), POLLIN, 0};
   for (int reads = 0; reads < most_reads && poll(&ready, 1, 0) > 0; ++reads) {
     const ssize_t bytes = read(from.number(), piece.data(), piece.size());
     if (bytes <= 0) return bytes < 0 && errno == EINTR;
+    // Growing by doubling would hold two copies at once. Reserved pages cost nothing until they are written.
+    if (into.size() > piece.size()) into.reserve(most_kept + piece.size());
     into.append(piece.data(), static_cast<std::size_t>(bytes));
-    if (into.size() / 2 > limit) into.erase(0, into.size() - limit);
+    if (into.size() > most_kept) into.erase(0, into.size() - limit);
   }
   return true;
 }

@@ -1,6 +1,10 @@
 #include "system/files.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -9,9 +13,12 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <random>
 
 #include "core/error.hpp"
+#include "system/child.hpp"
+#include "system/hash.hpp"
 #include "system/process.hpp"
 
 namespace warpfit {
@@ -27,6 +34,19 @@ bool write_whole(const std::string& path, const char* mode, std::string_view con
   return file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
          std::fclose(file.release()) == 0;
 }
+
+std::filesystem::path temporary_root() {
+  return std::filesystem::absolute(environment_variable("TMPDIR").value_or("/tmp"));
+}
+
+// The name tells hosts apart, since one host may not see another's locks in a TMPDIR that they share.
+std::string temporary_prefix() {
+  utsname host{};
+  uname(&host);
+  return fmt::format("warpfit-{}-", Hasher().add(host.nodename).hex().substr(0, 8));
+}
+
+int open_folder(const std::string& path) { return open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC); }
 
 }  // namespace
 
@@ -89,16 +109,39 @@ std::string cache_folder() {
   return environment_variable("HOME").value_or(".") + "/.cache/warpfit";
 }
 
-TemporaryFolder::TemporaryFolder()
-    : path_(std::filesystem::absolute(environment_variable("TMPDIR").value_or("/tmp")) / "warpfit-XXXXXX") {
-  if (mkdtemp(path_.data()) == nullptr) {
-    throw JobError(fmt::format("cannot make the temporary folder {}: {}; set TMPDIR", path_, std::strerror(errno)));
+void remove_abandoned_temporary_folders() {
+  const std::string prefix = temporary_prefix();
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(temporary_root(), error), end; !error && entry != end;
+       entry.increment(error)) {
+    if (!entry->path().filename().string().starts_with(prefix)) continue;
+    const Descriptor folder(open_folder(entry->path()));
+    struct stat status{};
+    if (fstat(folder.number(), &status) != 0 || status.st_uid != geteuid()) continue;
+    std::error_code ignored;
+    if (flock(folder.number(), LOCK_EX | LOCK_NB) == 0) std::filesystem::remove_all(entry->path(), ignored);
   }
+}
+
+TemporaryFolder::TemporaryFolder() {
+  static std::once_flag first;
+  std::call_once(first, remove_abandoned_temporary_folders);
+  // Until it is locked, another process may take the folder for an abandoned one and remove it.
+  do {
+    if (lock_ >= 0) close(lock_);
+    path_ = temporary_root() / (temporary_prefix() + "XXXXXX");
+    if (mkdtemp(path_.data()) == nullptr) {
+      throw JobError(fmt::format("cannot make the temporary folder {}: {}; set TMPDIR", path_, std::strerror(errno)));
+    }
+    lock_ = open_folder(path_);
+    flock(lock_, LOCK_EX);
+  } while (access(path_.c_str(), F_OK) != 0);
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   std::filesystem::remove_all(path_, ignored);
+  close(lock_);
 }
 
 std::string TemporaryFolder::operator/(std::string_view name) const { return fmt::format("{}/{}", path_, name); }

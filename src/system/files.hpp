@@ -20,7 +20,11 @@ void write_file_atomically(const std::string& path, std::string_view content);
 // WARPFIT_CACHE, else $XDG_CACHE_HOME/warpfit, else ~/.cache/warpfit. Not created.
 std::string cache_folder();
 
-// A new private folder, removed with its content.
+// Removes the temporary folders that killed processes of this user left on this host.
+void remove_abandoned_temporary_folders();
+
+// A new private folder, removed with its content. It is locked while it lives, which tells it from an abandoned one.
+// A process's first such folder removes those.
 class TemporaryFolder {
  public:
   TemporaryFolder();
@@ -33,6 +37,7 @@ class TemporaryFolder {
 
  private:
   std::string path_;
+  int lock_ = -1;
 };
 
 }  // namespace warpfit

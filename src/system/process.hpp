@@ -19,7 +19,7 @@ struct ProcessResult {
   int exit_code = 0;  // 128 + the signal, if one ended it.
   int signal = 0;
   bool timed_out = false;
-  std::string out;  // Of each stream, the last 64 MiB at most.
+  std::string out;  // Of each stream, the last 32 MiB or a little more.
   std::string err;
   double wall_ms = 0;
 

@@ -1,17 +1,9 @@
 // Ctrl-C, and a scheduler's warning that time is up.
 #pragma once
 
-#include <exception>
+#include "system/stop_token.hpp"
 
 namespace warpfit {
-
-// Ends a command with exit status 130.
-class Interrupted : public std::exception {
- public:
-  const char* what() const noexcept override { return "interrupted"; }
-};
-
-class ToldToFinish : public Interrupted {};
 
 // From now on the signal is noted instead of fatal. A second SIGINT is fatal again.
 void catch_interrupts();

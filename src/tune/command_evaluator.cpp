@@ -112,7 +112,7 @@ Outcome CommandEvaluator::run(const Configuration& config, bool with_check) {
   const Step ran = execute(command_.run, config, timeout_s, Status::crash);
   if (!ran.outcome.ok()) return ran.outcome;
   if (!usual_wall_ms_) usual_wall_ms_ = ran.process.wall_ms;
-  Outcome outcome = reader_.read(ran.process.out + "\n" + ran.process.err, ran.process.wall_ms);
+  Outcome outcome = reader_.read(ran.process);
   outcome.measure_ms = ran.process.wall_ms;
   if (!outcome.ok() || !with_check || command_.check.empty()) return outcome;
   const Step checked = execute(command_.check, config, std::max(timeout_s, 60.0), Status::wrong_result);

@@ -98,10 +98,17 @@ struct OutputReader::Pattern {
   OutputPattern spec;
   std::regex regex;
 
-  std::optional<double> last_number(const std::vector<std::string>& lines) const {
-    for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-      std::smatch match;
-      if (!std::regex_search(*line, match, regex)) continue;
+  // Lines are read from the end and in place, since a program may print millions.
+  std::optional<double> last_number(std::string_view output) const {
+    // std::regex recurses on each character, so a very long line would overflow the stack.
+    constexpr std::size_t longest_line = 4096;
+    while (!output.empty()) {
+      const std::size_t start = output.rfind('\n') + 1;
+      std::string_view line = output.substr(start);
+      output = output.substr(0, start == 0 ? 0 : start - 1);
+      line = line.substr(0, std::min(longest_line, line.find_last_not_of('\r') + 1));
+      std::cmatch match;
+      if (!std::regex_search(line.data(), line.data() + line.size(), match, regex)) continue;
       const Value value = Value::parse(match.str(1));
       if (value.is_number()) return value.as_double();
     }
@@ -126,29 +133,21 @@ OutputReader::OutputReader(const CommandSpec& command) : reads_time_(command.tim
 
 OutputReader::~OutputReader() = default;
 
-Outcome OutputReader::read(const std::string& output, double wall_ms) const {
-  // std::regex recurses on each character, so a very long line would overflow the stack.
-  constexpr std::size_t longest_line = 4096;
-  std::vector<std::string> lines = split(output, '\n');
-  for (std::string& line : lines)
-    line = trim(line).empty() ? "" : line.substr(0, std::min(longest_line, line.find_last_not_of('\r') + 1));
-
-  Outcome outcome{.time_ms = wall_ms};
+Outcome OutputReader::read(const ProcessResult& run) const {
+  Sample sample = {{"time_ms", run.wall_ms}};
   for (const Pattern& pattern : patterns_) {
-    const std::optional<double> number = pattern.last_number(lines);
+    std::optional<double> number = pattern.last_number(run.err);
+    if (!number) number = pattern.last_number(run.out);
     const bool is_time = reads_time_ && &pattern == patterns_.data();
     if (!number || (is_time && *number <= 0)) {
       return Outcome::failure(Status::wrong_result,
                               fmt::format("no line of the output gives {} as '{}'",
                                           is_time ? "a time above zero" : pattern.spec.name, pattern.spec.regex));
     }
-    if (is_time) {
-      outcome.time_ms = *number * unit_ms_;
-    } else {
-      outcome.metrics.set(pattern.spec.name, *number);
-    }
+    sample.set(is_time ? "time_ms" : pattern.spec.name, is_time ? *number * unit_ms_ : *number);
   }
-  outcome.samples_ms = {outcome.time_ms};
+  Outcome outcome;
+  outcome.add(sample);
   return outcome;
 }
 

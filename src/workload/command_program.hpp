@@ -7,6 +7,7 @@
 
 #include "core/outcome.hpp"
 #include "core/problem.hpp"
+#include "system/process.hpp"
 
 namespace warpfit {
 
@@ -24,7 +25,7 @@ class OutputReader {
   ~OutputReader();
 
   // One sample and its metrics, each from the last line that matches; a wrong_result if one is missing.
-  Outcome read(const std::string& output, double wall_ms) const;
+  Outcome read(const ProcessResult& run) const;
 
  private:
   struct Pattern;

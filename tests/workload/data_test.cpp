@@ -104,11 +104,11 @@ TEST(Placeholders, ReplaceNamesAndNothingElse) {
 
 TEST(ProgramOutput, TakesTheLastMatchInItsUnit) {
   const OutputReader reader({.time = OutputPattern{"time", "^Step: ([0-9.e-]+)$"}, .metrics = {{"watts", "(\\d+) W"}}});
-  const Outcome outcome = reader.read("Step: 9\r\nStep: 2.5e-1\r\n300 W\n" + std::string(1'000'000, 'x'), 1);
+  const Outcome outcome = reader.read({.out = "Step: 9\r\nStep: 2.5e-1\r\n300 W\n" + std::string(1'000'000, 'x')});
   EXPECT_EQ(outcome.time_ms, 250);
   EXPECT_EQ(outcome.metrics.at("watts"), Value(300));
-  EXPECT_EQ(reader.read("300 W", 1).status, Status::wrong_result);
-  EXPECT_EQ(reader.read("Step: 0\n300 W", 1).status, Status::wrong_result);
+  EXPECT_EQ(reader.read({.out = "300 W"}).status, Status::wrong_result);
+  EXPECT_EQ(reader.read({.out = "Step: 0\n300 W"}).status, Status::wrong_result);
 }
 
 }  // namespace
