@@ -15,6 +15,8 @@ dependencies:
   - eigen
   - fmt 10.*
   - libboost-devel
+  # Optional: libclang and its headers, which tell the types of a kernel.
+  - clangdev >=17
   - nlohmann_json
   - sqlite >=3.36
   - tomlplusplus

@@ -9,7 +9,7 @@ set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O1 COMPILE_DE
 
 add_executable(warpfit main.cpp)
 warpfit_target_defaults(warpfit)
-target_link_libraries(warpfit PRIVATE warpfit_cli)
+target_link_libraries(warpfit PRIVATE warpfit_cli warpfit_frontend)
 set_target_properties(warpfit PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 if(TARGET warpfit_mpi)
   add_dependencies(warpfit warpfit_mpi)

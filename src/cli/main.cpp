@@ -8,6 +8,7 @@
 #include "backends/registry.hpp"
 #include "cli/output.hpp"
 #include "cli/parser.hpp"
+#include "frontend/front_end_process.hpp"
 #include "measure/channel.hpp"
 #include "measure/messages.hpp"
 #include "measure/worker_main.hpp"
@@ -32,6 +33,7 @@ int main(int argc, char** argv) {
   // Past `ulimit -f` a write then fails as on a full disk, instead of ending the process.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
+    serve_front_end(argc, argv);
     if (argc == 3 && std::string_view(argv[1]) == worker_argument) worker_main(argv[2], make_backends(), make_workload);
     const std::unique_ptr<Command> command = parse_command_line(argc, argv);
     const int status = command ? command->run() : 0;

@@ -42,7 +42,7 @@ std::vector<TypeLeaf> leaves_of(const SourceType& type) {
 }
 
 SourceType number_type(ElementType element) {
-  return {.kind = SourceType::Kind::number,
+  return {.kind = element == ElementType::boolean ? SourceType::Kind::boolean : SourceType::Kind::number,
           .name = std::string(to_string(element)),
           .size = size_of(element),
           .alignment = size_of(element),

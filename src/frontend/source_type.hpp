@@ -16,7 +16,7 @@ struct SourceType {
   enum class Kind : std::uint8_t {
     opaque,       // Only bytes: void, a union, bit-fields, an OpenCL image, a struct inside its own definition.
     number,       // `element` says which. __half and __nv_bfloat16 are numbers too.
-    boolean,      // `element` is u8.
+    boolean,      // `element` is boolean.
     enumeration,  // `element` is the underlying type, and `enumerators` are the named values.
     pointer,      // To inner(). An array parameter is a pointer to its element.
     array,        // `count` of inner().

@@ -1,0 +1,98 @@
+#include "frontend/clang/dependencies.hpp"
+
+#include <map>
+
+namespace warpfit::frontend {
+
+bool Dependencies::add(const Cursor& declaration) {
+  if (!declaration.is_declaration() || declaration.kind() == CXCursor_Namespace) return true;
+  const Cursor defined = declaration.definition();
+  if (const auto [known, is_new] = valid_.emplace(defined, true); !is_new) return known->second;
+  bool valid = libclang().isInvalidDeclaration(defined) == 0;
+  if (defined.in_system_header()) return valid_[defined] = valid;
+
+  if (const Cursor pattern = libclang().getSpecializedCursorTemplate(defined); !pattern.is_null())
+    valid &= add(pattern);
+  if (defined.is_class() || is_kernel(defined)) {
+    for (const Cursor& part : defined.children()) {
+      const bool is_code = part.is_function() || libclang().isStatement(part.kind()) != 0;
+      // A kernel's attributes are its launch bounds, but a class's may set its alignment.
+      const bool is_ignored = !defined.is_class() && !part.is_declaration();
+      if (!is_code && !is_ignored) valid &= part.is_declaration() ? add(part) : add_uses(part);
+    }
+  } else {
+    valid &= add_uses(defined);
+  }
+  if (defined.kind() == CXCursor_EnumConstantDecl) valid &= add(defined.parent());
+  if (!defined.is_function()) valid &= add_type(defined.type());
+  return valid_[defined] = valid;
+}
+
+bool Dependencies::add_uses(const Cursor& part) {
+  spans_.push_back(part.span());
+  bool valid = true;
+  const auto follow = [&](Cursor use) {
+    if (!use.is_declaration()) valid &= add(use.referenced());
+  };
+  follow(part);
+  part.each_descendant(follow);
+  return valid;
+}
+
+// A template's instance has types that its text does not name, such as the one that a trait selects.
+bool Dependencies::add_type(CXType type) {
+  const LibClang& clang = libclang();
+  if (type.kind == CXType_Invalid) return true;
+  if (type.kind == CXType_Record || type.kind == CXType_Enum) return add(clang.getTypeDeclaration(type));
+  return add_type(type.kind == CXType_Pointer ? clang.getPointeeType(type) : clang.getElementType(type));
+}
+
+// A directive outside every function body may select another declaration. #ifdef and #ifndef ignore a macro's value.
+void Dependencies::add_conditions(const FileSpan& file, std::set<std::string>& words) const {
+  const std::string_view text = unit_.text(file.file);
+  const std::vector<Token> tokens = unit_.tokens(file);
+  for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
+    const std::string& directive = tokens[i + 1].text;
+    const bool selects = directive == "if" || directive == "elif" || directive == "include";
+    const bool packs = directive == "pragma" && i + 2 < tokens.size() && tokens[i + 2].text == "pack";
+    if (tokens[i].text != "#" || !(selects || packs)) continue;
+    if (unit_.in_function_body({file.file, tokens[i].offset, tokens[i].offset})) continue;
+    std::size_t end = text.find('\n', tokens[i].offset);
+    while (end != std::string::npos && text[end - (text[end - 1] == '\r' ? 2 : 1)] == '\\')
+      end = text.find('\n', end + 1);
+    for (std::size_t k = i + 2; k < tokens.size() && tokens[k].offset < end; ++k) words.insert(tokens[k].text);
+  }
+}
+
+std::vector<std::string> Dependencies::relevant(const std::vector<std::string>& macros) const {
+  if (macros.empty()) return {};
+  std::set<std::string> words;
+  for (const FileSpan& span : spans_) {
+    for (Token& token : unit_.tokens(span)) words.insert(std::move(token.text));
+  }
+  for (const FileSpan& file : unit_.files()) add_conditions(file, words);
+  // A specialisation chosen by a macro's value is named by no declaration that uses it.
+  for (const Cursor& declaration : unit_.declarations()) {
+    if (!declaration.is_class() || !valid_.contains(libclang().getSpecializedCursorTemplate(declaration))) continue;
+    for (Token& token : unit_.tokens(declaration.span())) words.insert(std::move(token.text));
+  }
+
+  std::multimap<std::string, Cursor> definitions;
+  for (const Cursor& macro : unit_.macros()) definitions.emplace(macro.name(), macro);
+  for (std::vector<std::string> pending(words.begin(), words.end()); !pending.empty();) {
+    const auto [first, last] = definitions.equal_range(pending.back());
+    pending.pop_back();
+    for (auto definition = first; definition != last; ++definition) {
+      for (const Token& token : unit_.tokens(definition->second.span())) {
+        if (words.insert(token.text).second) pending.push_back(token.text);
+      }
+    }
+  }
+  // Pasting can make any name.
+  if (words.contains("##")) return macros;
+  std::vector<std::string> found = macros;
+  std::erase_if(found, [&](const std::string& macro) { return !words.contains(macro.substr(0, macro.find('('))); });
+  return found;
+}
+
+}  // namespace warpfit::frontend

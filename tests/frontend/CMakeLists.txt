@@ -1,0 +1,1 @@
+warpfit_test(frontend USES warpfit_frontend)
