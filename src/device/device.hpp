@@ -22,6 +22,7 @@ class DeviceError : public std::runtime_error {
   enum class Kind : std::uint8_t {
     refused,  // Over a limit or out of memory. The device is still usable.
     fault,    // The context may be lost, and this process must not use the device again.
+    build,    // The device compiles as it loads, and the source does not compile. The device is still usable.
   };
 
   DeviceError(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
@@ -146,6 +147,9 @@ class Device {
   virtual std::unique_ptr<Module> load(const Binary& binary) = 0;
   virtual std::unique_ptr<Stream> create_stream() = 0;
   virtual std::unique_ptr<Event> create_event() = 0;
+  // For timing alone: waiting for it need not make results visible to the host. Whatever Stream::hold() needs is
+  // prepared here too, so that no timed run waits for that.
+  virtual std::unique_ptr<Event> create_timing_event() { return create_event(); }
 
   // How many orders of a block's threads this device can be told to use. Verification tries each; 0 is the usual one.
   virtual int thread_orders() const { return 1; }
