@@ -1,7 +1,7 @@
 find_package(SQLite3 3.36 REQUIRED)
 
 # What the runtime needs, with SQLite and src/core alone.
-set(reader_sources devices.cpp encoding.cpp lookup.cpp rows.cpp schema.cpp sql.cpp)
+set(reader_sources devices.cpp encoding.cpp failures.cpp find.cpp lookup.cpp rank.cpp rows.cpp schema.cpp sql.cpp)
 warpfit_module(db_reader SOURCES ${reader_sources} USES warpfit_core PRIVATE SQLite::SQLite3)
 
 if(TARGET warpfit_system)

@@ -17,6 +17,12 @@ Kinship kinship(const DeviceIdentity& asked, const DeviceIdentity& stored);
 inline bool same_hardware(const DeviceIdentity& a, const DeviceIdentity& b) {
   return kinship(a, b) <= Kinship::renamed;
 }
+// Whether the stored device could be the asked one. A request without a name stands for every device of its
+// architecture, or for every GPU.
+bool could_be(const DeviceIdentity& asked, const DeviceIdentity& stored);
+// Whether two names, or two architectures, differ at most in spelling.
+bool same_name(const DeviceIdentity& a, const DeviceIdentity& b);
+bool same_architecture(const DeviceIdentity& a, const DeviceIdentity& b);
 
 // The devices that --device means, in any letter case:
 //   nothing, or `all`     every stored device
@@ -26,5 +32,12 @@ inline bool same_hardware(const DeviceIdentity& a, const DeviceIdentity& b) {
 // A back end or architecture that is not in the store gives one nameless device, for which a lookup falls back.
 // Any other word is an InputError with the nearest spelling.
 std::vector<DeviceIdentity> select_devices(std::string_view word, const std::vector<DeviceIdentity>& stored);
+// The same for one word, but an unknown one gives no device.
+std::vector<DeviceIdentity> matching_devices(std::string_view word, const std::vector<DeviceIdentity>& stored);
+// Those of `devices` that a problem was tuned on, or all of them if it was tuned on none.
+std::vector<DeviceIdentity> prefer_tuned(std::vector<DeviceIdentity> devices, const std::vector<DeviceIdentity>& tuned);
+// The one device to ask for when a word means several: the whole card where they share a name, else their
+// architecture where they share that, else any GPU or any CPU.
+DeviceIdentity common_device(const std::vector<DeviceIdentity>& devices);
 
 }  // namespace warpfit

@@ -1,3 +1,4 @@
+// What a stored profile is worth now: whether it is stale, and whether it has failed. find.cpp chooses among them.
 #include "db/lookup.hpp"
 
 #include <algorithm>
@@ -6,61 +7,39 @@
 #include <tuple>
 
 #include "core/text.hpp"
-#include "db/devices.hpp"
+#include "db/rank.hpp"
 
 namespace warpfit {
 namespace {
 
-constexpr const char* other_source_reason = "stale: the problem's source, flags or data have changed since";
+constexpr const char* other_source_reason = "the problem's source, flags or data have changed since it was tuned";
 
-bool is_word(const Value& value) { return value.is_string() || value.is_bool(); }
+bool is_word_size(const Value& value) { return value.is_string() || value.is_bool(); }
 
-// The square of the distance in log space; nothing if a word differs. Taken dimension by dimension, so that
-// 64x4096 is not near 4096x64. A size that only one side has counts as a factor of e.
-std::optional<double> distance(const Size& asked, const Size& stored) {
-  double sum = 0;
-  std::size_t shared = 0;
-  for (const auto& [name, value] : asked) {
-    const Value* other = stored.find(name);
-    if (other == nullptr) continue;
-    ++shared;
-    if (*other == value) continue;
-    if (is_word(value) || is_word(*other)) return std::nullopt;
-    const double a = value.as_double();
-    const double b = other->as_double();
-    const double step = a * b > 0 ? std::log(a / b) : std::asinh(a) - std::asinh(b);
-    sum += step * step;
-  }
-  return sum + static_cast<double>(asked.size() + stored.size() - (2 * shared));
+void sort_devices(std::vector<DeviceIdentity>& devices) {
+  const auto order = [](const DeviceIdentity& device) {
+    return std::tie(device.name, device.arch, device.units, device.backend, device.is_cpu);
+  };
+  std::ranges::sort(devices, [&](const auto& a, const auto& b) { return order(a) < order(b); });
+  devices.erase(std::ranges::unique(devices).begin(), devices.end());
 }
 
-auto device_order(const DeviceIdentity& device) {
-  return std::tie(device.name, device.arch, device.units, device.backend, device.is_cpu);
+void mark_stale(Answer& answer, const std::vector<std::string>& changes) {
+  for (const std::string& change : changes) {
+    answer.stale = true;
+    answer.reason += "\nstale: " + change;
+    answer.stale_reason += (answer.stale_reason.empty() ? "" : "; ") + change;
+  }
 }
 
-std::string place_of(const Context& context) {
-  return context.device.name + (context.size.empty() ? "" : " at " + context.size.text());
-}
-
-void add_line(std::string& text, const std::string& line) { text += (text.empty() ? "" : "\n") + line; }
-
-std::string why_stale(const StoredProblem& problem, const Context& context, const Request& request) {
-  std::string reason;
-  if (context.origin != Origin::measured) return reason;
-  const auto differs = [](const std::string& now, const std::string& then) { return !now.empty() && now != then; };
-  if (differs(request.fingerprint, context.fingerprint) ||
-      (request.fingerprint.empty() && problem.measured && problem.measured->fingerprint != context.fingerprint)) {
-    add_line(reason, other_source_reason);
-  }
-  // A CUDA driver is stored as "580.65 (CUDA 13.0)", and a caller may know either part alone.
-  if (differs(request.driver, context.driver) && !context.driver.starts_with(request.driver + " (") &&
-      !context.driver.ends_with("(" + request.driver + ")")) {
-    add_line(reason, "stale: the driver was " + context.driver + " and is " + request.driver);
-  }
-  if (differs(request.compiler, context.compiler)) {
-    add_line(reason, "stale: the compiler was " + context.compiler + " and is " + request.compiler);
-  }
-  return reason;
+ProblemRecord current_record(const StoredProblem& problem, const std::optional<Definition>& definition) {
+  ProblemRecord stored = problem.measured.value_or(problem.recorded.value_or(ProblemRecord{.name = problem.name}));
+  if (!definition) return stored;
+  ProblemRecord record = definition->record;
+  if (record.fingerprint.empty()) record.fingerprint = stored.fingerprint;
+  // A recording may have sizes that the file does not name.
+  if (!problem.measured) record.default_size = record.default_size.with(stored.default_size).with(record.default_size);
+  return record;
 }
 
 }  // namespace
@@ -76,17 +55,19 @@ std::string compiler_kind(std::string_view compiler) { return std::string(compil
 Size words_of(const Size& size) {
   Size words;
   for (const auto& [name, value] : size) {
-    if (is_word(value)) words.set(name, value);
+    if (is_word_size(value)) words.set(name, value);
   }
   return words;
 }
 
-int unusualness(const Context& context) {
-  const bool usual_timing = context.timing == (context.device.is_cpu ? "warm" : "cold");
-  return (usual_timing ? 0 : 2) + (compiler_kind(context.compiler) == "nvcc" ? 1 : 0);
+Configuration with_parameters_of(const Configuration& defaults, const Configuration& config, bool measured) {
+  if (!measured || defaults.empty()) return defaults.with(config);
+  Configuration current = defaults;
+  for (const auto& [name, value] : config) {
+    if (defaults.find(name) != nullptr) current.set(name, value);
+  }
+  return current;
 }
-
-int origin_rank(Origin origin) { return origin == Origin::measured ? 0 : origin == Origin::imported ? 1 : 2; }
 
 bool ProfileFilter::allows(const Context& context) const {
   return (timing.empty() || timing == context.timing) && (!origin || *origin == context.origin) &&
@@ -102,201 +83,203 @@ bool ProfileFilter::allows_fallbacks() const {
   return (objective.empty() || objective == "time") && timing.empty() && compiler.empty() && !origin;
 }
 
-// One request on its way down the rule.
-class Lookup::Search {
- public:
-  Search(const Lookup& lookup, const Request& request)
-      : lookup_(lookup),
-        request_(request),
-        device_(identify(request.device)),
-        size_(lookup.full_size(request.size, device_.is_cpu)) {}
-
-  Answer answer() {
-    Answer answer = from_profiles();
-    if (answer.match == MatchKind::defaults) answer = from_fallbacks();
-    if (answer.match != MatchKind::exact) answer.size = size_;
-    if (!passed_over_.empty()) add_line(answer.reason, passed_over_);
-    return answer;
-  }
-
- private:
-  struct Candidate {
-    const Profile* profile;
-    MatchKind match;
-    // In order of weight. Times are not among them: those of other modes or sizes cannot be compared.
-    std::tuple<bool, int, bool, double, Kinship, bool, double, int> rank;
-  };
-
-  // A name alone takes the rest from the store: the whole card, where there are slices of it too.
-  DeviceIdentity identify(const DeviceIdentity& asked) const {
-    if (asked.name.empty() || (!asked.arch.empty() && asked.units > 0)) return asked;
-    DeviceIdentity known = asked;
-    for (const DeviceIdentity& stored : lookup_.devices_) {
-      DeviceIdentity probe = asked;
-      probe.units = 0;
-      if (asked.arch.empty() && !asked.is_cpu) probe.is_cpu = stored.is_cpu;
-      if (kinship(probe, stored) != Kinship::same_name) continue;
-      known.is_cpu = stored.is_cpu;
-      if (known.arch.empty()) known.arch = stored.arch;
-      if (asked.units == 0) known.units = std::max(known.units, stored.units);
-    }
-    return known;
-  }
-
-  // A built-in leaves out of a stored size what has no bearing on it, so defaults that it lacks do not count.
-  bool is_asked_size(const Size& stored) const {
-    return size_.with(stored) == size_ && stored.with(request_.size).size() == stored.size();
-  }
-
-  std::vector<Candidate> candidates() const {
-    std::vector<Candidate> found;
-    const DeviceIdentity* last_device = nullptr;
-    Kinship kin = Kinship::unrelated;
-    for (const Profile& profile : lookup_.profiles()) {
-      const Context& context = profile.context;
-      if (last_device == nullptr || *last_device != context.device) kin = kinship(device_, context.device);
-      last_device = &context.device;
-      if (kin == Kinship::unrelated || !request_.filter.allows(profile)) continue;
-      const std::optional<double> gap = distance(size_, context.size);
-      if (!gap) continue;
-      const MatchKind match = kin == Kinship::same_architecture ? MatchKind::same_architecture
-                              : is_asked_size(context.size)     ? MatchKind::exact
-                                                                : MatchKind::nearest_size;
-      const bool stale = lookup_.is_stale(context, request_);
-      const bool other_backend = !device_.backend.empty() && device_.backend != context.device.backend;
-      const double units_gap = device_.units == 0
-                                   ? -context.device.units
-                                   : std::abs(std::log((context.device.units + 1.0) / (device_.units + 1.0)));
-      found.push_back({&profile,
-                       match,
-                       {profile.objective != "time", origin_rank(context.origin), stale, *gap, kin, other_backend,
-                        units_gap, unusualness(context)}});
-    }
-    std::ranges::sort(found, [](const auto& a, const auto& b) {
-      return std::tie(a.match, a.rank, a.profile) < std::tie(b.match, b.rank, b.profile);
-    });
-    return found;
-  }
-
-  // Whether the constraints hold at the asked size. One that needs a device fact nobody knows cannot be judged.
-  bool fits(const Configuration& config, const NamedValues& stored_facts, const std::string& what) {
-    NamedValues scope = size_.with(config).with(stored_facts);
-    if (device_.units > 0) scope.set("device.units", device_.units);
-    if (!device_.arch.empty()) scope.set("device.arch", device_.arch);
-    scope = scope.with(request_.device_facts);
-    const auto unknown_fact = [&](const std::string& name) {
-      return name.starts_with("device.") && scope.find(name) == nullptr;
-    };
-    const auto holds = [&](const Expression& constraint) {
-      try {
-        return std::ranges::any_of(constraint.names(), unknown_fact) || constraint.evaluate(scope).truthy();
-      } catch (const InputError&) {
-        return false;
-      }
-    };
-    const auto broken = std::ranges::find_if_not(lookup_.constraints_, holds);
-    if (broken == lookup_.constraints_.end()) return true;
-    constexpr int most_mentioned = 5;
-    if (++rejected_ <= most_mentioned) add_line(passed_over_, "passed over " + what + ": it breaks " + broken->text());
-    return false;
-  }
-
-  Answer from_profiles() {
-    for (const Candidate& candidate : candidates()) {
-      const Profile& profile = *candidate.profile;
-      const std::string place = place_of(profile.context);
-      Answer answer = lookup_.describe(profile, request_);
-      if (!fits(lookup_.record_.defaults.with(answer.config), profile.device_facts, "the profile of " + place))
-        continue;
-      answer.match = candidate.match;
-      if (candidate.match == MatchKind::nearest_size) {
-        add_line(answer.reason, "of the sizes tuned on this device, that is the nearest one that fits");
-      } else if (candidate.match == MatchKind::same_architecture) {
-        add_line(answer.reason, "this device has no profile that fits, and that one has its architecture");
-      }
-      return answer;
-    }
-    return {};
-  }
-
-  // The device is unknown, so its limits are taken to be those of every stored one.
-  bool fits_everywhere(const Configuration& config) {
-    const std::string what = "the portable " + config.text();
-    const Configuration whole = lookup_.record_.defaults.with(config);
-    const DeviceIdentity* last_device = nullptr;
-    for (const Profile& profile : lookup_.profiles()) {
-      const DeviceIdentity& device = profile.context.device;
-      if (device.is_cpu != device_.is_cpu || (last_device != nullptr && *last_device == device)) continue;
-      last_device = &device;
-      if (!fits(whole, profile.device_facts, what)) return false;
-    }
-    return last_device != nullptr || fits(whole, {}, what);
-  }
-
-  Answer from_fallbacks() {
-    const bool allowed = request_.filter.allows_fallbacks();
-    const std::optional<ProblemRecord>& measured = lookup_.problem_.measured;
-    const bool other_source =
-        measured && !request_.fingerprint.empty() && request_.fingerprint != measured->fingerprint;
-    for (const Fallback& fallback : lookup_.problem_.fallbacks) {
-      if (!allowed || fallback.is_cpu != device_.is_cpu || !distance(size_, fallback.words)) continue;
-      if (!fits_everywhere(fallback.config)) continue;
-      // The problem may have gained a parameter since, even with the same source.
-      Answer answer{.match = MatchKind::portable,
-                    .config = lookup_.record_.defaults.with(fallback.config),
-                    .fallback = &fallback};
-      answer.reason =
-          "no profile fits this device or its architecture; this configuration failed nowhere, and ran in " +
-          std::to_string(fallback.measured) + " of " + std::to_string(fallback.cases) + " stored cases";
-      answer.stale = fallback.stale || other_source;
-      if (answer.stale) add_line(answer.reason, other_source_reason);
-      return answer;
-    }
-    return {.config = lookup_.record_.defaults,
-            .reason = std::string("nothing stored for ") + (device_.is_cpu ? "a CPU" : "a GPU") + " fits" +
-                      (size_.empty() ? "" : " " + size_.text())};
-  }
-
-  const Lookup& lookup_;
-  const Request& request_;
-  DeviceIdentity device_;
-  Size size_;
-  std::string passed_over_;
-  int rejected_ = 0;
-};
-
-Lookup::Lookup(StoredProblem problem)
-    : problem_(std::move(problem)),
-      record_(problem_.measured.value_or(problem_.recorded.value_or(ProblemRecord{.name = problem_.name}))) {
+Lookup::Lookup(StoredProblem problem, std::optional<Definition> definition)
+    : problem_(std::move(problem)), definition_(std::move(definition)), record_(current_record(problem_, definition_)) {
   for (const std::string& text : record_.constraints) constraints_.emplace_back(text, Place{record_.location});
   for (const Profile& profile : problem_.profiles) {
     if (devices_.empty() || devices_.back() != profile.context.device) devices_.push_back(profile.context.device);
   }
-  std::ranges::sort(devices_, [](const auto& a, const auto& b) { return device_order(a) < device_order(b); });
-  devices_.erase(std::ranges::unique(devices_).begin(), devices_.end());
+  sort_devices(devices_);
+  problem_.known_devices.insert(problem_.known_devices.end(), devices_.begin(), devices_.end());
+  sort_devices(problem_.known_devices);
+  for (std::size_t i = 0; i < problem_.failures.size(); ++i) {
+    failures_by_config_.emplace(problem_.failures[i].config.key(), i);
+  }
+
+  if (!definition_ || !definition_->fingerprint_at) return;
+  std::map<std::string, const Size*> sizes_with_data;
+  for (const Profile& profile : problem_.profiles) {
+    const Context& context = profile.context;
+    if (!data_part(context.fingerprint).empty()) sizes_with_data.emplace(context.size.key(), &context.size);
+  }
+  for (const auto& [key, size] : sizes_with_data) {
+    if (const auto fingerprint = definition_->fingerprint_at(*size))
+      problem_.latest_data[key] = data_part(*fingerprint);
+  }
 }
 
-Answer Lookup::find(const Request& request) const { return Search(*this, request).answer(); }
+bool Lookup::has_other_source(const Context& context, const Request& request) const {
+  if (context.origin != Origin::measured) return false;
+  // A program that tunes itself gives a version in place of source, so a problem file says nothing about it.
+  const bool by_file = definition_ && context.timing != online_timing;
+  std::string_view current = request.fingerprint;
+  if (current.empty() && problem_.measured) current = by_file ? record_.fingerprint : problem_.measured->fingerprint;
+  if (!current.empty() && source_part(current) != source_part(context.fingerprint)) return true;
 
-Answer Lookup::describe(const Profile& profile, const Request& request) const {
-  const Context& context = profile.context;
-  Answer answer{.match = MatchKind::exact, .config = profile.best.config, .size = context.size, .profile = &profile};
-  answer.reason = std::string(to_string(context.origin)) + " on " + place_of(context);
-  if (const std::string staleness = why_stale(problem_, context, request); !staleness.empty()) {
-    answer.stale = true;
-    add_line(answer.reason, staleness);
+  const std::string_view data = data_part(context.fingerprint);
+  if (data.empty()) return false;
+  if (!data_part(current).empty() && full_size(request.size, context.device.is_cpu) == context.size) {
+    return data != data_part(current);
   }
-  // The problem may have gained a parameter since.
-  if (context.origin == Origin::measured) answer.config = record_.defaults.with(answer.config);
-  return answer;
+  const auto latest = problem_.latest_data.find(context.size.key());
+  return latest != problem_.latest_data.end() && latest->second != data;
+}
+
+std::vector<std::string> Lookup::context_changes(const Context& context, const Request& request) const {
+  std::vector<std::string> changes;
+  if (context.origin != Origin::measured) return changes;
+  if (has_other_source(context, request)) changes.emplace_back(other_source_reason);
+  const auto differs = [](const std::string& now, const std::string& then) { return !now.empty() && now != then; };
+  // A CUDA driver is stored as "580.65 (CUDA 13.0)", and a caller may know either part alone.
+  if (differs(request.driver, context.driver) && !context.driver.starts_with(request.driver + " (") &&
+      !context.driver.ends_with("(" + request.driver + ")")) {
+    changes.push_back("the driver was " + context.driver + " and is " + request.driver);
+  }
+  if (differs(request.compiler, context.compiler)) {
+    changes.push_back("the compiler was " + context.compiler + " and is " + request.compiler);
+  }
+  return changes;
+}
+
+std::vector<std::string> Lookup::parameter_changes(const Configuration& config, bool measured) const {
+  std::vector<std::string> changes;
+  for (const auto& [name, value] : record_.defaults) {
+    if (config.find(name) != nullptr) continue;
+    changes.push_back("it was tuned without the parameter " + name + ", and was never run with " + name + "=" +
+                      value.text());
+  }
+  for (const auto& [name, value] : config) {
+    if (measured && !record_.defaults.empty() && record_.defaults.find(name) == nullptr) {
+      changes.push_back("the problem no longer has the parameter " + name);
+    } else if (definition_ && !lists_values({{name, value}})) {
+      changes.push_back("the problem does not list " + name + "=" + value.text());
+    }
+  }
+  return changes;
+}
+
+bool Lookup::lists_values(const Configuration& config) const {
+  return !definition_ || std::ranges::all_of(config, [&](const NamedValues::Entry& entry) {
+    const auto listed = definition_->values.find(entry.first);
+    return listed == definition_->values.end() || std::ranges::count(listed->second, entry.second) > 0;
+  });
 }
 
 bool Lookup::is_stale(const Context& context, const Request& request) const {
-  return !why_stale(problem_, context, request).empty();
+  return !context_changes(context, request).empty();
+}
+
+bool Lookup::is_stale(const Context& context, const Configuration& config, const Request& request) const {
+  return is_stale(context, request) || !parameter_changes(config, context.origin == Origin::measured).empty();
+}
+
+Answer Lookup::describe(const Profile& profile, const Request& request) const {
+  const Context& context = profile.context;
+  const bool measured = context.origin == Origin::measured;
+  Answer answer{.match = MatchKind::exact,
+                .config = with_parameters_of(record_.defaults, profile.best.config, measured),
+                .size = context.size,
+                .profile = &profile};
+  answer.was_run = answer.config == profile.best.config;
+  answer.reason = std::string(to_string(context.origin)) + " on " + context.device.name +
+                  (context.size.empty() ? "" : " at " + context.size.text());
+  if (context.timing == online_timing) {
+    answer.reason += "\nthe program tuned itself: warpfit did not verify its results, and the program must do that";
+  }
+  mark_stale(answer, context_changes(context, request));
+  mark_stale(answer, parameter_changes(profile.best.config, measured));
+
+  if ((measured || definition_) && !constraints_.empty()) {
+    const NamedValues scope = record_.default_size.with(context.size)
+                                  .with(answer.config)
+                                  .with(device_scope(profile.device_facts, context.device));
+    if (const Expression* broken = broken_constraint(constraints_, scope)) {
+      mark_stale(answer, {"it breaks the constraint " + broken->text()});
+    }
+  }
+  for (const KnownFailure* failure : failures_of(answer)) {
+    const bool there = failure->context.size == context.size && same_hardware(context.device, failure->context.device);
+    if (there && rules_out(*failure, answer, request)) answer.failure = failure;
+  }
+  return answer;
+}
+
+Answer Lookup::describe(const Fallback& fallback, const Request& request) const {
+  const bool measured = problem_.measured.has_value();
+  Answer answer{.match = MatchKind::portable,
+                .config = with_parameters_of(record_.defaults, fallback.config, measured),
+                .fallback = &fallback};
+  answer.was_run = answer.config == fallback.config;
+  answer.reason = "no profile fits this device or its architecture; this configuration failed nowhere, and ran in " +
+                  std::to_string(fallback.measured) + " of " + std::to_string(fallback.cases) + " stored cases";
+  const std::string_view current = request.fingerprint.empty() ? record_.fingerprint : request.fingerprint;
+  if (fallback.stale || (measured && source_part(current) != problem_.measured->fingerprint)) {
+    mark_stale(answer, {other_source_reason});
+  }
+  mark_stale(answer, parameter_changes(fallback.config, measured));
+  return answer;
+}
+
+// Those of the answer's configuration, and of the stored one that it was made from.
+std::vector<const KnownFailure*> Lookup::failures_of(const Answer& answer) const {
+  std::vector<const KnownFailure*> failures;
+  if (failures_by_config_.empty()) return failures;
+  const auto add = [&](const Configuration& config) {
+    const auto [first, last] = failures_by_config_.equal_range(config.key());
+    for (auto entry = first; entry != last; ++entry) failures.push_back(&problem_.failures[entry->second]);
+  };
+  add(answer.config);
+  if (!answer.was_run) add(answer.profile != nullptr ? answer.profile->best.config : answer.fallback->config);
+  return failures;
+}
+
+bool Lookup::rules_out(const KnownFailure& failure, const Answer& answer, const Request& request) const {
+  const Context& failed = failure.context;
+  const Context* tuned = answer.profile != nullptr ? &answer.profile->context : nullptr;
+  const bool of_stored = (tuned != nullptr && failure.config == answer.profile->best.config) ||
+                         (answer.fallback != nullptr && failure.config == answer.fallback->config);
+  if (!of_stored && !(failure.config == answer.config)) return false;
+  if (tuned != nullptr && *tuned == failed) return true;
+  if (failure.worked_since) return false;
+
+  const bool measured = tuned != nullptr && tuned->origin == Origin::measured;
+  if (failed.origin != Origin::measured) {
+    // Another tuner's file does not say what source it ran, so it does not outweigh a run that was verified here.
+    return !measured || tuned->timing == online_timing || !(tuned->size == failed.size) ||
+           !same_hardware(tuned->device, failed.device);
+  }
+  // A failure of other source does not count, unless the answer comes from that source too.
+  if (!has_other_source(failed, request)) return true;
+  if (measured) return source_part(tuned->fingerprint) == source_part(failed.fingerprint) && answer.stale;
+  return (answer.fallback != nullptr && answer.fallback->stale) ||
+         (problem_.measured && problem_.measured->fingerprint == failed.fingerprint);
+}
+
+DeviceIdentity Lookup::identify(const DeviceIdentity& asked) const {
+  DeviceIdentity named = asked;
+  const bool name_alone = asked.arch.empty() && asked.units == 0 && asked.backend.empty() && !asked.is_cpu;
+  if (name_alone && std::ranges::count(devices_, asked) == 0) {
+    named = common_device(prefer_tuned(matching_devices(asked.name, problem_.known_devices), devices_));
+  }
+  if (named.name.empty() || (!named.arch.empty() && named.units > 0)) return named;
+
+  // The rest comes from the stored devices of that name: the whole card, where there are slices of it too.
+  DeviceIdentity known = named;
+  for (const DeviceIdentity& stored : devices_) {
+    DeviceIdentity probe = named;
+    probe.units = 0;
+    if (named.arch.empty() && !named.is_cpu) probe.is_cpu = stored.is_cpu;
+    if (kinship(probe, stored) != Kinship::same_name) continue;
+    known.is_cpu = stored.is_cpu;
+    if (known.arch.empty()) known.arch = stored.arch;
+    if (named.units == 0) known.units = std::max(known.units, stored.units);
+  }
+  return known;
 }
 
 Size Lookup::full_size(const Size& overrides, bool on_cpu) const {
-  Size size = record_.default_size.with(on_cpu ? problem_.cpu_size : Size());
+  Size size = record_.default_size;
+  if (on_cpu) size = size.with(definition_ ? definition_->cpu_size : problem_.cpu_size);
   for (const auto& [name, value] : overrides) {
     // A built-in or a recording may store sizes that the default size lacks.
     const Value* example = record_.default_size.find(name);
@@ -306,7 +289,7 @@ Size Lookup::full_size(const Size& overrides, bool on_cpu) const {
     if (example == nullptr) {
       throw InputError("problem " + problem_.name + ": " + unknown_name("size", name, record_.default_size.names()));
     }
-    if (!is_word(*example) && (value.is_string() || !std::isfinite(value.as_double()))) {
+    if (!is_word_size(*example) && (value.is_string() || !std::isfinite(value.as_double()))) {
       throw InputError("problem " + problem_.name + ": size " + name + " is a number, not '" + value.text() + "'");
     }
     // The tuner stores a word that reads as a number as a word. Recordings may have either.

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,6 +32,25 @@ struct Fallback {
   bool stale = false;
 };
 
+// A failed trial of a configuration that a lookup could otherwise give.
+struct KnownFailure {
+  Context context;
+  Configuration config;
+  Status status = Status::wrong_result;
+  // It has since worked on that device at that size, with another driver, compiler or timing mode. It then rules out
+  // only the profiles of its own context.
+  bool worked_since = false;
+};
+
+// A problem as its file, or the built-in, defines it now.
+struct Definition {
+  ProblemRecord record;  // Its fingerprint is empty where the source cannot be read.
+  Size cpu_size;
+  std::map<std::string, std::vector<Value>> values;  // Of each parameter.
+  // The whole fingerprint at a size, or nothing where that size's files cannot be read. It may be unset.
+  std::function<std::optional<std::string>(const Size&)> fingerprint_at;
+};
+
 // All that a store says of one problem, but its trials.
 struct StoredProblem {
   std::string name;
@@ -38,6 +59,11 @@ struct StoredProblem {
   Size cpu_size;                          // Overrides the measured record's default size on a CPU.
   std::vector<Profile> profiles;
   std::vector<Fallback> fallbacks;  // Best first.
+  std::vector<KnownFailure> failures;
+  // By Size::key(), the data part of the fingerprint that was tuned last at that size, where there is one.
+  std::map<std::string, std::string> latest_data;
+  // Of every problem in the store, so that the name of a device that this one was not tuned on gives an architecture.
+  std::vector<DeviceIdentity> known_devices;
 };
 
 // What a profile must be. An empty field allows any, and the usual one is then preferred.
@@ -72,25 +98,42 @@ struct Answer {
   const Profile* profile = nullptr;    // For the first three kinds of match.
   const Fallback* fallback = nullptr;  // For a portable one.
   bool stale = false;
-  std::string reason;  // Why this answered, what was passed over, and why it is stale: a line each.
+  std::string reason;        // Why this answered, what was passed over, and why it is stale: a line each.
+  std::string stale_reason;  // The last of those alone, on one line.
+  // False where the problem has gained or lost a parameter, so that `config` is not what was timed.
+  bool was_run = true;
+  // If set, `config` failed there and must not be used. find() gives such an answer only when even the default failed.
+  const KnownFailure* failure = nullptr;
 };
 
 // Immutable, so any thread may ask.
 class Lookup {
  public:
-  explicit Lookup(StoredProblem problem);
+  explicit Lookup(StoredProblem problem, std::optional<Definition> definition = std::nullopt);
 
   // Throws InputError for a size that the problem does not have, or a word where it has a number.
   Answer find(const Request& request) const;
   // A stored profile as its own exact answer.
   Answer describe(const Profile& profile, const Request& request = {}) const;
+  Answer describe(const Fallback& fallback, const Request& request = {}) const;
+  // Whether the context has other source, or another driver or compiler than the request gives.
   bool is_stale(const Context& context, const Request& request = {}) const;
+  // The same, or the problem no longer has the configuration's parameters or values.
+  bool is_stale(const Context& context, const Configuration& config, const Request& request = {}) const;
+  // Whether the failure forbids this answer on the failure's own device and at its size.
+  bool rules_out(const KnownFailure& failure, const Answer& answer, const Request& request = {}) const;
+  // Whether the problem's file, where one was given, still lists each of these values.
+  bool lists_values(const Configuration& config) const;
+  // Completes a device from the store. A name alone may be anything that --device takes.
+  DeviceIdentity identify(const DeviceIdentity& asked) const;
   // The problem's default size with these overrides. Throws as find() does.
   Size full_size(const Size& overrides, bool on_cpu = false) const;
 
   const StoredProblem& stored() const { return problem_; }
-  // The measured record, else the recorded one.
+  // The definition's record, else the measured one, else the recorded one.
   const ProblemRecord& record() const { return record_; }
+  const std::vector<Expression>& constraints() const { return constraints_; }
+  // Also those that have since failed, which describe() marks.
   const std::vector<Profile>& profiles() const { return problem_.profiles; }
   // Those with a profile, each once, by name.
   const std::vector<DeviceIdentity>& devices() const { return devices_; }
@@ -98,10 +141,17 @@ class Lookup {
  private:
   class Search;
 
+  bool has_other_source(const Context& context, const Request& request) const;
+  std::vector<std::string> context_changes(const Context& context, const Request& request) const;
+  std::vector<std::string> parameter_changes(const Configuration& config, bool measured) const;
+  std::vector<const KnownFailure*> failures_of(const Answer& answer) const;
+
   StoredProblem problem_;
+  std::optional<Definition> definition_;
   ProblemRecord record_;
   std::vector<Expression> constraints_;
   std::vector<DeviceIdentity> devices_;
+  std::multimap<std::string, std::size_t> failures_by_config_;
 };
 
 // "nvrtc" of "nvrtc 13.0".
@@ -112,5 +162,8 @@ Size words_of(const Size& size);
 int unusualness(const Context& context);
 // and measured before imported before replayed.
 int origin_rank(Origin origin);
+// A stored configuration with the parameters that the problem has now. One that it lacks gets its default. A recording
+// keeps the parameters that only it has.
+Configuration with_parameters_of(const Configuration& defaults, const Configuration& config, bool measured);
 
 }  // namespace warpfit

@@ -1,10 +1,12 @@
 #include "db/maintenance.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
 #include "db/derived.hpp"
 #include "db/destination.hpp"
+#include "db/failures.hpp"
 #include "db/merge.hpp"
 #include "db/schema.hpp"
 #include "db/trials.hpp"
@@ -46,11 +48,12 @@ void check_problem(Database& database, const std::string& name, CheckReport& rep
   }
   for (const Profile& profile : lookup.profiles()) {
     ++report.profiles;
-    if (lookup.is_stale(profile.context)) ++report.stale_profiles;
-    const std::optional<Trial> trial = db::read_trial(database, profile.context, profile.best.config);
-    if (!trial || trial->outcome.ok()) continue;
+    const Answer answer = lookup.describe(profile);
+    if (answer.stale) ++report.stale_profiles;
+    if (answer.failure == nullptr) continue;
     report.warnings.push_back("the profile of " + name + " on " + profile.context.device.name + " has a trial with " +
-                              std::string(to_string(trial->outcome.status)) + "; run `warpfit check`");
+                              std::string(to_string(answer.failure->status)) +
+                              ", so it no longer answers; run `warpfit tune` again");
   }
 }
 
@@ -59,6 +62,7 @@ bool is_merged(Database& store, const std::string& file) {
   const std::unique_ptr<Database> source = db::open_reader(file);
   Database copy(Database::temporary, file);
   db::upgrade(copy);
+  db::extend(copy);
   db::Merged ignored;
   db::Merged news;
   copy.write([&] {
@@ -82,18 +86,47 @@ void check_spills(Database& database, CheckReport& report) {
   }
 }
 
+// The failed trials that keep a stale profile from answering where it is wrong, as (context, configuration).
+std::set<std::pair<std::int64_t, std::int64_t>> failures_in_use(Database& database, const Lookup& lookup) {
+  std::vector<Answer> stale;
+  for (const Profile& profile : lookup.profiles()) {
+    if (lookup.is_stale(profile.context)) stale.push_back(lookup.describe(profile));
+  }
+  std::set<std::pair<std::int64_t, std::int64_t>> kept;
+  for (const db::FailureRow& row : db::read_failures(database, lookup.stored())) {
+    if (std::ranges::none_of(stale, [&](const Answer& answer) { return lookup.rules_out(row.failure, answer); }))
+      continue;
+    kept.emplace(row.context, row.configuration);
+    if (row.context_of_success) kept.emplace(*row.context_of_success, row.configuration);
+  }
+  return kept;
+}
+
 void prune_problem(Database& database, const std::string& problem, bool dry_run, PruneReport& report) {
-  const auto remove = [&](const std::string& rows) {
-    const std::int64_t count = database.integer("SELECT count(*) FROM " + rows, problem);
-    if (!dry_run) database.prepare("DELETE FROM " + rows).bind(problem).run();
-    return count;
-  };
-  const std::int64_t trials = remove(
-      "trial WHERE context IN (SELECT c.id FROM context c JOIN problem r ON r.name = c.problem AND r.measured = 1 "
-      "WHERE c.problem = ? AND c.origin = 'measured' AND c.fingerprint != r.fingerprint)");
+  const Lookup lookup(db::read_problem(database, problem));
+  const auto kept = failures_in_use(database, lookup);
+  std::int64_t trials = 0;
+  for (const db::ContextRow& context : db::read_contexts(database, lookup.stored())) {
+    if (!context.stale) continue;
+    std::vector<std::int64_t> configurations;
+    db::Statement row = database.prepare("SELECT configuration FROM trial WHERE context = ?");
+    for (row.bind(context.id); row.step();) configurations.push_back(row.integer());
+    for (const std::int64_t configuration : configurations) {
+      if (kept.contains({context.id, configuration})) continue;
+      ++trials;
+      if (dry_run) continue;
+      database.prepare("DELETE FROM trial INDEXED BY trial_by_configuration WHERE context = ? AND configuration = ?")
+          .bind(context.id, configuration)
+          .run();
+    }
+  }
   report.trials += trials;
-  report.profiles += remove("profile WHERE NOT active AND context IN (SELECT id FROM context WHERE problem = ?)");
-  if (trials > 0 && !dry_run) db::rank_fallbacks(database, problem);
+
+  const std::string replaced = "profile WHERE NOT active AND context IN (SELECT id FROM context WHERE problem = ?)";
+  report.profiles += database.integer("SELECT count(*) FROM " + replaced, problem);
+  if (dry_run) return;
+  database.prepare("DELETE FROM " + replaced).bind(problem).run();
+  if (trials > 0) db::rank_fallbacks(database, problem);
 }
 
 }  // namespace
@@ -157,6 +190,7 @@ PruneReport prune_store(const std::string& store, const std::vector<std::string>
     prune();
     database->execute(
         "DELETE FROM confirmation WHERE profile NOT IN (SELECT id FROM profile);"
+        "DELETE FROM runner_up WHERE (context, objective) NOT IN (SELECT context, objective FROM profile);"
         "DELETE FROM configuration WHERE id NOT IN (SELECT configuration FROM trial);"
         "DELETE FROM context WHERE id NOT IN (SELECT context FROM trial UNION SELECT context FROM profile)");
   });

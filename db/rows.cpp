@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "db/encoding.hpp"
+#include "db/failures.hpp"
 
 namespace warpfit::db {
 namespace {
@@ -29,9 +30,8 @@ std::optional<double> read_optional_real(Statement& row) {
   return null ? std::nullopt : std::optional(value);
 }
 
-void read_evidence(Database& database, std::int64_t id, const Configuration& order, Profile& profile) {
-  static const std::string sql =
-      "SELECT baseline, config, " + outcome_columns() + " FROM confirmation WHERE profile = ?";
+void read_evidence(Database& database, const std::string& sql, std::int64_t id, const Configuration& order,
+                   Profile& profile) {
   Statement row = database.prepare(sql);
   for (row.bind(id); row.step();) {
     Trial& trial = row.integer() != 0 ? profile.baseline.emplace() : profile.best;
@@ -146,15 +146,20 @@ const ProblemRecord& record_for(const StoredProblem& problem, Origin origin) {
   return problem.recorded ? *problem.recorded : none;
 }
 
-std::vector<ProfileRow> read_profiles(Database& database, const StoredProblem& problem, bool replaced_too) {
-  static const std::string sql =
-      "SELECT profile.id, chosen_us, " + std::string(context_columns) +
+std::vector<ProfileRow> read_profiles(Database& database, const StoredProblem& problem, ProfileSet set) {
+  const bool runners_up = set == ProfileSet::runners_up;
+  const std::string sql =
+      "SELECT p.id, chosen_us, " + std::string(context_columns) +
       ", objective, created, significant, trials, speedup_low, speedup_high, device_facts, config, time_ms "
-      "FROM context JOIN profile ON profile.context = context.id WHERE problem = ? AND (active OR ?) ORDER BY " +
-      std::string(context_columns) + ", objective";
+      "FROM context JOIN " +
+      (runners_up ? "runner_up" : "profile") +
+      " p ON p.context = context.id WHERE problem = ? AND (active OR ?) ORDER BY " + std::string(context_columns) +
+      ", objective";
+  const std::string evidence_sql = "SELECT baseline, config, " + outcome_columns() + " FROM " +
+                                   (runners_up ? "runner_up_confirmation" : "confirmation") + " WHERE profile = ?";
   Statement row = database.prepare(sql);
   std::vector<ProfileRow> rows;
-  for (row.bind(problem.name, replaced_too); row.step();) {
+  for (row.bind(problem.name, set != ProfileSet::active); row.step();) {
     const std::int64_t id = row.integer();
     auto& [profile, chosen_us] = rows.emplace_back();
     chosen_us = row.integer();
@@ -169,19 +174,45 @@ std::vector<ProfileRow> read_profiles(Database& database, const StoredProblem& p
     profile.device_facts = read_values(row);
     const Configuration& order = record_for(problem, profile.context.origin).defaults;
     profile.best = {read_values(row, order), {.time_ms = row.real()}};
-    read_evidence(database, id, order, profile);
+    read_evidence(database, evidence_sql, id, order, profile);
   }
   return rows;
 }
 
-StoredProblem read_problem(Database& database, const std::string& name) {
+std::vector<DeviceIdentity> read_devices(Database& database) {
+  Statement row =
+      database.prepare("SELECT DISTINCT device, arch, units, backend, is_cpu FROM context ORDER BY 1, 2, 3, 4");
+  std::vector<DeviceIdentity> devices;
+  while (row.step()) devices.push_back(read_device(row));
+  return devices;
+}
+
+std::map<std::string, LatestData> read_latest_data(Database& database, const StoredProblem& problem) {
+  std::map<std::string, LatestData> latest;
+  if (!problem.measured) return latest;
+  Statement row = database.prepare(
+      "SELECT size, fingerprint, chosen_us FROM context JOIN profile ON profile.context = context.id "
+      "WHERE problem = ? AND origin = 'measured' AND instr(fingerprint, ?) = 1 ORDER BY chosen_us, fingerprint");
+  for (row.bind(problem.name, problem.measured->fingerprint + "+"); row.step();) {
+    LatestData& entry = latest[read_values(row).key()];
+    entry = {std::string(data_part(row.text())), row.integer()};
+  }
+  return latest;
+}
+
+StoredProblem read_problem(Database& database, const std::string& name, const Configuration* defaults) {
   StoredProblem problem;
   database.read([&] {
     problem = read_records(database, name);
-    std::vector<ProfileRow> rows = read_profiles(database, problem);
+    std::vector<ProfileRow> rows = read_profiles(database, problem, ProfileSet::active);
     problem.profiles.reserve(rows.size());
     for (ProfileRow& row : rows) problem.profiles.push_back(std::move(row.profile));
     problem.fallbacks = read_fallbacks(database, problem);
+    for (FailureRow& row : read_failures(database, problem, "main", defaults)) {
+      problem.failures.push_back(std::move(row.failure));
+    }
+    for (auto& [size, latest] : read_latest_data(database, problem)) problem.latest_data[size] = std::move(latest.data);
+    problem.known_devices = read_devices(database);
   });
   return problem;
 }

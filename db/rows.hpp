@@ -1,6 +1,7 @@
 // Reading records from the store's rows: all that the runtime needs of SQL.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,9 +39,22 @@ struct ProfileRow {
   Profile profile;
   std::int64_t chosen_us = 0;
 };
-// The profiles that answer lookups, by device and size, and with `replaced_too` the others as well.
-std::vector<ProfileRow> read_profiles(Database& database, const StoredProblem& problem, bool replaced_too = false);
-// The records, profiles and fallbacks, from one state of the file.
-StoredProblem read_problem(Database& database, const std::string& name);
+enum class ProfileSet : std::uint8_t {
+  active,     // Those that answer lookups.
+  all,        // Also those that other source, another driver or another compiler version replaced.
+  runners_up  // Those that lost in a merge. Only an extended store has them.
+};
+// By device and size.
+std::vector<ProfileRow> read_profiles(Database& database, const StoredProblem& problem, ProfileSet set);
+struct LatestData {
+  std::string data;  // The data part of a fingerprint.
+  std::int64_t chosen_us = 0;
+};
+// By Size::key(), for the current source: the data of the latest profile at each size that has data of its own.
+std::map<std::string, LatestData> read_latest_data(Database& database, const StoredProblem& problem);
+// Every device with a context, by name.
+std::vector<DeviceIdentity> read_devices(Database& database);
+// All that a lookup needs, from one state of the file. `defaults` are those of the problem's file, if it is at hand.
+StoredProblem read_problem(Database& database, const std::string& name, const Configuration* defaults = nullptr);
 
 }  // namespace warpfit::db

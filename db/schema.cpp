@@ -96,6 +96,80 @@ FROM trial t JOIN context c ON c.id = t.context JOIN configuration k ON k.id = t
 
 constexpr std::array scripts = {format_1};
 
+// A released runtime, linked into somebody's simulation, refuses a store of a newer format. These objects therefore
+// extend format 1 without changing its number: earlier versions ignore them, and readers manage without them.
+constexpr const char* extensions = R"sql(
+CREATE INDEX failed_trial ON trial (context, configuration, status, changed_us) WHERE status != 'ok';
+
+CREATE TABLE outranked (  -- profiles of this configuration, chosen before until_us, lost to a later confirmation
+  context INTEGER NOT NULL REFERENCES context, objective TEXT NOT NULL, config_hash INTEGER NOT NULL,
+  until_us INTEGER NOT NULL,
+  PRIMARY KEY (context, objective, config_hash)
+) WITHOUT ROWID;
+
+CREATE TABLE runner_up (  -- merged profiles that were never compared with the one in `profile`; same columns
+  id INTEGER PRIMARY KEY,
+  context INTEGER NOT NULL REFERENCES context,
+  objective TEXT NOT NULL, active INTEGER NOT NULL, chosen_us INTEGER NOT NULL,
+  created TEXT NOT NULL, significant INTEGER NOT NULL, trials INTEGER NOT NULL, speedup_low REAL, speedup_high REAL,
+  device_facts TEXT NOT NULL, config TEXT NOT NULL, time_ms REAL
+);
+CREATE INDEX runner_up_by_context ON runner_up (context, objective);
+
+CREATE TABLE runner_up_confirmation (
+  profile INTEGER NOT NULL REFERENCES runner_up, baseline INTEGER NOT NULL, config TEXT NOT NULL,
+  status TEXT NOT NULL, time_ms REAL, cut_short INTEGER NOT NULL, throttled INTEGER NOT NULL, variant TEXT NOT NULL,
+  metrics TEXT NOT NULL, compile_ms REAL, measure_ms REAL,
+  registers INTEGER, spill_bytes INTEGER, shared_bytes INTEGER, occupancy REAL, message TEXT NOT NULL,
+  samples_ms BLOB NOT NULL,
+  PRIMARY KEY (profile, baseline)
+) WITHOUT ROWID;
+
+CREATE TRIGGER forget_runner_up AFTER DELETE ON runner_up BEGIN
+  DELETE FROM runner_up_confirmation WHERE profile = old.id;
+END;
+CREATE TRIGGER forget_context AFTER DELETE ON context BEGIN
+  DELETE FROM outranked WHERE context = old.id;
+  DELETE FROM runner_up WHERE context = old.id;
+END;
+
+CREATE VIEW context_state AS  -- other_source: the source has changed, or other data was tuned later at this size
+SELECT c.id, CASE WHEN c.origin = 'measured' OR r.name IS NOT NULL THEN r.defaults ELSE
+                  (SELECT defaults FROM problem WHERE name = c.problem AND measured = 0) END AS defaults,
+       c.origin = 'measured' AND r.name IS NOT NULL AND CASE
+         WHEN instr(c.fingerprint, '+') = 0 THEN c.fingerprint != r.fingerprint
+         ELSE instr(c.fingerprint, r.fingerprint || '+') != 1 OR EXISTS (
+           SELECT 1 FROM context o JOIN profile q ON q.context = o.id
+           WHERE o.problem = c.problem AND o.size = c.size AND o.fingerprint != c.fingerprint
+             AND instr(o.fingerprint, r.fingerprint || '+') = 1
+             AND q.chosen_us > coalesce((SELECT max(chosen_us) FROM profile WHERE context = c.id),
+                                        (SELECT max(tried_us) FROM trial WHERE context = c.id), 0))
+       END AS other_source
+FROM context c LEFT JOIN problem r ON r.name = c.problem AND r.measured = 1;
+
+DROP VIEW profiles;
+CREATE VIEW profiles AS
+SELECT c.problem, c.device, c.arch, c.units, c.backend, c.size, p.config, p.time_ms, w.metrics,
+       b.time_ms AS default_time_ms, b.time_ms / p.time_ms AS speedup, p.significant, p.objective, c.timing,
+       c.compiler, c.driver, c.origin,
+       s.other_source OR EXISTS (SELECT key FROM json_each(s.defaults) EXCEPT SELECT key FROM json_each(p.config))
+         OR (c.origin = 'measured' AND s.defaults IS NOT NULL AND s.defaults != '{}' AND
+             EXISTS (SELECT key FROM json_each(p.config) EXCEPT SELECT key FROM json_each(s.defaults))) AS stale,
+       p.trials, p.created
+FROM profile p JOIN context c ON c.id = p.context JOIN context_state s ON s.id = c.id
+     LEFT JOIN confirmation w ON w.profile = p.id AND w.baseline = 0
+     LEFT JOIN confirmation b ON b.profile = p.id AND b.baseline = 1
+WHERE p.active AND NOT EXISTS (SELECT 1 FROM configuration k JOIN trial t ON t.configuration = k.id
+                               WHERE k.config = p.config AND t.context = c.id AND t.status != 'ok');
+
+DROP VIEW trials;
+CREATE VIEW trials AS
+SELECT c.problem, c.device, c.arch, c.units, c.backend, c.size, k.config, t.status, t.time_ms, t.metrics, t.message,
+       c.timing, c.compiler, c.driver, c.origin, s.other_source AS stale, t.tried_us
+FROM trial t JOIN context c ON c.id = t.context JOIN configuration k ON k.id = t.configuration
+     JOIN context_state s ON s.id = c.id;
+)sql";
+
 void refuse_folder(const std::string& path) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) throw InputError(path + ": a folder, not a store");
@@ -135,6 +209,17 @@ void upgrade(Database& database, Migrations known) {
   });
 }
 
+bool is_extended(Database& database) {
+  return database.integer("SELECT count(*) FROM sqlite_master WHERE name = 'outranked'") > 0;
+}
+
+void extend(Database& database) {
+  if (is_extended(database)) return;
+  database.write([&] {
+    if (!is_extended(database)) database.execute(extensions);  // Another process may have got there first.
+  });
+}
+
 void require_store(const std::string& path) {
   refuse_folder(path);
   if (std::error_code error; !std::filesystem::exists(path, error)) {
@@ -170,6 +255,7 @@ std::unique_ptr<Database> open_writer(const std::string& path, Locks locks) {
       "PRAGMA cache_size = -8192");
   database->execute_on_close("PRAGMA journal_mode = DELETE");
   upgrade(*database);
+  extend(*database);
   return database;
 }
 

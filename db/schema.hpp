@@ -17,6 +17,9 @@ Migrations migrations();
 std::size_t format_of(Database& database, Migrations known, const std::string& schema = "main");
 // Applies the scripts that the store has not had, in one transaction.
 void upgrade(Database& database, Migrations known = migrations());
+// Adds what writers keep beside format 1: an index of failed trials, and the tables that merging needs.
+void extend(Database& database);
+bool is_extended(Database& database);
 
 // Throws JobError where there is no such file, and InputError for a folder.
 void require_store(const std::string& path);

@@ -37,11 +37,20 @@ void add_record(Database& database, const ProblemRecord& record, bool measured, 
 
 void add_profile(Database& database, Profile profile) {
   const Context& context = profile.context;
-  const std::int64_t last = database.integer(
+  std::int64_t last = database.integer(
       "SELECT max(chosen_us) FROM context JOIN profile ON profile.context = context.id "
       "WHERE (problem, device, arch, units, backend, is_cpu, size) = (?, ?, ?, ?, ?, ?, ?)",
       context.problem, context.device.name, context.device.arch, context.device.units, context.device.backend,
       context.device.is_cpu, db::encode_sorted(context.size));
+  // A merge takes the profile to have beaten what its context knew before this stamp.
+  const std::int64_t id = db::write_context(database, context);
+  for (const char* latest : {"SELECT max(tried_us) FROM trial WHERE context = ?",
+                             "SELECT max(changed_us) FROM trial WHERE context = ? AND status != 'ok'",
+                             "SELECT max(chosen_us) FROM runner_up WHERE context = ?",
+                             "SELECT max(until_us) FROM outranked WHERE context = ?"}) {
+    last = std::max(last, database.integer(latest, id));
+  }
+  db::delete_runners_up(database, id, profile.objective);
   if (profile.created.empty()) profile.created = now_text();
   db::write_profile(database, profile, std::max(now_us(), last + 1));
 }
@@ -72,9 +81,12 @@ Store Store::open_for_reading(const std::string& path) { return Store(std::make_
 void Store::put_problem(const ProblemRecord& problem, Origin origin, const Size& cpu_size) {
   state_->write(problem.name, [&](Database& database) {
     const bool measured = origin == Origin::measured;
-    const std::optional<ProblemRecord> before = db::read_records(database, problem.name).measured;
+    const StoredProblem records = db::read_records(database, problem.name);
+    const std::optional<ProblemRecord>& before = measured ? records.measured : records.recorded;
     add_record(database, problem, measured, cpu_size);
-    if (measured && (!before || before->fingerprint != problem.fingerprint)) db::derive_all(database, problem.name);
+    const bool other_source = measured && (!before || before->fingerprint != problem.fingerprint);
+    const bool other_parameters = before && before->defaults.names() != problem.defaults.names();
+    if (other_source || other_parameters) db::derive_all(database, problem.name);
   });
 }
 
@@ -99,8 +111,10 @@ void Store::put_profile(const Profile& profile) {
 void Store::withdraw_profile(const Profile& profile) {
   const std::string& problem = profile.context.problem;
   state_->write(problem, [&](Database& database) {
-    if (const auto context = db::find_context(database, profile.context))
+    if (const auto context = db::find_context(database, profile.context)) {
       db::delete_profile(database, *context, profile.objective);
+      db::delete_runners_up(database, *context, profile.objective);
+    }
     db::derive_all(database, problem);
   });
 }
@@ -137,13 +151,7 @@ std::vector<ProblemRecord> Store::problems() const {
   return records;
 }
 
-std::vector<DeviceIdentity> Store::devices() const {
-  db::Statement row = state_->current().prepare(
-      "SELECT DISTINCT device, arch, units, backend, is_cpu FROM context ORDER BY 1, 2, 3, 4");
-  std::vector<DeviceIdentity> devices;
-  while (row.step()) devices.push_back(db::read_device(row));
-  return devices;
-}
+std::vector<DeviceIdentity> Store::devices() const { return db::read_devices(state_->current()); }
 
 std::vector<ContextSummary> Store::contexts(const std::string& problem) const {
   Database& database = state_->holding(problem);
@@ -181,7 +189,15 @@ std::optional<Trial> Store::trial(const Context& context, const Configuration& c
 }
 
 std::vector<Profile> Store::profiles(const std::string& problem) const {
-  return db::read_problem(state_->holding(problem), problem).profiles;
+  Database& database = state_->holding(problem);
+  std::vector<Profile> profiles;
+  database.read([&] {
+    for (db::ProfileRow& row :
+         db::read_profiles(database, db::read_records(database, problem), db::ProfileSet::active)) {
+      profiles.push_back(std::move(row.profile));
+    }
+  });
+  return profiles;
 }
 
 std::optional<Profile> Store::incumbent(const Context& context, const std::string& objective) const {
@@ -193,8 +209,10 @@ std::optional<Profile> Store::incumbent(const Context& context, const std::strin
   return std::nullopt;
 }
 
-Lookup Store::lookup(const std::string& problem) const {
-  return Lookup(db::read_problem(state_->holding(problem), problem));
+Lookup Store::lookup(const std::string& problem, std::optional<Definition> definition) const {
+  const Configuration* defaults = definition ? &definition->record.defaults : nullptr;
+  StoredProblem stored = db::read_problem(state_->holding(problem), problem, defaults);
+  return Lookup(std::move(stored), std::move(definition));
 }
 
 std::string snapshot(const std::vector<StoredProblem>& problems) {
@@ -207,6 +225,20 @@ std::string snapshot(const std::vector<StoredProblem>& problems) {
       for (const Profile& profile : problem.profiles) db::write_profile(database, profile, 0);
       std::int64_t place = 0;
       for (const Fallback& fallback : problem.fallbacks) db::write_fallback(database, problem.name, fallback, place++);
+      // Stamped after the profiles, so that none of those counts as a later success.
+      for (const KnownFailure& failure : problem.failures) {
+        if (failure.worked_since) continue;
+        const Trial trial{failure.config, Outcome::failure(failure.status, "")};
+        bool moved = false;
+        db::merge_trial(database, db::write_context(database, failure.context), {trial, 1, 1}, moved);
+      }
+    }
+    // A context without trials keeps the name of each other device, by which a program may ask.
+    const std::vector<DeviceIdentity> written = db::read_devices(database);
+    if (problems.empty()) return;
+    for (const DeviceIdentity& device : problems.front().known_devices) {
+      if (std::ranges::count(written, device) > 0) continue;
+      db::write_context(database, {.problem = problems.front().name, .device = device, .origin = Origin::imported});
     }
   });
   return database.bytes();

@@ -44,9 +44,9 @@ class Store {
   Store& operator=(Store&&) noexcept;
   ~Store();
 
-  // From now on, measured profiles of this problem with another fingerprint are stale. A replay or an import
-  // gives its origin: its record is kept apart, and makes nothing stale. `cpu_size` overrides the default size on a
-  // CPU.
+  // From now on, measured profiles of this problem with other source or other parameters are stale. A replay or an
+  // import gives its origin: its record is kept apart, and makes no measured profile stale. `cpu_size` overrides the
+  // default size on a CPU.
   void put_problem(const ProblemRecord& problem, Origin origin = Origin::measured, const Size& cpu_size = {});
   // A configuration has one trial in a context: a later one replaces it and keeps its place in the order.
   void put_trial(const Context& context, const Trial& trial);
@@ -75,8 +75,9 @@ class Store {
   std::vector<Profile> profiles(const std::string& problem) const;
   // The profile that put_profile() would replace.
   std::optional<Profile> incumbent(const Context& context, const std::string& objective) const;
-  // The problem's profiles and portable configurations, ready to be asked.
-  Lookup lookup(const std::string& problem) const;
+  // The problem's profiles and portable configurations, ready to be asked. Where the caller has the problem's file,
+  // they are judged by its definition and not by the record of the last tuning.
+  Lookup lookup(const std::string& problem, std::optional<Definition> definition = std::nullopt) const;
 
  private:
   struct State;
@@ -84,7 +85,8 @@ class Store {
   std::unique_ptr<State> state_;
 };
 
-// The bytes of a small store that holds these problems and no trials. The same input gives the same bytes.
+// The bytes of a small store that holds these problems, and of their trials only the failures that a lookup needs.
+// The same input gives the same bytes.
 std::string snapshot(const std::vector<StoredProblem>& problems);
 
 }  // namespace warpfit

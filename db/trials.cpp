@@ -40,11 +40,18 @@ std::vector<ContextRow> read_contexts(Database& database, const StoredProblem& p
                                    ", (SELECT max(tried_us) FROM trial WHERE trial.context = context.id) "
                                    "FROM context WHERE problem = ? ORDER BY " +
                                    columns);
+  const std::map<std::string, LatestData> latest_data = read_latest_data(database, problem);
+  const auto has_old_data = [&](const ContextRow& read) {
+    const std::string_view data = data_part(read.context.fingerprint);
+    const auto latest = data.empty() ? latest_data.end() : latest_data.find(read.context.size.key());
+    // A run with new data has trials before it has a profile.
+    return latest != latest_data.end() && latest->second.data != data && read.last_tried_us < latest->second.chosen_us;
+  };
   std::vector<ContextRow> rows;
   for (row.bind(problem.name); row.step();) {
     ContextRow read{.id = row.integer(), .context = read_context(row, problem), .last_tried_us = row.integer()};
     read.stale = read.context.origin == Origin::measured && problem.measured &&
-                 problem.measured->fingerprint != read.context.fingerprint;
+                 (problem.measured->fingerprint != source_part(read.context.fingerprint) || has_old_data(read));
     rows.push_back(std::move(read));
   }
   return rows;

@@ -15,7 +15,7 @@ struct ContextRow {
   std::int64_t id = 0;
   Context context;
   std::int64_t last_tried_us = 0;  // 0 where it has no trials.
-  bool stale = false;              // Measured with other source than the problem's record has.
+  bool stale = false;              // Measured with other source or data than was tuned last.
 };
 
 struct TrialRow {

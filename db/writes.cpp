@@ -41,6 +41,37 @@ std::string upsert_trial(const std::string& changed_us, const std::string& condi
          changed_us + ", " + offered_outcome() + ") WHERE " + condition;
 }
 
+struct ProfileInserts {
+  std::string profile;
+  std::string evidence;
+};
+
+ProfileInserts profile_inserts(const std::string& table, const std::string& evidence_table) {
+  return {insert(table,
+                 "context, objective, active, chosen_us, created, significant, trials, speedup_low, speedup_high, "
+                 "device_facts, config, time_ms"),
+          insert(evidence_table, "profile, baseline, config, " + outcome_columns())};
+}
+
+void insert_profile(Database& database, const ProfileInserts& inserts, std::int64_t context, const Profile& profile,
+                    std::int64_t chosen_us) {
+  const std::optional<Interval>& interval = profile.speedup_interval;
+  database.prepare(inserts.profile)
+      .bind(context, profile.objective, true, chosen_us, profile.created, profile.significant, profile.trials,
+            interval ? std::optional(interval->low) : std::nullopt,
+            interval ? std::optional(interval->high) : std::nullopt, encode(profile.device_facts),
+            encode_sorted(profile.best.config), profile.best.outcome.time_ms)
+      .run();
+
+  const std::int64_t id = database.integer("SELECT last_insert_rowid()");
+  const auto write_evidence = [&](bool baseline, const Trial& trial) {
+    Statement statement = database.prepare(inserts.evidence);
+    bind_outcome(statement.bind(id, baseline, encode_sorted(trial.config)), trial.outcome).run();
+  };
+  write_evidence(false, profile.best);
+  if (profile.baseline) write_evidence(true, *profile.baseline);
+}
+
 }  // namespace
 
 void write_record(Database& database, const StoredProblem& problem, bool measured, std::int64_t seen_us) {
@@ -86,7 +117,7 @@ std::int64_t write_trials(Database& database, const Context& context, std::span<
   return changed;
 }
 
-bool merge_trial(Database& database, std::int64_t context, const TrialRow& row) {
+bool merge_trial(Database& database, std::int64_t context, const TrialRow& row, bool& moved) {
   static const std::string sql =
       upsert_trial("excluded.changed_us",
                    "(excluded.changed_us, excluded.status, coalesce(excluded.time_ms, 0), excluded.samples_ms) > "
@@ -95,12 +126,12 @@ bool merge_trial(Database& database, std::int64_t context, const TrialRow& row) 
   Statement statement = database.prepare(sql);
   statement.bind(context, row.tried_us, configuration, row.changed_us);
   const bool changed = bind_outcome(statement, row.trial.outcome).run() > 0;
-  database
-      .prepare(
-          "UPDATE trial INDEXED BY trial_by_configuration SET tried_us = ?1 "
-          "WHERE context = ?2 AND configuration = ?3 AND tried_us > ?1")
-      .bind(row.tried_us, context, configuration)
-      .run();
+  moved |= database
+               .prepare(
+                   "UPDATE trial INDEXED BY trial_by_configuration SET tried_us = ?1 "
+                   "WHERE context = ?2 AND configuration = ?3 AND tried_us > ?1")
+               .bind(row.tried_us, context, configuration)
+               .run() > 0;
   return changed;
 }
 
@@ -111,30 +142,20 @@ void delete_profile(Database& database, std::int64_t context, const std::string&
   database.prepare("DELETE FROM profile WHERE id = ?").bind(id).run();
 }
 
-void write_profile(Database& database, const Profile& profile, std::int64_t chosen_us) {
-  static const std::string profile_sql = insert("profile",
-                                                "context, objective, active, chosen_us, created, significant, trials, "
-                                                "speedup_low, speedup_high, device_facts, config, time_ms");
-  static const std::string evidence_sql = insert("confirmation", "profile, baseline, config, " + outcome_columns());
+void delete_runners_up(Database& database, std::int64_t context, const std::string& objective) {
+  database.prepare("DELETE FROM runner_up WHERE context = ? AND objective = ?").bind(context, objective).run();
+}
 
+void write_profile(Database& database, const Profile& profile, std::int64_t chosen_us) {
+  static const ProfileInserts inserts = profile_inserts("profile", "confirmation");
   const std::int64_t context = write_context(database, profile.context);
   delete_profile(database, context, profile.objective);
+  insert_profile(database, inserts, context, profile, chosen_us);
+}
 
-  const std::optional<Interval>& interval = profile.speedup_interval;
-  database.prepare(profile_sql)
-      .bind(context, profile.objective, true, chosen_us, profile.created, profile.significant, profile.trials,
-            interval ? std::optional(interval->low) : std::nullopt,
-            interval ? std::optional(interval->high) : std::nullopt, encode(profile.device_facts),
-            encode_sorted(profile.best.config), profile.best.outcome.time_ms)
-      .run();
-
-  const std::int64_t id = database.integer("SELECT last_insert_rowid()");
-  const auto write_evidence = [&](bool baseline, const Trial& trial) {
-    Statement statement = database.prepare(evidence_sql);
-    bind_outcome(statement.bind(id, baseline, encode_sorted(trial.config)), trial.outcome).run();
-  };
-  write_evidence(false, profile.best);
-  if (profile.baseline) write_evidence(true, *profile.baseline);
+void write_runner_up(Database& database, const Profile& profile, std::int64_t chosen_us) {
+  static const ProfileInserts inserts = profile_inserts("runner_up", "runner_up_confirmation");
+  insert_profile(database, inserts, write_context(database, profile.context), profile, chosen_us);
 }
 
 void write_fallback(Database& database, const std::string& problem, const Fallback& fallback, std::int64_t place) {

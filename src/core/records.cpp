@@ -15,4 +15,11 @@ std::string_view to_string(Origin origin) { return origin_names.at(static_cast<s
 
 std::optional<Origin> parse_origin(std::string_view text) { return enum_named<Origin>(origin_names, text); }
 
+std::string_view source_part(std::string_view fingerprint) { return fingerprint.substr(0, fingerprint.find('+')); }
+
+std::string_view data_part(std::string_view fingerprint) {
+  const std::size_t plus = fingerprint.find('+');
+  return plus == std::string_view::npos ? std::string_view() : fingerprint.substr(plus + 1);
+}
+
 }  // namespace warpfit

@@ -27,15 +27,22 @@ struct DeviceIdentity {
   bool operator==(const DeviceIdentity&) const = default;
 };
 
+// The timing mode of times that a program reported while it tuned itself. warpfit verified none of those runs.
+inline constexpr std::string_view online_timing = "online";
+
+// A fingerprint is "SOURCE", or "SOURCE+DATA" where the problem reads other files at each size.
+std::string_view source_part(std::string_view fingerprint);
+std::string_view data_part(std::string_view fingerprint);
+
 // Everything but the configuration that could change a trial.
 struct Context {
   std::string problem;
-  std::string fingerprint;  // Source, includes, flags, data and launch description. The same at every size.
+  std::string fingerprint;  // Source, includes, flags, data and launch description.
   DeviceIdentity device;
   std::string driver;
   std::string compiler;  // "nvrtc 13.0": its kind, a space, its version.
   Size size;
-  std::string timing;  // cold or warm; `recorded` for another tuner's times.
+  std::string timing;  // cold, warm or online; `recorded` for another tuner's times.
   Origin origin = Origin::measured;
 
   bool operator==(const Context&) const = default;
@@ -44,8 +51,8 @@ struct Context {
 // What a lookup needs to know about a problem without its file.
 struct ProblemRecord {
   std::string name;
-  std::string fingerprint;
-  std::string location;  // An absolute path, a built-in's name, or empty for a recording.
+  std::string fingerprint;  // Its source part alone.
+  std::string location;     // An absolute path, a built-in's name, or empty for a recording.
   Size default_size;
   Configuration defaults;  // In the problem's order of parameters.
   std::vector<std::string> constraints;

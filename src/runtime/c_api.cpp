@@ -47,6 +47,7 @@ warpfit_profiles* open_with(Load load) {
 
 DeviceIdentity identity_of(const warpfit_device& device, const Lookup& lookup) {
   DeviceIdentity identity{text_of(device.name), text_of(device.arch), std::max(device.units, 0)};
+  if (identity.arch.empty() && identity.units == 0) return identity;  // The lookup reads a name alone as --device.
   if (lower_case(identity.name) == "cpu") {
     const std::vector<DeviceIdentity> stored = select_devices("cpu", lookup.devices());
     if (stored.size() == 1 && (identity.units == 0 || identity.units == stored[0].units)) return stored[0];
@@ -56,7 +57,7 @@ DeviceIdentity identity_of(const warpfit_device& device, const Lookup& lookup) {
   const auto is_this_cpu = [&](const DeviceIdentity& stored) {
     return stored.is_cpu && stored.name == identity.name && stored.arch == identity.arch;
   };
-  identity.is_cpu = identity.arch == "cpu" || std::ranges::any_of(lookup.devices(), is_this_cpu);
+  identity.is_cpu = identity.arch == "cpu" || std::ranges::any_of(lookup.stored().known_devices, is_this_cpu);
   return identity;
 }
 

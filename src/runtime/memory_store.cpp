@@ -1,5 +1,6 @@
 #include "runtime/memory_store.hpp"
 
+#include "db/failures.hpp"
 #include "db/rows.hpp"
 #include "db/schema.hpp"
 
@@ -38,9 +39,34 @@ void MemoryStore::copy_attached() {
     const std::string_view table = row.text();
     script.append("INSERT INTO main.").append(table).append(" SELECT * FROM source.").append(table).append(";");
   }
-  database_.read([&] { database_.execute(script.c_str()); });
+  database_.read([&] {
+    database_.execute(script.c_str());
+    copy_failures();
+  });
   database_.execute("DETACH source");
   db::upgrade(database_);
+}
+
+// Of the trials, a lookup needs only the failures of configurations that it could give, and their later successes.
+void MemoryStore::copy_failures() {
+  const auto copy_trial = [&](std::int64_t context, std::int64_t configuration) {
+    database_.prepare("INSERT OR IGNORE INTO main.configuration SELECT * FROM source.configuration WHERE id = ?")
+        .bind(configuration)
+        .run();
+    database_
+        .prepare(
+            "INSERT OR IGNORE INTO main.trial SELECT * FROM source.trial INDEXED BY trial_by_configuration "
+            "WHERE context = ? AND configuration = ?")
+        .bind(context, configuration)
+        .run();
+  };
+  for (const std::string& problem : db::read_problem_names(database_)) {
+    for (const db::FailureRow& row : db::read_failures(database_, db::read_records(database_, problem), "source")) {
+      copy_trial(row.context, row.configuration);
+      if (row.context_of_success) copy_trial(*row.context_of_success, row.configuration);
+    }
+  }
+  database_.execute("UPDATE main.trial SET message = ''");  // A compiler's log can be larger than all the profiles.
 }
 
 const Lookup& MemoryStore::lookup(const std::string& problem) {

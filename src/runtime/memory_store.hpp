@@ -20,11 +20,12 @@ class MemoryStore {
   explicit MemoryStore(const std::string& name) : database_(db::Database::in_memory, name) {}
 
   const Lookup& lookup(const std::string& problem);
-  // A store without trials.
+  // A store with only the trials that lookups need.
   const std::string& bytes();
 
  private:
   void copy_attached();
+  void copy_failures();
 
   std::mutex mutex_;
   db::Database database_;

@@ -1,0 +1,27 @@
+// Reading the failed trials that bear on a lookup: those of the profiles' configurations, of the portable ones and of
+// the default.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "db/lookup.hpp"
+#include "db/sql.hpp"
+
+namespace warpfit::db {
+
+struct FailureRow {
+  KnownFailure failure;
+  std::int64_t context = 0;
+  std::int64_t configuration = 0;
+  std::optional<std::int64_t> context_of_success;  // Where a later trial of it worked.
+};
+
+// `problem` needs only its records. The trials are read from `schema`, and all else from `main`. `defaults` are those
+// of the problem's file, where they may differ from the record's. The order depends only on the store's content.
+std::vector<FailureRow> read_failures(Database& database, const StoredProblem& problem,
+                                      const std::string& schema = "main", const Configuration* defaults = nullptr);
+
+}  // namespace warpfit::db
