@@ -1,0 +1,3 @@
+add_executable(energy_bench energy_bench.cpp)
+warpfit_target_defaults(energy_bench)
+target_link_libraries(energy_bench PRIVATE warpfit_energy)

@@ -1,0 +1,1 @@
+warpfit_module(energy USES warpfit_device)

@@ -1,0 +1,20 @@
+warpfit_test(energy SOURCES sensor_test.cpp window_test.cpp USES warpfit_energy)
+
+# The toolkit may lack nvml.h, so scripts/make-venv installs NVIDIA's package of it.
+file(GLOB packaged_headers "${PROJECT_SOURCE_DIR}/.venv/lib/*/site-packages/nvidia/*/include")
+find_path(WARPFIT_NVML_INCLUDE_DIR nvml.h HINTS "${WARPFIT_CUDA_INCLUDE_DIR}" ${packaged_headers})
+find_path(WARPFIT_ROCM_SMI_INCLUDE_DIR rocm_smi/rocm_smi.h PATHS /opt/rocm/include)
+if(WARPFIT_NVML_INCLUDE_DIR AND WARPFIT_ROCM_SMI_INCLUDE_DIR)
+  add_library(stand_in_sensors MODULE stand_in_sensors.cpp)
+  warpfit_target_defaults(stand_in_sensors)
+  set_target_properties(stand_in_sensors PROPERTIES OUTPUT_NAME nvidia-ml SUFFIX .so.1
+                                                    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/stand_in/sensors")
+  foreach(target stand_in_sensors energy_tests)
+    target_include_directories(${target} SYSTEM PRIVATE "${WARPFIT_NVML_INCLUDE_DIR}" "${WARPFIT_ROCM_SMI_INCLUDE_DIR}")
+  endforeach()
+  target_compile_definitions(energy_tests PRIVATE WARPFIT_HAS_SENSOR_HEADERS)
+  add_dependencies(energy_tests stand_in_sensors)
+  if(TARGET e2e_tests)
+    add_dependencies(e2e_tests stand_in_sensors)
+  endif()
+endif()
