@@ -41,6 +41,12 @@ using Fill = std::variant<RandomFill, Expression, FileFill>;
 
 enum class Role : std::uint8_t { input, output, inout, scratch };
 
+// The fill of one field of a buffer's struct, and of the fields inside it.
+struct FieldFill {
+  std::string field;
+  Fill fill;
+};
+
 // An array inside a buffer of bytes. It runs from byte `at` to the next part.
 struct PartSpec {
   Expression at;
@@ -57,6 +63,7 @@ struct BufferSpec {
   std::string symbol;            // A __constant__ or __device__ variable that starts with this content.
   Place place;
   std::vector<PartSpec> parts;
+  std::vector<FieldFill> field_fills;  // They take the place of `fill` for their fields.
 };
 
 struct ArgumentSpec {

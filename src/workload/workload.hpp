@@ -94,6 +94,8 @@ class Workload {
 
   // False if the buffers are all so small that verifying on the host is quicker than building kernels for it.
   virtual bool has_large_buffers() const { return true; }
+  // What the user should be told before tuning, such as a check that cannot be made on this machine.
+  virtual std::vector<std::string> notices() const { return {}; }
 
   virtual Clock clock() const { return Clock::events; }
   virtual std::vector<Baseline> baselines(const Configuration& /*best*/) const { return {}; }
