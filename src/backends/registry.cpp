@@ -41,15 +41,19 @@ class LeftOut final : public Backend {
   std::string needs_;
 };
 
+std::unique_ptr<Backend> cuda_or_left_out() {
+#ifdef WARPFIT_WITH_CUDA
+  return make_cuda_backend();
+#else
+  return std::make_unique<LeftOut>("cuda", Language::cuda, "the CUDA toolkit, 12 or later");
+#endif
+}
+
 }  // namespace
 
 Backends make_backends() {
   Backends backends;
-#ifdef WARPFIT_WITH_CUDA
-  backends.push_back(make_cuda_backend());
-#else
-  backends.push_back(std::make_unique<LeftOut>("cuda", Language::cuda, "the CUDA toolkit, 12 or later"));
-#endif
+  backends.push_back(cuda_or_left_out());
 #ifdef WARPFIT_WITH_HIP
   backends.push_back(make_hip_backend());
 #else
@@ -61,7 +65,9 @@ Backends make_backends() {
   backends.push_back(std::make_unique<LeftOut>("opencl", Language::opencl, "the OpenCL headers (ocl-icd-opencl-dev)"));
 #endif
 #ifdef WARPFIT_WITH_CPU
-  backends.push_back(make_cpu_backend());
+  backends.push_back(make_cpu_backend(std::nullopt, [](const std::string& name, const std::string& arch) {
+    return cuda_or_left_out()->compiler({.identity = {.arch = arch, .backend = "cuda"}, .index = -1}, {name});
+  }));
 #else
   backends.push_back(std::make_unique<LeftOut>("cpu", Language::cuda, "Boost.Context (libboost-context-dev)"));
 #endif

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "backends/registry.hpp"
+#include "core/text.hpp"
 #include "tests/conformance/device_bench.hpp"
 
 namespace warpfit::testing {
@@ -20,9 +21,10 @@ constexpr const char* increment = "KERNEL test(GLOBAL int* x) { x[BLOCK(x) * THR
 class Conformance : public ::testing::TestWithParam<std::string>, public DeviceBench {
  protected:
   void SetUp() override {
+    const std::vector<std::string> route = split(GetParam(), '_');
     try {
       for (auto& candidate : make_backends()) {
-        if (candidate->name() == GetParam()) open(std::move(candidate));
+        if (candidate->name() == route.front()) open(std::move(candidate), {route.size() > 1 ? route.back() : ""});
       }
     } catch (const Unavailable& error) {
       GTEST_SKIP() << error.what();
@@ -41,7 +43,7 @@ class CudaConformance : public Conformance {};
 TEST_P(Conformance, DescribesItsDevice) {
   const DeviceInfo& info = device->info();
   EXPECT_EQ(info.identity, backend->devices().front().identity);
-  EXPECT_EQ(info.identity.backend, GetParam());
+  EXPECT_EQ(info.identity.backend, backend->name());
   EXPECT_NE(info.identity.name, "");
   EXPECT_GT(info.identity.units, 0);
   EXPECT_GE(info.max_threads, 256);
@@ -369,6 +371,8 @@ std::vector<std::string> backend_names(std::optional<Language> language) {
   for (const auto& backend : make_backends()) {
     if (!language || backend->language() == language) names.push_back(backend->name());
   }
+  // The cpu device again, with the PTX emulator.
+  names.emplace_back("cpu_nvrtc");
   return names;
 }
 

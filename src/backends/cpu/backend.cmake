@@ -12,4 +12,5 @@ warpfit_embed(warpfit_backends FUNCTION cpu_kernel_headers BASE "${CMAKE_CURRENT
 set(dialect "${CMAKE_CURRENT_SOURCE_DIR}/gpu/include")
 warpfit_embed(warpfit_backends FUNCTION cpu_dialect_headers BASE "${dialect}"
               FILES "${dialect}/warpfit_basics.h" "${dialect}/warpfit_math_constants.h")
-target_link_libraries(warpfit_backends PRIVATE Boost::context)
+add_subdirectory("${CMAKE_CURRENT_LIST_DIR}/ptx")
+target_link_libraries(warpfit_backends PRIVATE Boost::context warpfit_ptx)

@@ -8,6 +8,7 @@
 #include "backends/cpu/compiler.hpp"
 #include "backends/cpu/device.hpp"
 #include "backends/cpu/include/warpfit_cpu/abi.h"
+#include "backends/cpu/ptx_compiler.hpp"
 #include "core/error.hpp"
 #include "core/host.hpp"
 #include "system/process.hpp"
@@ -15,9 +16,13 @@
 namespace warpfit {
 namespace {
 
+// Hopper has every FP64 shape of mma, and CUDA 12 and 13 can both compile for it.
+constexpr const char* emulated_architecture = "compute_90";
+
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(std::optional<int> lanes) : lanes_(lanes) {}
+  CpuBackend(std::optional<int> lanes, PtxCompilers ptx_compilers)
+      : lanes_(lanes), ptx_compilers_(std::move(ptx_compilers)) {}
 
   std::string name() const override { return "cpu"; }
   Language language() const override { return Language::cuda; }
@@ -42,12 +47,16 @@ class CpuBackend final : public Backend {
   }
 
   std::unique_ptr<Compiler> compiler(const DeviceInfo& target, const CompilerChoice& choice) override {
-    if (!choice.name.empty()) {
-      throw InputError(
-          fmt::format("the cpu device has no compiler '{}'; WARPFIT_CXX names its host compiler", choice.name));
+    if (choice.name.empty() || choice.name == "host") return cpu::make_compiler(target.warp_size, choice.sanitize);
+    if (choice.name != "nvrtc" && choice.name != "nvcc") {
+      throw InputError(unknown_name("compiler for the cpu device", choice.name, {"host", "nvrtc", "nvcc"}));
     }
-    return cpu::make_compiler(target.warp_size, choice.sanitize);
+    if (!ptx_compilers_) throw Unavailable("this cpu device has no compiler that makes PTX", "use --compiler host");
+    if (target.warp_size != 32) throw Unavailable("PTX needs warps of 32 threads", "unset WARPFIT_CPU_LANES");
+    return cpu::make_ptx_compiler(ptx_compilers_(choice.name, emulated_architecture), choice.sanitize);
   }
+
+  std::vector<std::string> fallback_compilers() const override { return {"nvcc", "nvrtc"}; }
 
  private:
   int lanes() const {
@@ -58,10 +67,13 @@ class CpuBackend final : public Backend {
   }
 
   std::optional<int> lanes_;
+  PtxCompilers ptx_compilers_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend(std::optional<int> lanes) { return std::make_unique<CpuBackend>(lanes); }
+std::unique_ptr<Backend> make_cpu_backend(std::optional<int> lanes, PtxCompilers ptx_compilers) {
+  return std::make_unique<CpuBackend>(lanes, std::move(ptx_compilers));
+}
 
 }  // namespace warpfit

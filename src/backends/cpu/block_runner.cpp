@@ -31,9 +31,7 @@ Index to_index(const Dimensions& size) {
   return {static_cast<unsigned>(size[0]), static_cast<unsigned>(size[1]), static_cast<unsigned>(size[2])};
 }
 
-Index index_of(std::int64_t number, const Dimensions& size) {
-  return to_index({number % size[0], number / size[0] % size[1], number / size[0] / size[1]});
-}
+Index index_of(std::int64_t number, const Dimensions& size) { return to_index(position_of(number, size)); }
 
 std::string to_text(Index index) { return fmt::format("({}, {}, {})", index.x, index.y, index.z); }
 
@@ -74,16 +72,13 @@ BlockRunner::BlockRunner(int lanes)
 }
 
 std::optional<std::string> BlockRunner::run(Launch& launch, std::int64_t share) {
-  std::int64_t first = launch.claim(share);
-  if (first >= launch.blocks()) return std::nullopt;
-  prepare(launch);
-  for (; first < launch.blocks(); first = launch.claim(share)) {
-    const std::int64_t last = std::min(first + share, launch.blocks());
-    for (std::int64_t number = first; number < last && !aborted_; ++number) run_block(number);
-    if (aborted_ || launch.shape().cooperative) break;
-  }
+  launch.run_blocks(
+      share, [&] { prepare(launch); },
+      [&](std::int64_t number) {
+        run_block(number);
+        return !aborted_;
+      });
   if (std::exchange(aborted_, false)) {
-    launch.abandon();
     std::ranges::fill(warps_, Warp{});
     idle_.clear();
     stacks_used_ = arrivals_ = votes_ = 0;
@@ -108,7 +103,7 @@ void BlockRunner::prepare(Launch& launch) {
   grid_arrivals = launch.grid_arrivals();
 
   dynamic_shared_ = launch.code().image->dynamic_shared();
-  if (launch.code().image->sanitized()) map_addresses();
+  if (launch.code().sanitized) map_addresses();
   below_dynamic_ = above_dynamic_ = {};
   if (launch.code().info.shared_bytes == 0) return;
   const std::span<std::byte> storage = launch.code().image->thread_storage();
@@ -138,6 +133,7 @@ void BlockRunner::run_block(std::int64_t number) {
   if (std::exchange(has_copies_, false)) {
     for (AsyncCopies& copies : std::span(copies_)) copies.forget();
   }
+  block_number_ = number;
   index = index_of(number, launch_->shape().grid);
   next = threads_.data();
   end = next + threads_.size();
@@ -193,7 +189,7 @@ bool BlockRunner::end_round() {
 }
 
 void BlockRunner::release_barrier() {
-  if (arrivals_ < threads_.size() && !launch_->code().signature.allows_early_exit) {
+  if (arrivals_ < threads_.size() && !launch_->code().allows_early_exit) {
     fail(barrier_site_, std::nullopt,
          fmt::format("only {} of {} threads reached this barrier (define WARPFIT_ALLOW_EARLY_EXIT if the others are "
                      "meant to have exited)",
@@ -299,8 +295,7 @@ void BlockRunner::fail(Site site, std::optional<unsigned> rank, const std::strin
 }
 
 void BlockRunner::fail(const std::string& place, std::optional<unsigned> rank, const std::string& what) {
-  const std::string thread = rank ? "thread " + to_text(index_of(*rank, launch_->shape().block)) + " of " : "";
-  fault_ = fmt::format("{}: {}, in {}block {} of {}", place, what, thread, to_text(index), launch_->code().info.name);
+  fault_ = launch_->describe_fault(place, what, block_number_, rank);
   abort_block();
 }
 

@@ -61,6 +61,7 @@ class BlockRunner : private warpfit_cpu::Block {
   unsigned lanes_;
   unsigned lane_bits_;
   Launch* launch_ = nullptr;
+  std::int64_t block_number_ = 0;
   bool reversed_ = false;
   std::vector<warpfit_cpu::Thread> threads_;  // In the order in which they start.
   std::byte* dynamic_shared_ = nullptr;

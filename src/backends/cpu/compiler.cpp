@@ -9,6 +9,7 @@
 #include "backends/cpu/block_runner.hpp"
 #include "backends/cpu/elf_file.hpp"
 #include "backends/cpu/launch_bounds.hpp"
+#include "backends/cpu/sanitizer.hpp"
 #include "core/embedded.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -40,9 +41,6 @@ constexpr std::array empty_headers = {"cuda.h",
                                       "cassert",
                                       "hip/hip_runtime.h",
                                       "hip/hip_vector_types.h"};
-
-// In a sanitized image, an access this near a shared variable cannot land in another.
-constexpr std::size_t shared_gap_bytes = 16384;
 
 void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 

@@ -1,11 +1,14 @@
 #include "backends/cpu/device.hpp"
 
+#include <elf.h>
+
 #include <bit>
 #include <cstring>
 
 #include "backends/cpu/executor.hpp"
 #include "backends/cpu/mapping.hpp"
 #include "backends/cpu/module.hpp"
+#include "backends/cpu/ptx_module.hpp"
 
 namespace warpfit::cpu {
 namespace {
@@ -121,7 +124,9 @@ class CpuDevice final : public Device {
     return std::make_unique<CpuMemory>(executor_, state_.allocations, bytes);
   }
   std::unique_ptr<Module> load(const Binary& binary) override {
-    return std::make_unique<CpuModule>(binary, info_, [this](const auto& image) { executor_.retire(image); });
+    const Retire retire = [this](const auto& variables) { executor_.retire(variables); };
+    if (!binary.image.starts_with(ELFMAG)) return load_ptx(binary, info_, retire);
+    return std::make_unique<CpuModule>(binary, info_, retire);
   }
   std::unique_ptr<Stream> create_stream() override { return std::make_unique<CpuStream>(executor_, state_); }
   std::unique_ptr<Event> create_event() override { return std::make_unique<CpuEvent>(executor_); }

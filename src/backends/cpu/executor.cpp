@@ -149,14 +149,15 @@ void Executor::run_launch(Launch& launch) {
 
 void Executor::run_blocks(Launch& launch, std::int64_t share) {
   Lock lock(mutex_);
-  if (spare_runners_.empty()) spare_runners_.push_back(std::make_unique<BlockRunner>(lanes_));
-  std::unique_ptr<BlockRunner> runner = std::move(spare_runners_.back());
+  if (spare_runners_.empty()) spare_runners_.push_back(std::make_unique<Runners>(lanes_));
+  std::unique_ptr<Runners> runners = std::move(spare_runners_.back());
   spare_runners_.pop_back();
   lock.unlock();
-  std::optional<std::string> fault = runner->run(launch, share);
+  std::optional<std::string> fault =
+      launch.code().emulated ? runners->emulated.run(launch, share) : runners->native.run(launch, share);
   lock.lock();
   if (!fault_) fault_ = std::move(fault);
-  spare_runners_.push_back(std::move(runner));
+  spare_runners_.push_back(std::move(runners));
 }
 
 void Executor::throw_if_faulted() const {

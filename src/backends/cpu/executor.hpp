@@ -14,6 +14,7 @@
 
 #include "backends/cpu/block_runner.hpp"
 #include "backends/cpu/launch.hpp"
+#include "backends/cpu/ptx_runner.hpp"
 
 namespace warpfit::cpu {
 
@@ -60,6 +61,13 @@ class Executor {
 
  private:
   using Lock = std::unique_lock<std::mutex>;
+  // What one working thread needs for each of the two routes.
+  struct Runners {
+    explicit Runners(int lanes) : native(lanes) {}
+
+    BlockRunner native;
+    PtxRunner emulated;
+  };
 
   bool can_run(const Queue& queue) const;
   void work();
@@ -76,7 +84,7 @@ class Executor {
   std::condition_variable work_arrived_;
   std::condition_variable progressed_;
   std::list<Queue> queues_;
-  std::vector<std::unique_ptr<BlockRunner>> spare_runners_;
+  std::vector<std::unique_ptr<Runners>> spare_runners_;
   int busy_ = 0;
   bool stopping_ = false;
   std::optional<std::string> fault_;

@@ -24,11 +24,19 @@ Launch::Launch(const CpuKernel& kernel, const LaunchShape& shape, std::span<cons
     arguments_.push_back(std::memcpy(place, argument.data, argument.size));
     place += slots_for(argument);
   }
-  if (!code_->image->sanitized()) return;
+  if (!code_->sanitized) return;
   regions_ = device.allocations.regions();
   regions_.emplace_back(std::as_bytes(std::span(values_)));
   regions_.emplace_back(std::as_bytes(std::span(arguments_)));
   regions_.emplace_back(std::as_bytes(std::span(&grid_arrivals_, 1)));
+}
+
+std::string Launch::describe_fault(const std::string& place, const std::string& what, std::int64_t block,
+                                   std::optional<unsigned> rank) const {
+  const auto text = [](const Dimensions& at) { return fmt::format("({}, {}, {})", at[0], at[1], at[2]); };
+  const std::string thread = rank ? "thread " + text(position_of(*rank, shape_.block)) + " of " : "";
+  return fmt::format("{}: {}, in {}block {} of {}", place, what, thread, text(position_of(block, shape_.grid)),
+                     code_->info.name);
 }
 
 void Launch::abandon() {

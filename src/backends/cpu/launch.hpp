@@ -1,6 +1,7 @@
 // One queued launch, whose blocks several cores claim and run.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <span>
@@ -14,6 +15,11 @@ struct DeviceState {
   std::atomic<bool> reversed = false;
   Allocations allocations;
 };
+
+// The coordinates of the `number`th thread of a block or block of a grid, with x fastest.
+inline Dimensions position_of(std::int64_t number, const Dimensions& size) {
+  return {number % size[0], number / size[0] % size[1], number / size[0] / size[1]};
+}
 
 class Launch {
  public:
@@ -33,8 +39,22 @@ class Launch {
 
   std::int64_t blocks() const { return blocks_; }
   bool has_unclaimed_blocks() const { return claimed_.load(std::memory_order_relaxed) < blocks_; }
-  // The first of the next `count` blocks, which may lie past the last.
-  std::int64_t claim(std::int64_t count) { return claimed_.fetch_add(count, std::memory_order_relaxed); }
+  // Claims blocks, `share` at a time, until none is left; a co-operative launch gives each caller one. Calls
+  // `prepare()` before the first, and `run(block)` for each. If that returns false, the launch is abandoned.
+  template <class Prepare, class Run>
+  void run_blocks(std::int64_t share, Prepare prepare, Run run) {
+    std::int64_t first = claimed_.fetch_add(share, std::memory_order_relaxed);
+    if (first < blocks_) prepare();
+    for (; first < blocks_; first = claimed_.fetch_add(share, std::memory_order_relaxed)) {
+      for (std::int64_t block = first; block < std::min(first + share, blocks_); ++block) {
+        if (!run(block)) return abandon();
+      }
+      if (shape_.cooperative) return;
+    }
+  }
+  // "place: what, in thread (1, 0, 0) of block (2, 0, 0) of kernel".
+  std::string describe_fault(const std::string& place, const std::string& what, std::int64_t block,
+                             std::optional<unsigned> rank) const;
 
   // After a fault no block starts, and one that waits for another gives up.
   void abandon();

@@ -66,6 +66,19 @@ std::optional<ElementType> element_type_of(Type type) {
   }
 }
 
+KernelCode native_code(const std::shared_ptr<const Image>& image, KernelInfo info) {
+  const auto& signature = *static_cast<const warpfit_cpu::Signature*>(image->find(info.lowered + "_signature"));
+  info.parameters.emplace();
+  for (const auto& parameter : std::span(signature.parameters, signature.count)) {
+    info.parameters->push_back({parameter.type.size, kind_of(parameter.type), element_type_of(parameter.pointee)});
+  }
+  return {.info = info,
+          .sanitized = image->sanitized(),
+          .allows_early_exit = signature.allows_early_exit,
+          .image = image,
+          .entry = reinterpret_cast<void (*)(warpfit_cpu::Block*)>(image->find(info.lowered))};
+}
+
 }  // namespace
 
 Image::File::File(const std::string& bytes) : descriptor_(memfd_create("warpfit-variant", MFD_CLOEXEC)) {
@@ -112,16 +125,6 @@ std::vector<Region> Image::regions() const {
   return regions;
 }
 
-CpuKernel::CpuKernel(const std::shared_ptr<const Image>& image, const KernelInfo& info, const DeviceInfo& device)
-    : code_(std::make_shared<KernelCode>(
-          KernelCode{image, info, reinterpret_cast<void (*)(warpfit_cpu::Block*)>(image->find(info.lowered)),
-                     *static_cast<const warpfit_cpu::Signature*>(image->find(info.lowered + "_signature"))})),
-      device_(device) {
-  for (const auto& parameter : std::span(code_->signature.parameters, code_->signature.count)) {
-    parameters_.push_back({parameter.type.size, kind_of(parameter.type), element_type_of(parameter.pointee)});
-  }
-}
-
 std::optional<std::string> CpuKernel::refusal(const LaunchShape& shape, std::span<const Argument> arguments) const {
   if (auto reason = over_limit(shape, &code_->info, device_)) return reason;
   const std::int64_t blocks = shape.grid[0] * shape.grid[1] * shape.grid[2];
@@ -129,7 +132,7 @@ std::optional<std::string> CpuKernel::refusal(const LaunchShape& shape, std::spa
       shape.cooperative && blocks > limit) {
     return fmt::format("a co-operative launch of {} blocks is over the limit of {}", blocks, limit);
   }
-  return mismatch(parameters_, arguments);
+  return mismatch(*code_->info.parameters, arguments);
 }
 
 std::int64_t CpuKernel::max_resident_blocks(std::int64_t threads, std::int64_t dynamic_shared_bytes) const {
@@ -139,7 +142,7 @@ std::int64_t CpuKernel::max_resident_blocks(std::int64_t threads, std::int64_t d
 
 CpuModule::CpuModule(const Binary& binary, const DeviceInfo& device, Retire retire)
     : image_(std::make_shared<Image>(binary.image)), retire_(std::move(retire)) {
-  for (const KernelInfo& info : binary.kernels) kernels_.try_emplace(info.name, image_, info, device);
+  for (const KernelInfo& info : binary.kernels) kernels_.try_emplace(info.name, native_code(image_, info), device);
   for (const auto& [name, lowered] : binary.symbols) {
     const auto& variable = *static_cast<const warpfit_cpu::Variable*>(image_->find(lowered));
     symbols_[name] = {{reinterpret_cast<std::uintptr_t>(variable.address)}, variable.size};

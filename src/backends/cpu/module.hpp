@@ -13,6 +13,10 @@
 #include "device/device.hpp"
 #include "system/shared_library.hpp"
 
+namespace warpfit::ptx {
+struct Kernel;
+}
+
 namespace warpfit::cpu {
 
 class Image {
@@ -52,33 +56,37 @@ class Image {
 
 // What a launch needs of a kernel. Queued launches hold it, so it outlives its module.
 struct KernelCode {
+  KernelInfo info;  // With its parameters.
+  bool sanitized = false;
+  bool allows_early_exit = false;
+  // It is either PTX for the emulator, or an entry point of an image that the host's compiler built.
+  std::shared_ptr<const ptx::Kernel> emulated;
   std::shared_ptr<const Image> image;
-  KernelInfo info;
   void (*entry)(warpfit_cpu::Block*) = nullptr;
-  warpfit_cpu::Signature signature{};
 };
 
 class CpuKernel final : public Kernel {
  public:
-  CpuKernel(const std::shared_ptr<const Image>& image, const KernelInfo& info, const DeviceInfo& device);
+  CpuKernel(KernelCode code, const DeviceInfo& device)
+      : code_(std::make_shared<KernelCode>(std::move(code))), device_(device) {}
 
   const std::shared_ptr<const KernelCode>& code() const { return code_; }
   // Why the device cannot run this launch, if it cannot.
   std::optional<std::string> refusal(const LaunchShape& shape, std::span<const Argument> arguments) const;
 
-  std::optional<std::vector<ParameterInfo>> parameters() const override { return parameters_; }
+  std::optional<std::vector<ParameterInfo>> parameters() const override { return code_->info.parameters; }
   std::int64_t max_resident_blocks(std::int64_t threads, std::int64_t dynamic_shared_bytes) const override;
 
  private:
   std::shared_ptr<const KernelCode> code_;
   const DeviceInfo& device_;
-  std::vector<ParameterInfo> parameters_;
 };
+
+// Keeps a module's variables for copies that are still queued when the module ends.
+using Retire = std::function<void(const std::shared_ptr<const void>&)>;
 
 class CpuModule final : public Module {
  public:
-  // `retire` keeps the image for copies that are still queued when the module ends.
-  using Retire = std::function<void(const std::shared_ptr<const Image>&)>;
   CpuModule(const Binary& binary, const DeviceInfo& device, Retire retire);
   ~CpuModule() override { retire_(image_); }
 

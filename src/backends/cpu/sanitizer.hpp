@@ -10,6 +10,9 @@
 
 namespace warpfit::cpu {
 
+// In a sanitized kernel, an access this near a shared variable cannot land in another.
+inline constexpr std::size_t shared_gap_bytes = 16384;
+
 struct Region {
   Region(std::span<const std::byte> bytes, std::string name = {});
 
