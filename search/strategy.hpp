@@ -41,8 +41,19 @@ class Strategy {
   virtual std::optional<std::string> reason_to_stop() { return std::nullopt; }
 };
 
+// What callers need to know of a strategy, so that none of them tests for its name.
+struct StrategyTraits {
+  bool is_guided = true;           // Its proposals depend on outcomes.
+  bool stops_by_itself = false;    // Without a budget, it ends before the space does.
+  bool takes_suggestions = false;  // Earlier winners and a family's usual configurations are tried before its own.
+};
+
+// The strategy that samples a space evenly and ignores outcomes.
+inline constexpr const char* random_strategy = "random";
+
 std::vector<std::string> strategy_names();
-// Throws InputError for an unknown name.
+// Both throw InputError for an unknown name.
+StrategyTraits strategy_traits(const std::string& name);
 std::unique_ptr<Strategy> make_strategy(const std::string& name, const Space& space, const StrategyOptions& options);
 
 }  // namespace warpfit

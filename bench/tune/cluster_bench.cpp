@@ -35,10 +35,10 @@ class SleepingEvaluator : public Evaluator {
   }
 
   Comparison compare(const std::vector<Configuration>& configs, const ComparisonRules& /*rules*/,
-                     const Hints& /*hints*/) override {
+                     const Hints& /*hints*/, const StopToken& /*stop*/) override {
     Comparison comparison{.variants = std::vector<ComparedVariant>(configs.size())};
     for (std::size_t i = 0; i < configs.size(); ++i)
-      comparison.variants[i].add_sample(landscape(configs[i]).time_ms, {});
+      comparison.variants[i].add_round({{"time_ms", landscape(configs[i]).time_ms}});
     return comparison;
   }
 
@@ -59,7 +59,8 @@ void lead(ClusterLink& link, double seconds, std::int64_t trials, const std::str
                 .settings = {.strategy = strategy, .budget = trials}};
   const TemporaryFolder folder;
   Store store = Store::open_for_writing(folder / "bench.db", notice);
-  ClusterEvaluator evaluator(link, open_ranks(link, 0, notice).front(), notice);
+  const Environment environment{.notice = notice};
+  ClusterEvaluator evaluator(link, open_ranks(link, 0, environment).front(), environment);
   Observer nobody;
   const TuningResult result = tune(job, evaluator, store, nobody);
   dismiss_ranks(link);

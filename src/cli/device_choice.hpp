@@ -1,18 +1,13 @@
-// What --device means to the commands that measure.
+// --device, for the commands that only look at a device.
 #pragma once
 
-#include <string>
-#include <vector>
-
-#include "core/problem.hpp"
-#include "device/device_info.hpp"
+#include "cli/output.hpp"
+#include "tune/device_choice.hpp"
 
 namespace warpfit {
 
-// `cpu`, `cuda`, `hip:1`, `all`, or several of those with commas; never empty. An empty word is the first GPU that can
-// run the problem, else the host's processor, with a notice. `all` is every such GPU.
-std::vector<DeviceInfo> choose_devices(const std::string& word, const Problem& problem);
-// Refuses a word that names several.
-DeviceInfo choose_device(const std::string& word, const Problem& problem);
+inline DeviceInfo choose_device(const std::string& word, const Problem& problem) {
+  return choose_device(word, problem, {.notice = notice});
+}
 
 }  // namespace warpfit

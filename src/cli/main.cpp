@@ -12,7 +12,7 @@
 #include "measure/channel.hpp"
 #include "measure/messages.hpp"
 #include "measure/worker_main.hpp"
-#include "system/signals.hpp"
+#include "system/stop_token.hpp"
 #include "variants/catalog.hpp"
 
 namespace {
@@ -44,8 +44,8 @@ int main(int argc, char** argv) {
     notice("interrupted");
     return 130;
   } catch (const std::exception&) {
-    const RemoteError refusal = current_remote_error();
-    notice("error: " + refusal.message);
-    return refusal.bad_input ? 2 : 1;
+    const RemoteError error = current_remote_error();
+    notice("error: " + error.message);
+    return error.bad_input ? 2 : 1;
   }
 }

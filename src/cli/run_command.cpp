@@ -5,14 +5,12 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/common_options.hpp"
-#include "cli/device_choice.hpp"
-#include "cli/measurement_setup.hpp"
+#include "cli/measure_options.hpp"
 #include "cli/output.hpp"
 #include "cli/tune_report.hpp"
 #include "core/text.hpp"
 #include "db/store.hpp"
-#include "system/signals.hpp"
-#include "workload/instance.hpp"
+#include "tune/device_choice.hpp"
 
 namespace warpfit {
 namespace {
@@ -25,7 +23,7 @@ class RunCommand : public Command {
     declare_db(options, db_);
     declare_sizes(options, sizes_);
     options.list("--set", "P=V", settings_, "A parameter's value; the rest keep their defaults. Default: the profile");
-    measure_.declare(options);
+    declare_measure_options(options, measure_);
     options.flag("--sanitize", measure_.sanitize, "On the cpu device, find out-of-bounds accesses and their lines");
     declare_format(options, format_);
   }
@@ -39,12 +37,16 @@ class RunCommand : public Command {
     if (measure_.sanitize && measure_.device.empty()) measure_.device = "cpu";
     // Checked code is too slow for its times to mean anything.
     if (measure_.sanitize && !measure_.samples) measure_.samples = 1;
-    catch_interrupts();
+    const Environment environment = interruptible_environment();
 
-    const MeasurementSetup setup(problem, {choose_device(measure_.device, problem)}, sizes.front(), measure_);
-    Trial trial{settings_.empty() ? stored_configuration(setup) : setup.instance.defaults.with(pinned)};
-    check_constraints(setup.instance, trial.config);
-    trial.outcome = evaluate(*setup.evaluator, trial.config);
+    const MeasurementSetup setup(problem, {choose_device(measure_.device, problem, environment)}, sizes.front(),
+                                 measure_, environment);
+    Trial trial{settings_.empty() ? stored_configuration(setup) : pinned_configuration(setup.instance, pinned)};
+    if (const Expression* constraint = broken_constraint(setup.instance, trial.config)) {
+      throw InputError(constraint->place(),
+                       fmt::format("{} breaks the constraint '{}'", trial.config.text(" "), constraint->text()));
+    }
+    trial.outcome = evaluate(*setup.evaluator, trial.config, environment.stop());
     metrics_of(setup.instance).add_to(trial.outcome, trial.config);
     print(setup.context, trial);
     if (!trial.outcome.ok()) notice(fmt::format("{}: {}", to_string(trial.outcome.status), trial.outcome.message));
@@ -97,13 +99,12 @@ class RunCommand : public Command {
     return config;
   }
 
-  static void check_constraints(const Instance& instance, const Configuration& config) {
-    const NamedValues scope = constants_of(instance).with(config);
-    for (const Expression& constraint : instance.problem.space.constraints) {
-      if (constraint.evaluate(scope).truthy()) continue;
-      throw InputError(constraint.place(),
-                       fmt::format("{} breaks the constraint '{}'", config.text(" "), constraint.text()));
-    }
+  // The default at this size and on this device may differ from the file's own, and the pins may fit only the latter.
+  static Configuration pinned_configuration(const Instance& instance, const Configuration& pinned) {
+    const Configuration here = instance.defaults.with(pinned);
+    const Configuration in_file = instance.problem.space.defaults().with(pinned);
+    return broken_constraint(instance, here) != nullptr && broken_constraint(instance, in_file) == nullptr ? in_file
+                                                                                                           : here;
   }
 
   void print(const Context& context, const Trial& trial) const {

@@ -1,70 +1,115 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "backends/registry.hpp"
 #include "cli/common_options.hpp"
+#include "cli/measure_options.hpp"
 #include "cli/output.hpp"
-#include "cli/tune_request.hpp"
+#include "cli/tune_report.hpp"
 #include "db/maintenance.hpp"
-#include "measure/device_supervisor.hpp"
 #include "system/signals.hpp"
+#include "tune/compile_only.hpp"
+#include "tune/device_choice.hpp"
+#include "tune/replay.hpp"
+#include "variants/catalog.hpp"
+#include "workload/instance.hpp"
 
 namespace warpfit {
 namespace {
+
+// Prints each run's progress, and keeps its result for the end.
+class SessionPrinter : public SessionObserver {
+ public:
+  explicit SessionPrinter(const MeasureOptions& options) : options_(options) {}
+
+  void on_notice(const std::string& text) override { notice(text); }
+
+  std::unique_ptr<Observer> on_run(const TuningRun& run) override {
+    const Context& context = run.context;
+    if (!run.device) {
+      return std::make_unique<ProgressPrinter>(fmt::format("{} replayed from {}", context.problem, context.device.name),
+                                               RepeatCommand(), run.alone);
+    }
+    notice(fmt::format("tuning {} on {}{}{}", context.problem, context.device.name, context.size.empty() ? "" : " at ",
+                       context.size.text()));
+    return std::make_unique<ProgressPrinter>(fmt::format("{} on {}", context.problem, run.device->label()),
+                                             repeat_command(run), run.alone);
+  }
+
+  void on_result(const TuningRun& run, TuningResult result) override {
+    reports_.push_back({.result = std::move(result), .device = run.device, .repeat = repeat_command(run)});
+  }
+
+  const std::vector<TuneReport>& reports() const { return reports_; }
+
+ private:
+  RepeatCommand repeat_command(const TuningRun& run) const {
+    if (!run.device) return {};
+    return [word = run.task->word, overrides = run.task->overrides, device = *run.device, options = options_](
+               const Configuration& config) { return run_command_line(word, device, overrides, options, config); };
+  }
+
+  const MeasureOptions& options_;
+  std::vector<TuneReport> reports_;
+};
 
 class TuneCommand : public Command {
  public:
   void declare(Options& options) override {
     SearchSettings& search = request_.search;
-    options.list("PROBLEM", "", request_.problems,
-                 "Built-in names, problem files or T1 files. Default: every built-in");
+    options.list("PROBLEM", "", words_, "Built-in names, problem files or T1 files. Default: every built-in");
     declare_db(options, request_.db);
-    declare_sizes(options, request_.sizes);
-    declare_settings(options, request_.settings);
+    declare_sizes(options, sizes_);
+    declare_settings(options, settings_);
     options.choice("--strategy", search.strategy, strategy_names(), "How to search. Default: auto");
     options.text("--objective", "M", objective_, "time (default), max:METRIC or min:METRIC");
+    options.text("--max-slowdown", "RATIO", max_slowdown_,
+                 "With another objective than time: 1.05 allows a winner 5% slower than the fastest");
     options.integer("--budget", search.budget, 1, "Configurations in all, stored ones included");
     options.duration("--time-limit", search.seconds, "Ends the search early; what was found is still confirmed");
     options.integer("--seed", seed_, 0, "Seed of the search");
     options.flag("--no-transfer", no_transfer_, "Ignore what the store knows from other devices and sizes");
     options.flag("--fill-gaps", search.fill_gaps, "Also measure the winners of other devices and sizes");
-    options.flag("--retry-failed", search.retry_failed, "Try stored failures again");
+    options.flag("--retry-failed", search.retry.failed, "Try stored failures again");
     options.text("--shard", "I/N", shard_, "Search one of N parts of the space, as in a job array");
-    request_.measure.declare(options);
+    declare_measure_options(options, request_.measure);
     options.flag("--compile-only", compile_only_, "Fill the compile cache and measure nothing");
     options.text("--arch", "A", arch_, "With --compile-only: the architecture, such as sm_90");
     options.text("--replay", "FILE", replay_.path, "Take outcomes from a recording instead of a device");
     options.integer("--batch", batch_, 1, "With --replay: configurations proposed at a time");
-    options.text("--problem", "NAME", replay_.problem, "With --replay: the recording's problem");
-    options.text("--device-name", "NAME", replay_.device, "With --replay: the recording's device");
+    options.text("--problem", "NAME", replay_.names.problem, "With --replay: the recording's problem");
+    options.text("--device-name", "NAME", replay_.names.device, "With --replay: the recording's device");
     declare_format(options, format_);
   }
 
   int run() override {
     settle_options();
-    if (compile_only_) return compile_only(request_, arch_, format_);
+    if (compile_only_) return compile_only();
     const std::unique_ptr<ClusterLink> link = shard_.empty() && replay_.path.empty() ? join_cluster() : nullptr;
-    catch_interrupts();
+    const bool is_leader = !link || link->rank() == 0;
     catch_termination();
-    if (!link || link->rank() == 0) {
-      if (const std::optional<std::string> reminder = spill_reminder(request_.db)) notice(*reminder);
-    }
-    std::vector<TuneReport> reports;
+    const WorkerSettings worker{.stop = catch_interrupts()};
+    if (const auto reminder = is_leader ? spill_reminder(request_.db) : std::nullopt) notice(*reminder);
+    SessionPrinter printer(request_.measure);
     bool all_done = true;
     try {
-      if (!replay_.path.empty()) {
-        tune_on_recording(request_, replay_, reports);
+      if (replay_.path.empty()) {
+        Session session(with_tasks(), printer, worker);
+        all_done = link ? session.tune_on_cluster(*link) : session.tune_on_devices();
       } else {
-        all_done = link ? tune_on_cluster(request_, *link, reports) : tune_on_devices(request_, reports);
+        tune_on_recording(replay_request(), request_.search, request_.db, printer, worker.stop);
       }
     } catch (const Interrupted&) {
       notice("every finished trial is stored, and the same command resumes");
       throw;
     } catch (const JobError&) {
-      if (!reports.empty()) print(reports);
+      if (!printer.reports().empty()) print(printer.reports());
       throw;
     }
-    if (link && link->rank() != 0) return 0;
-    print(reports);
-    return std::ranges::count_if(reports, report_failure) == 0 && all_done ? 0 : 1;
+    if (!is_leader) return 0;
+    print(printer.reports());
+    return std::ranges::count_if(printer.reports(), report_failure) == 0 && all_done ? 0 : 1;
   }
 
  private:
@@ -73,27 +118,74 @@ class TuneCommand : public Command {
     search.objective = Objective::parse(objective_);
     search.seed = static_cast<std::uint64_t>(seed_.value_or(0));
     search.transfer = !no_transfer_;
-    search.run_timeout_s = run_timeout_s(request_.measure.timeout_s, 0);
-    search.compile_timeout_s = request_.measure.compile_settings().timeout_s;
     if (!shard_.empty()) search.shard = Shard::parse(shard_);
-    replay_.batch = static_cast<std::size_t>(batch_.value_or(1));
-    request_.measure.unguided = !search.is_guided();
+    if (!max_slowdown_.empty()) search.max_slowdown = parse_max_slowdown(max_slowdown_, search.objective);
+    request_.is_suite = words_.empty() && replay_.path.empty();
 
-    if (replay_.path.empty() && (batch_ || !replay_.problem.empty() || !replay_.device.empty())) {
+    if (replay_.path.empty() && (batch_ || !replay_.names.problem.empty() || !replay_.names.device.empty()))
       throw InputError("--batch, --problem and --device-name go with --replay");
-    }
-    if (!replay_.path.empty() && (compile_only_ || !request_.measure.device.empty())) {
+    if (!replay_.path.empty() && (compile_only_ || !request_.measure.device.empty()))
       throw InputError("--replay uses no device; --device-name names the recording's");
-    }
     if (!arch_.empty() && !compile_only_)
       throw InputError("--arch goes with --compile-only; to measure, give --device");
   }
 
+  static double parse_max_slowdown(const std::string& text, const Objective& objective) {
+    const Value ratio = Value::parse(text);
+    if (ratio.is_string() || ratio.is_bool() || !(ratio.as_double() >= 1)) {
+      throw InputError(fmt::format(
+          "--max-slowdown takes a ratio of at least 1, such as 1.05 for 5% slower than the fastest, not '{}'", text));
+    }
+    if (objective.is_time())
+      throw InputError("--max-slowdown goes with an objective other than time, such as --objective min:energy_j");
+    return ratio.as_double();
+  }
+
+  TuneRequest with_tasks() const {
+    std::vector<Task> problems;
+    for (const std::string& word : request_.is_suite ? builtin_names() : words_)
+      problems.push_back({.word = word, .problem = load_runnable_problem(word)});
+    TuneRequest request = request_;
+    request.tasks = plan_tasks(problems, parse_sizes(sizes_), settings_, request.search.objective);
+    return request;
+  }
+
+  ReplayRequest replay_request() const {
+    if (words_.size() > 1 || sizes_.size() > 1) throw InputError("--replay takes one PROBLEM and one --size at most");
+    ReplayRequest replay = replay_;
+    replay.names.size = parse_sizes(sizes_).front();
+    replay.settings = settings_;
+    replay.batch = static_cast<std::size_t>(batch_.value_or(1));
+    if (words_.empty()) return replay;
+    const Problem problem = load_problem(words_.front());
+    replay.defaults = problem.space.defaults();
+    if (replay.names.problem.empty()) replay.names.problem = problem.name;
+    return replay;
+  }
+
+  int compile_only() const {
+    const TuneRequest request = with_tasks();
+    const Environment environment{.notice = notice};
+    std::vector<CompileReport> reports;
+    for (const Task& task : request.tasks) {
+      const DeviceInfo target = arch_.empty() ? choose_device(request.measure.device, task.problem, environment)
+                                              : architecture_named(make_backends(), arch_);
+      const Instance instance = make_instance(task.problem, target, task.overrides);
+      notice(fmt::format("compiling {} for {}", task.problem.name, target.identity.arch));
+      reports.push_back({.problem = task.problem.name,
+                         .arch = target.identity.arch,
+                         .size = instance.size,
+                         .count = fill_compile_cache(request, task, instance, environment)});
+    }
+    print_compile_reports(reports, format_);
+    return std::ranges::all_of(reports, [](const CompileReport& report) { return report.count.built > 0; }) ? 0 : 1;
+  }
+
   static bool report_failure(const TuneReport& report) {
     const TuningResult& result = report.result;
-    // A shard can be empty, and a run that is told to finish may not have begun.
-    if (result.verdict || (result.trials.empty() && !asked_to_finish())) return false;
-    std::string text = asked_to_finish()
+    // A shard can be empty.
+    if (result.decision || (result.trials.empty() && !result.told_to_finish)) return false;
+    std::string text = result.told_to_finish
                            ? "error: told to finish before a trial of " + result.context.problem + " had succeeded"
                            : "error: no configuration of " + result.context.problem + " works";
     if (!result.failures.empty())
@@ -107,18 +199,22 @@ class TuneCommand : public Command {
       print_tune_json(reports);
       return;
     }
-    const bool is_suite = request_.problems.empty() && replay_.path.empty();
+    const bool only_table = format_ == "csv" || request_.is_suite;
     for (const TuneReport& report : reports) {
-      if (format_ == "csv" || is_suite) break;
+      if (only_table) break;
       print_tune_summary(report);
       if (reports.size() > 1) print_text("");
     }
-    if (format_ == "csv" || is_suite || reports.size() > 1) print_tune_table(reports, format_);
+    if (only_table || reports.size() > 1) print_tune_table(reports, format_);
   }
 
   TuneRequest request_;
   ReplayRequest replay_;
+  std::vector<std::string> words_;
+  std::vector<std::string> sizes_;
+  std::vector<std::string> settings_;
   std::string objective_ = "time";
+  std::string max_slowdown_;
   std::string shard_;
   std::string arch_;
   std::string format_;

@@ -17,11 +17,13 @@ Json json_of(const Trial& trial) {
                {"metrics", warpfit::json_of(outcome.metrics)},
                {"throttled", outcome.throttled}};
   if (!outcome.samples_ms.empty()) json["interval_ms"] = json_of(median_interval(outcome.samples_ms));
+  for (const auto& [name, values] : outcome.metric_samples)
+    json["metric_intervals"][name] = json_of(median_interval(values));
   return json;
 }
 
-void add_verdict(Json& json, const Verdict& verdict) {
-  const Profile& profile = verdict.chosen;
+void add_decision(Json& json, const Decision& decision) {
+  const Profile& profile = decision.chosen;
   json["objective"] = profile.objective;
   json["best"] = json_of(profile.best);
   json["significant"] = profile.significant;
@@ -30,14 +32,32 @@ void add_verdict(Json& json, const Verdict& verdict) {
     json["speedup"] = profile.baseline->outcome.time_ms / profile.best.outcome.time_ms;
   }
   if (profile.speedup_interval) json["speedup_interval"] = json_of(*profile.speedup_interval);
-  if (verdict.kept) json["kept"] = json_of(verdict.kept->best);
-  if (verdict.copy_gb_per_s) json["copy_gb_per_s"] = *verdict.copy_gb_per_s;
-  for (const auto& [name, trial] : verdict.rivals) {
-    if (trial.outcome.ok()) json["rivals"].push_back({{"name", name}, {"time_ms", trial.outcome.time_ms}});
+  if (decision.kept) json["kept"] = json_of(decision.kept->best);
+  if (const auto& slowdown = decision.slowdown) {
+    json["fastest"] = json_of(slowdown->fastest);
+    json["slowdown"] = slowdown->ratio;
+    if (slowdown->interval) json["slowdown_interval"] = json_of(*slowdown->interval);
   }
-  for (const auto& [label, trial] : verdict.baselines) {
-    json["comparisons"].push_back(
-        {{"label", label}, {"config", warpfit::json_of(trial.config)}, {"time_ms", trial.outcome.time_ms}});
+}
+
+void add_side_measurements(Json& json, const SideMeasurements& side) {
+  if (side.copy_gb_per_s) json["copy_gb_per_s"] = *side.copy_gb_per_s;
+  if (!side.why_no_energy.empty()) json["energy_failure"] = side.why_no_energy;
+  for (const auto& [name, trial] : side.rivals) {
+    const Outcome& outcome = trial.outcome;
+    if (outcome.ok()) {
+      json["rivals"].push_back({{"name", name}, {"time_ms", outcome.time_ms}, {"winner_ms", side.winner_ms}});
+      continue;
+    }
+    // A library that is missing, or that refuses this problem, arrives as a refusal by the device.
+    const std::string_view status = outcome.status == Status::too_large ? "unavailable" : to_string(outcome.status);
+    json["rival_failures"].push_back({{"name", name}, {"status", status}, {"message", outcome.message}});
+  }
+  for (const auto& [label, trial] : side.baselines) {
+    json["comparisons"].push_back({{"label", label},
+                                   {"config", warpfit::json_of(trial.config)},
+                                   {"time_ms", trial.outcome.time_ms},
+                                   {"winner_ms", side.winner_ms}});
   }
 }
 
@@ -57,9 +77,11 @@ Json all_but_trials(const TuneReport& report) {
                {"stopped", result.why_it_stopped},
                {"seconds", result.seconds},
                {"rivals", Json::array()},
+               {"rival_failures", Json::array()},
                {"comparisons", Json::array()},
                {"failures", Json::array()}};
-  if (result.verdict) add_verdict(json, *result.verdict);
+  if (result.decision) add_decision(json, *result.decision);
+  add_side_measurements(json, result.side);
   for (const auto& [example, count] : result.failures) {
     json["failures"].push_back({{"status", to_string(example.outcome.status)},
                                 {"count", count},
@@ -80,6 +102,24 @@ Json json_of(const LoggedTrial& trial, const Space& space) {
 }
 
 }  // namespace
+
+void print_compile_reports(const std::vector<CompileReport>& reports, const std::string& format) {
+  Json list = Json::array();
+  Table table{.header = {"problem", "arch", "size", "built", "failed"}};
+  for (const auto& [problem, arch, size, count] : reports) {
+    list.push_back({{"problem", problem},
+                    {"arch", arch},
+                    {"size", warpfit::json_of(size)},
+                    {"built", count.built},
+                    {"failed", count.failed}});
+    table.rows.push_back({problem, arch, size.text(), std::to_string(count.built), std::to_string(count.failed)});
+  }
+  if (format == "json") {
+    print_json(list);
+  } else {
+    print_table(table, format);
+  }
+}
 
 // Trials go out one by one: as a tree, a hundred thousand would take more memory than the whole run.
 void print_tune_json(const std::vector<TuneReport>& reports) {

@@ -19,20 +19,41 @@ void print_row(const std::string& label, const std::string& text) {
                          join(split(text, '\n'), "\n" + std::string(label_width + 3, ' '))));
 }
 
-std::vector<std::string> shares_of_limits(const TuneReport& report, const Verdict& verdict) {
+std::string short_percent(double share) {
+  return fmt::format(fmt::runtime(share < 1 ? "{:.3g}" : "{:.0f}"), 100 * share);
+}
+
+std::string interval_text(const std::optional<Interval>& interval) {
+  return interval ? fmt::format(", 95% interval {:.3g} to {:.3g}", interval->low, interval->high) : "";
+}
+
+// An interval needs six samples. A recording may give a mean, of which the median's interval says nothing.
+std::string median_interval_text(const std::vector<double>& samples, double value) {
+  if (std::ssize(samples) < least_final_rounds || value != median(samples)) return "";
+  const Interval interval = median_interval(samples);
+  return fmt::format(" (95% interval {} to {})", short_number(interval.low), short_number(interval.high));
+}
+
+std::vector<std::string> shares_of_limits(const TuneReport& report, const Decision& decision) {
   std::vector<std::string> shares;
   if (!report.device) return shares;
+  bool is_over_a_limit = false;
   const auto add = [&](const char* metric, double limit, const char* of_what) {
-    const Value* rate = verdict.chosen.best.outcome.metrics.find(metric);
+    const Value* rate = decision.chosen.best.outcome.metrics.find(metric);
     if (rate == nullptr || limit <= 0) return;
-    shares.push_back(
-        fmt::format("{:.3g}% of {} ({} {})", 100 * rate->as_double() / limit, of_what, short_number(limit), metric));
+    is_over_a_limit |= rate->as_double() > limit;
+    shares.push_back(fmt::format("{}% of {} ({} {})", short_percent(rate->as_double() / limit), of_what,
+                                 short_number(limit), metric));
   };
   const Value* precision = report.result.context.size.find("precision");
   const bool doubles = precision != nullptr && *precision == Value("f64");
   add("GFLOP/s", doubles ? report.device->peak_f64_gflops : report.device->peak_f32_gflops, "the device's peak");
-  add("GB/s", verdict.copy_gb_per_s.value_or(0), "a plain copy");
+  add("GB/s", report.result.side.copy_gb_per_s.value_or(0), "a plain copy");
   add("GB/s", report.device->peak_gb_per_s, "the device's peak");
+  if (is_over_a_limit)
+    shares.back() +=
+        "\nover 100% is possible where caches serve the data, where a kernel mostly reads, or where the metric\ncounts "
+        "work that the kernel avoids";
   return shares;
 }
 
@@ -41,34 +62,61 @@ std::string speedup_text(const Profile& profile, const Trial& baseline) {
   std::string text =
       fmt::format("{:.3g}x over the default ({} ms)", baseline.outcome.time_ms / profile.best.outcome.time_ms,
                   short_number(baseline.outcome.time_ms));
-  if (const auto& interval = profile.speedup_interval)
-    text += fmt::format(", 95% interval {:.3g} to {:.3g}", interval->low, interval->high);
-  return profile.significant ? text : text + "; it does not beat the default beyond noise";
+  text += interval_text(profile.speedup_interval);
+  if (profile.significant) return text;
+  return text + (profile.objective == "time" ? "; it does not beat the default beyond noise"
+                                             : "; by the objective it does not beat the default beyond noise");
 }
 
-void print_verdict(const TuneReport& report, const Verdict& verdict) {
-  const Profile& profile = verdict.chosen;
-  const double best_ms = profile.best.outcome.time_ms;
-  print_row("best", profile.best.config.text(" "));
-  if (profile.objective != "time") print_row("objective", profile.objective);
-  print_row("time", measurement_text(profile.best.outcome));
-  if (const auto shares = shares_of_limits(report, verdict); !shares.empty()) print_row("limit", join(shares, ", "));
-  if (profile.baseline) print_row("speed-up", speedup_text(profile, *profile.baseline));
-  for (const auto& [label, trial] : verdict.baselines) {
+std::string objective_text(const Profile& profile) {
+  const std::string metric = Objective::parse(profile.objective).metric;
+  const auto value_in = [&metric](const Outcome& outcome) {
+    const Value* value = outcome.metrics.find(metric);
+    const double number = value != nullptr ? value->as_double() : outcome.time_ms;
+    return short_number(number) + median_interval_text(outcome.samples_of(metric), number);
+  };
+  const std::string text = fmt::format("{} is {}", profile.objective, value_in(profile.best.outcome));
+  return profile.baseline ? text + ", and the default's is " + value_in(profile.baseline->outcome) : text;
+}
+
+// Each is set against times from its own rounds, which may differ a little from those of the confirmation.
+void print_side_measurements(const SideMeasurements& side) {
+  for (const auto& [label, trial] : side.baselines) {
     const double ms = trial.outcome.time_ms;
-    const std::string gain =
-        profile.baseline ? fmt::format(", {:.3g}x over the default", profile.baseline->outcome.time_ms / ms) : "";
+    const std::string gain = side.default_ms ? fmt::format(", {:.3g}x over the default ({} ms beside it)",
+                                                           *side.default_ms / ms, short_number(*side.default_ms))
+                                             : "";
     print_row("compare", fmt::format("{}: {} ms{}", label, short_number(ms), gain));
   }
-  for (const auto& [name, trial] : verdict.rivals) {
+  for (const auto& [name, trial] : side.rivals) {
     const Outcome& theirs = trial.outcome;
-    print_row("library", theirs.ok() ? fmt::format("{} takes {} ms, so the tuned kernel has {:.3g} of its speed", name,
-                                                   short_number(theirs.time_ms), theirs.time_ms / best_ms)
-                                     : fmt::format("{} is left out: {}", name, theirs.message));
+    print_row("library",
+              theirs.ok() ? fmt::format("{} takes {} ms, so the tuned kernel ({} ms beside it) has {:.3g} of its speed",
+                                        name, short_number(theirs.time_ms), short_number(side.winner_ms),
+                                        theirs.time_ms / side.winner_ms)
+                          : fmt::format("{} is left out: {}", name, theirs.message));
   }
-  if (verdict.kept) {
-    print_row("profile", fmt::format("not beaten, so the store keeps {} ({} ms)", verdict.kept->best.config.text(" "),
-                                     short_number(verdict.kept->best.outcome.time_ms)));
+}
+
+void print_decision(const TuneReport& report, const Decision& decision) {
+  const Profile& profile = decision.chosen;
+  print_row("best", profile.best.config.text(" "));
+  if (profile.objective != "time") print_row("objective", objective_text(profile));
+  print_row("time", measurement_text(profile.best.outcome));
+  if (const auto shares = shares_of_limits(report, decision); !shares.empty()) print_row("limit", join(shares, ", "));
+  if (profile.baseline) print_row("speed-up", speedup_text(profile, *profile.baseline));
+  if (const auto& slowdown = decision.slowdown) {
+    const Trial& fastest = slowdown->fastest;
+    print_row("slowdown", fastest.config == profile.best.config
+                              ? "none: it is also the fastest"
+                              : fmt::format("{:.3g}x the time of the fastest ({} ms){}\nthe fastest is {}",
+                                            slowdown->ratio, short_number(fastest.outcome.time_ms),
+                                            interval_text(slowdown->interval), fastest.config.text(" ")));
+  }
+  print_side_measurements(report.result.side);
+  if (decision.kept) {
+    print_row("profile", fmt::format("not beaten, so the store keeps {} ({} ms)", decision.kept->best.config.text(" "),
+                                     short_number(decision.kept->best.outcome.time_ms)));
   }
 }
 
@@ -99,22 +147,28 @@ void print_failures(const TuneReport& report) {
     print_row("", fmt::format("and {} more causes", groups.size() - most_groups_shown));
 }
 
+std::string why_no_winner(const TuningResult& result) {
+  if (result.told_to_finish) return "told to finish before any trial had succeeded";
+  return result.trials.empty() ? "there was nothing to try" : "no configuration works";
+}
+
 std::vector<std::string> table_row(const TuningResult& result) {
   std::vector<std::string> row = {result.context.problem, result.context.device.name, result.context.size.text(),
                                   std::to_string(result.trials.size())};
-  if (!result.verdict) {
-    row.insert(row.end(), {"", "", "", "", "no configuration works"});
+  if (!result.decision) {
+    row.insert(row.end(), {"", "", "", "", why_no_winner(result)});
     return row;
   }
-  const Profile& profile = result.verdict->chosen;
+  const Profile& profile = result.decision->chosen;
   const Outcome& best = profile.best.outcome;
   std::string rate;
   for (const char* metric : {"GB/s", "GFLOP/s"}) {
     if (const Value* value = best.metrics.find(metric)) rate = short_number(value->as_double()) + " " + metric;
   }
   std::vector<std::string> rivals;
-  for (const auto& [name, trial] : result.verdict->rivals) {
-    if (trial.outcome.ok()) rivals.push_back(fmt::format("{:.3g} of {}", trial.outcome.time_ms / best.time_ms, name));
+  for (const auto& [name, trial] : result.side.rivals) {
+    if (trial.outcome.ok())
+      rivals.push_back(fmt::format("{:.3g} of {}", trial.outcome.time_ms / result.side.winner_ms, name));
   }
   const std::string speedup =
       profile.baseline ? fmt::format("{:.3g}", profile.baseline->outcome.time_ms / best.time_ms) : "";
@@ -125,15 +179,12 @@ std::vector<std::string> table_row(const TuningResult& result) {
 }  // namespace
 
 std::string measurement_text(const Outcome& outcome) {
-  std::string text = short_number(outcome.time_ms) + " ms";
-  if (outcome.samples_ms.size() >= 6) {
-    const Interval interval = median_interval(outcome.samples_ms);
-    // A recording may give a mean, which the median's interval says nothing of.
-    if (outcome.time_ms == median(outcome.samples_ms))
-      text += fmt::format(" (95% interval {} to {})", short_number(interval.low), short_number(interval.high));
-  }
+  std::string text = short_number(outcome.time_ms) + " ms" + median_interval_text(outcome.samples_ms, outcome.time_ms);
   for (const auto& [name, value] : outcome.metrics) {
     text += fmt::format(", {} {}", value.is_float() ? short_number(value.as_double()) : value.text(), name);
+    const std::vector<double>& samples = outcome.samples_of(name);
+    const bool varies = std::ranges::adjacent_find(samples, std::not_equal_to()) != samples.end();
+    if (varies && value.is_number()) text += median_interval_text(samples, value.as_double());
   }
   return outcome.throttled ? text + "; the device was throttled" : text;
 }
@@ -144,10 +195,10 @@ void print_tune_summary(const TuneReport& report) {
   const std::string where = report.device ? report.device->label() : "replayed";
   print_text(fmt::format("{} on {} ({}){}{}", context.problem, context.device.name, where,
                          context.size.empty() ? "" : " at ", context.size.text()));
-  if (result.verdict) {
-    print_verdict(report, *result.verdict);
+  if (result.decision) {
+    print_decision(report, *result.decision);
   } else {
-    print_row("best", "none: no configuration works");
+    print_row("best", "none: " + why_no_winner(result));
   }
   print_row("trials", trials_text(result));
   print_failures(report);

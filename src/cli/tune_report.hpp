@@ -7,6 +7,7 @@
 
 #include "cli/progress.hpp"
 #include "device/device_info.hpp"
+#include "tune/compile_only.hpp"
 #include "tune/tune.hpp"
 
 namespace warpfit {
@@ -17,6 +18,14 @@ struct TuneReport {
   RepeatCommand repeat;
 };
 
+struct CompileReport {
+  std::string problem;
+  std::string arch;
+  Size size;
+  CompileCount count;
+};
+
+void print_compile_reports(const std::vector<CompileReport>& reports, const std::string& format);
 void print_tune_json(const std::vector<TuneReport>& reports);
 // The winner, its evidence and the failures by cause.
 void print_tune_summary(const TuneReport& report);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sched.h>
 #include <sys/file.h>
+#include <sys/utsname.h>
 
 #include <cerrno>
 #include <cstring>
@@ -11,7 +12,6 @@
 
 #include "measure/worker.hpp"
 #include "system/hash.hpp"
-#include "system/signals.hpp"
 #include "system/stopwatch.hpp"
 
 namespace warpfit {
@@ -29,6 +29,12 @@ std::string lock_name(const DeviceInfo& device) {
 }
 
 }  // namespace
+
+std::string device_place(const DeviceInfo& device) {
+  utsname host{};
+  uname(&host);
+  return fmt::format("{}/{}", host.nodename, lock_name(device));
+}
 
 DeviceLock::DeviceLock(const DeviceInfo& device, Notice notice)
     : path_(
@@ -60,7 +66,6 @@ Descriptor DeviceLock::acquire(const std::stop_token& stop) {
       gave_up_ = true;
     }
     if (gave_up_) return file;
-    throw_if_interrupted();
     if (stop.stop_requested()) throw Abandoned();
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }

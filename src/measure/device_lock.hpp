@@ -12,6 +12,9 @@ namespace warpfit {
 
 using Notice = std::function<void(const std::string&)>;
 
+// Equal for two processes, on any hosts, exactly if they would time on the same device.
+std::string device_place(const DeviceInfo& device);
+
 class DeviceLock {
  public:
   // The lock files are in WARPFIT_LOCKS, else /tmp: not TMPDIR, which schedulers give each job its own of.

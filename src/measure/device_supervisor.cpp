@@ -6,142 +6,138 @@
 #include <numeric>
 
 #include "core/text.hpp"
+#include "measure/drift_monitor.hpp"
 
 namespace warpfit {
 namespace {
 
-constexpr double set_up_s = 600;
-
-bool ends_worker(const Outcome& outcome) {
-  return outcome.status == Status::crash || outcome.status == Status::timeout;
-}
+// Set-up may compute a large reference on the host, so it is given minutes even beside a short --timeout.
+constexpr double usual_set_up_limit_s = 600;
+constexpr double least_set_up_limit_s = 120;
+// After a stop, confirmation needs the set-up that is under way, so it is worth a wait.
+constexpr double set_up_grace_s = 30;
+constexpr double least_trial_grace_s = 2;
 
 }  // namespace
 
+// Poor variants are often tens of times slower than the default, and a loaded host can stall any run for seconds.
 double run_timeout_s(std::optional<double> given_s, double usual_ms) {
-  return given_s.value_or(std::max(10.0, 100 * usual_ms / 1000));
+  constexpr double least_s = 10;
+  constexpr double times_the_default = 100;
+  return given_s.value_or(std::max(least_s, times_the_default * usual_ms / 1000));
 }
 
-DeviceSupervisor::DeviceSupervisor(OpenMeasurer measurer, SupervisorSettings settings)
-    : measurer_(std::move(measurer)),
-      settings_(std::move(settings)),
-      lock_(measurer_.instance.device, settings_.notice) {}
+DeviceSupervisor::DeviceSupervisor(OpenMeasurer set_up, SupervisorSettings settings)
+    : set_up_(std::move(set_up)), settings_(std::move(settings)), lock_(set_up_.instance.device, settings_.notice) {}
 
-// What went wrong, if anything.
-std::optional<std::string> DeviceSupervisor::open(const std::stop_token& stop) {
-  if (worker_) return std::nullopt;
-  auto worker = std::make_unique<Worker>();
-  const double limit_s = settings_.timeout_s ? std::max(120.0, 10 * *settings_.timeout_s) : set_up_s;
+void DeviceSupervisor::open(const std::stop_token& stop) {
+  if (worker_ && worker_->is_usable()) return;
+  worker_.reset();
+  auto worker = std::make_unique<Worker>(settings_.worker);
+  const double limit_s =
+      settings_.timeout_s ? std::max(least_set_up_limit_s, 10 * *settings_.timeout_s) : usual_set_up_limit_s;
+  const DeviceInfo& device = set_up_.instance.device;
+  Outcome prepared;
   try {
-    const auto prepared = worker->call<Outcome>(measurer_, {.other_s = limit_s, .stop = stop});
-    if (!prepared.ok()) return prepared.message;
-    reference_ms_ = prepared.time_ms;
+    prepared = worker->call<Outcome>(set_up_, {.other_s = limit_s, .stop = stop, .grace_s = set_up_grace_s});
   } catch (const WorkerLost& lost) {
-    const bool traceable = lost.status() == Status::crash && measurer_.instance.device.identity.backend == "cpu";
-    return std::string(lost.what()) + (traceable ? "; `warpfit run --sanitize` finds accesses out of bounds" : "");
+    const bool traceable = lost.status() == Status::crash && device.identity.backend == "cpu";
+    const char* hint = traceable ? "; `warpfit run --sanitize` finds accesses out of bounds" : "";
+    prepared = Outcome::failure(lost.status(), std::string(lost.what()) + hint);
   }
-  worker_ = std::move(worker);
-  tainted_ = false;
-  return std::nullopt;
-}
-
-Timeouts DeviceSupervisor::timeouts(std::optional<double> default_ms, const std::stop_token& stop) {
-  if (const auto fault = open(stop)) {
+  if (!prepared.ok()) {
     throw JobError(
         fmt::format("making the data and the reference results on {} failed, so nothing can be verified: {}\nThe "
                     "default configuration is {}",
-                    measurer_.instance.device.label(), *fault, measurer_.instance.defaults.text(" ")));
+                    device.label(), prepared.message, set_up_.instance.defaults.text(" ")));
   }
-  const double run_s = run_timeout_s(settings_.timeout_s, default_ms.value_or(reference_ms_));
-  return {.run_s = run_s, .other_s = std::max(run_s, set_up_s), .stop = stop};
+  set_up_ms_ = prepared.time_ms;
+  worker_ = std::move(worker);
+  tainted_ = false;
 }
 
-Outcome DeviceSupervisor::attempt(const Variant& variant, const SamplingGoal& goal, const Timeouts& timeouts) {
-  // Whatever ends the call early leaves no worker behind that is still busy with it.
-  std::unique_ptr<Worker> worker = std::move(worker_);
+Timeouts DeviceSupervisor::timeouts(std::optional<double> default_ms, const std::stop_token& stop) const {
+  const double run_s = run_timeout_s(settings_.timeout_s, default_ms.value_or(set_up_ms_));
+  return {.run_s = run_s, .other_s = std::max(run_s, usual_set_up_limit_s), .stop = stop};
+}
+
+Outcome DeviceSupervisor::attempt(const TrialRequest& request, std::optional<double> default_ms,
+                                  const std::stop_token& stop) {
+  open(stop);
+  Timeouts limits = timeouts(default_ms, stop);
+  // To wait longer than a new worker's set-up takes would save nothing.
+  limits.grace_s = std::max(least_trial_grace_s, set_up_ms_ / 1000);
   try {
-    auto outcome = worker->call<Outcome>(TrialRequest{variant, goal}, timeouts);
-    if (settings_.show_output && !trim(worker->output()).empty()) settings_.notice(std::string(trim(worker->output())));
-    if (!ends_worker(outcome)) worker_ = std::move(worker);
+    auto outcome = worker_->call<Outcome>(request, limits);
+    const std::string_view printed = trim(worker_->output());
+    if (settings_.show_output && !printed.empty()) settings_.notice(std::string(printed));
+    if (outcome.status == Status::crash) worker_.reset();
     return outcome;
   } catch (const WorkerLost& lost) {
+    worker_.reset();
     return Outcome::failure(lost.status(), lost.what());
   } catch (const InputError& error) {
     // Once some variant has run, a signature that does not fit is this variant's own fault.
-    if (!canary_) throw;
-    worker_ = std::move(worker);
+    if (!any_was_right_) throw;
     return Outcome::failure(Status::compile_error, error.what());
-  }
-}
-
-void DeviceSupervisor::check_device(const Timeouts& timeouts) {
-  std::optional<std::string> fault;
-  try {
-    fault = open(timeouts.stop);
-  } catch (const JobError& error) {
-    fault = error.what();
-  }
-  if (!fault && canary_) {
-    if (const Outcome again = attempt(*canary_, {.samples = 1}, timeouts); !again.ok()) fault = again.message;
-  }
-  if (fault) {
-    throw JobError(
-        fmt::format("{} has stopped working: what ran before now fails too ({}). No variant is blamed, and the same "
-                    "command resumes once the device is back",
-                    measurer_.instance.device.label(), *fault));
+  } catch (const Abandoned&) {
+    worker_.reset();
+    throw;
   }
 }
 
 Outcome DeviceSupervisor::trial(const Variant& variant, const SamplingGoal& goal, std::optional<double> default_ms,
                                 const std::stop_token& stop) {
   const Descriptor held = lock_.acquire(stop);
-  const Timeouts limits = timeouts(default_ms, stop);
-  Outcome outcome = attempt(variant, goal, limits);
+  const TrialRequest request{.variant = variant, .goal = goal};
+  Outcome outcome = attempt(request, default_ms, stop);
   if (tainted_ && (outcome.status == Status::wrong_result || outcome.status == Status::crash)) {
     worker_.reset();
-    check_device(limits);
-    outcome = attempt(variant, goal, limits);
+    outcome = attempt(request, default_ms, stop);
   }
-  tainted_ |= outcome.status == Status::wrong_result;
-  if (ends_worker(outcome)) check_device(limits);
-  if (outcome.ok() && !canary_) canary_ = variant;
+  // A variant that verifies shows that the inputs and the expected results are intact.
+  tainted_ = !outcome.ok() && (tainted_ || outcome.status == Status::wrong_result);
+  any_was_right_ |= outcome.ok();
+
+  std::optional<DriftReference>& reference = set_up_.drift_reference;
+  const auto usual_ms = drift_reference_ms(outcome, reference ? std::optional(reference->usual_ms) : std::nullopt);
+  if (usual_ms && !goal.samples) reference = {.variant = variant, .usual_ms = *usual_ms};
   return outcome;
 }
 
+// A variant or a library that takes the worker down is left out, and the others start again in a new one.
 Comparison DeviceSupervisor::compare(const std::vector<Variant>& variants, ComparisonRules rules,
-                                     std::optional<double> default_ms) {
-  const Descriptor held = lock_.acquire({});
+                                     std::optional<double> default_ms, const std::stop_token& stop) {
+  const Descriptor held = lock_.acquire(stop);
   if (tainted_) worker_.reset();
-  std::vector<ComparedVariant> results(variants.size());
+  Comparison result{.variants = std::vector<ComparedVariant>(variants.size())};
   std::vector<std::size_t> running(variants.size());
   std::iota(running.begin(), running.end(), 0);
-  for (;;) {
-    const Timeouts limits = timeouts(default_ms, {});
+  while (!running.empty()) {
+    open(stop);
     ComparisonRequest request{.rules = rules};
     for (const std::size_t index : running) request.variants.push_back(variants[index]);
-    Outcome failure;
     try {
-      auto comparison = worker_->call<Comparison>(request, limits);
-      for (std::size_t i = 0; i < running.size(); ++i) results[running[i]] = std::move(comparison.variants[i]);
-      comparison.variants = std::move(results);
-      return comparison;
+      auto comparison = worker_->call<Comparison>(request, timeouts(default_ms, stop));
+      for (std::size_t i = 0; i < running.size(); ++i) result.variants[running[i]] = std::move(comparison.variants[i]);
+      result.rivals.insert(result.rivals.end(), comparison.rivals.begin(), comparison.rivals.end());
+      result.copy_gb_per_s = comparison.copy_gb_per_s;
+      break;
     } catch (const WorkerLost& lost) {
-      failure = Outcome::failure(lost.status(), lost.what());
-    }
-
-    const auto culprit = static_cast<std::size_t>(worker_->subject());
-    worker_.reset();
-    check_device(limits);
-    if (culprit < running.size()) {
-      results[running[culprit]].outcome = failure;
-      running.erase(running.begin() + static_cast<std::ptrdiff_t>(culprit));
-    } else if (rules.with_rivals || rules.with_copy) {
-      rules.with_rivals = rules.with_copy = false;
-      settings_.notice("the vendor's library is left out: it " + failure.message);
-    } else {
-      throw JobError("the worker that confirms the finalists " + failure.message);
+      const Outcome failure = Outcome::failure(lost.status(), lost.what());
+      if (const auto culprit = static_cast<std::size_t>(worker_->subject()); culprit < running.size()) {
+        result.variants[running[culprit]].outcome = failure;
+        running.erase(running.begin() + static_cast<std::ptrdiff_t>(culprit));
+      } else if (rules.with_rivals || rules.with_copy) {
+        rules.with_rivals = rules.with_copy = false;
+        result.rivals.push_back({.name = worker_->subject_name(), .outcome = failure});
+      } else {
+        throw JobError("the worker that confirms the finalists " + failure.message);
+      }
     }
   }
+  if (running.empty()) worker_.reset();
+  return result;
 }
 
 }  // namespace warpfit

@@ -1,4 +1,4 @@
-// One device and the worker that measures on it. A worker that is lost is replaced, and only its trial is blamed.
+// One device and the worker that measures on it. A worker that is lost is replaced, and only its trial fails.
 #pragma once
 
 #include <memory>
@@ -18,30 +18,32 @@ struct SupervisorSettings {
   std::optional<double> timeout_s;
   Notice notice;
   bool show_output = false;  // Pass on what kernels print.
+  WorkerSettings worker;
 };
 
-// Its calls throw JobError, and blame no variant, where the reference or the device itself fails.
+// Its calls throw JobError where the reference or the device itself fails, and some exception once `stop` is requested.
 class DeviceSupervisor {
  public:
-  DeviceSupervisor(OpenMeasurer measurer, SupervisorSettings settings);
+  DeviceSupervisor(OpenMeasurer set_up, SupervisorSettings settings);
 
+  // A stop keeps the worker if the run under way ends soon, so that set-up is not paid again.
   Outcome trial(const Variant& variant, const SamplingGoal& goal, std::optional<double> default_ms,
                 const std::stop_token& stop);
-  Comparison compare(const std::vector<Variant>& variants, ComparisonRules rules, std::optional<double> default_ms);
+  Comparison compare(const std::vector<Variant>& variants, ComparisonRules rules, std::optional<double> default_ms,
+                     const std::stop_token& stop);
 
  private:
-  std::optional<std::string> open(const std::stop_token& stop);
-  Timeouts timeouts(std::optional<double> default_ms, const std::stop_token& stop);
-  Outcome attempt(const Variant& variant, const SamplingGoal& goal, const Timeouts& timeouts);
-  void check_device(const Timeouts& timeouts);
+  void open(const std::stop_token& stop);
+  Timeouts timeouts(std::optional<double> default_ms, const std::stop_token& stop) const;
+  Outcome attempt(const TrialRequest& request, std::optional<double> default_ms, const std::stop_token& stop);
 
-  OpenMeasurer measurer_;
+  OpenMeasurer set_up_;  // It carries the drift reference from one worker to the next.
   SupervisorSettings settings_;
   DeviceLock lock_;
   std::unique_ptr<Worker> worker_;
-  double reference_ms_ = 0;
-  bool tainted_ = false;           // A wrong variant has run in this worker, and may have written anywhere.
-  std::optional<Variant> canary_;  // The first variant that was right: usually the default.
+  double set_up_ms_ = 0;
+  bool tainted_ = false;  // The worker's last variant was wrong, and may have written anywhere.
+  bool any_was_right_ = false;
 };
 
 }  // namespace warpfit

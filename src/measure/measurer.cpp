@@ -1,18 +1,21 @@
 #include "measure/measurer.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <chrono>
+#include <thread>
 
 namespace warpfit {
 namespace {
 
-constexpr double noticed_slowdown = 1.2;
-constexpr double throttled_clock = 0.75;
-// Beyond this ratio to the best, noise changes no decision.
-constexpr double paired_within = 3;
-// Longer runs outlast the noise that a pair would share.
-constexpr double longest_paired_ms = 100;
+// A first run also loads code, so it must be far behind to spare a variant its timed runs. Even then it takes two such
+// runs, or one long run on the host, where there is no code to load.
+bool is_hopeless(const std::vector<double>& verified_ms, const SamplingGoal& goal, bool on_host) {
+  constexpr double hopeless_ratio = 4;
+  constexpr double long_host_run_ms = 2;
+  const double fastest_ms = std::ranges::min(verified_ms);
+  const bool is_reliable = verified_ms.size() > 1 || (on_host && fastest_ms > long_host_run_ms);
+  return is_reliable && goal.best_ms && !goal.samples && fastest_ms > hopeless_ratio * *goal.best_ms;
+}
 
 }  // namespace
 
@@ -20,14 +23,18 @@ Outcome failure_of(const DeviceError& error) {
   return Outcome::failure(error.kind() == DeviceError::Kind::refused ? Status::too_large : Status::crash, error.what());
 }
 
-Measurer::Measurer(Device& device, const Workload& workload, const std::vector<Binary>& reference, bool cold,
-                   Heartbeat& heartbeat)
+void sleep_for_seconds(double seconds) { std::this_thread::sleep_for(std::chrono::duration<double>(seconds)); }
+
+Measurer::Measurer(Device& device, const Workload& workload, const std::vector<Binary>& reference,
+                   MeasurerSettings settings, Heartbeat& heartbeat)
     : device_(device),
       heartbeat_(heartbeat),
+      open_slow_meter_(std::move(settings.open_slow_meter)),
       stream_(device.create_stream()),
       reference_(load_modules(reference)),
       fixture_(workload.prepare(device, *stream_, reference_)),
-      timer_(device, *stream_, workload.clock(), cold) {}
+      timer_(device, *stream_, workload.clock(), settings.cold),
+      drift_(device.info().identity.is_cpu, std::move(settings.pause)) {}
 
 std::vector<std::unique_ptr<Module>> Measurer::load_modules(const std::vector<Binary>& binaries) {
   std::vector<std::unique_ptr<Module>> modules;
@@ -42,17 +49,23 @@ Measurer::Loaded Measurer::load(const Variant& variant) {
   return loaded;
 }
 
-// The samples are the times of the checked runs, which are also the warm-up.
+// A run from fresh inputs, which is also the warm-up.
+double Measurer::first_run_ms(Runner& runner) {
+  runner.reset(*stream_);
+  stream_->synchronize();
+  heartbeat_.beat(true);
+  const double ms = timer_.first_run_ms(runner);
+  heartbeat_.beat(false);
+  return ms;
+}
+
+// The samples are the times of the checked runs.
 Outcome Measurer::verify(Runner& runner) {
   Outcome outcome;
   const int orders = device_.thread_orders();
   for (int order = 0; order < orders && outcome.ok(); ++order) {
     device_.set_thread_order(order);
-    runner.reset(*stream_);
-    stream_->synchronize();
-    heartbeat_.beat(true);
-    outcome.samples_ms.push_back(timer_.first_run_ms(runner));
-    heartbeat_.beat(false);
+    outcome.samples_ms.push_back(first_run_ms(runner));
     if (const auto fault = runner.check(*stream_)) {
       const char* hint = order > 0 ? ", on a second run with the threads in another order: is a barrier missing?" : "";
       outcome = Outcome::failure(Status::wrong_result, *fault + hint);
@@ -62,92 +75,83 @@ Outcome Measurer::verify(Runner& runner) {
   return outcome;
 }
 
-double Measurer::sample_ms(Runner& runner) {
+Sample Measurer::timed_sample(Runner& runner) {
+  if (heartbeat_.cancelled) throw JobError("the trial was cancelled");
   heartbeat_.beat(true);
-  const double ms = timer_.sample_ms(runner);
+  Sample sample = timer_.sample(runner);
   heartbeat_.beat(false);
-  return ms;
+  return sample;
 }
 
-// A shared host's speed changes from one second to the next, so each sample that matters is held against the drift
-// reference's.
-TimedSample Measurer::paced_sample(Runner& runner) {
-  const double ms = sample_ms(runner);
-  if (!drift_reference_ || drift_reference_->time_ms > longest_paired_ms ||
-      std::max(ms / drift_reference_->time_ms, drift_reference_->time_ms / ms) > paired_within)
-    return {ms};
-  const double reference_ms = sample_ms(*drift_reference_->loaded.runner);
-  return {.ms = ms, .slowdown = reference_ms / drift_reference_->time_ms, .extra_ms = reference_ms};
+Meter& Measurer::slow_meter() {
+  if (!open_slow_meter_) throw JobError("this program has no meter for energy");
+  if (!slow_meter_) slow_meter_ = open_slow_meter_(device_, *stream_);
+  return *slow_meter_;
 }
 
-// A GPU's clock changes for seconds. Checks take at most a tenth of the time, unless they are too short to matter.
-double Measurer::slowdown(bool check_now) {
-  if (!drift_reference_) return 1;
-  if (check_now || drift_reference_->time_ms < 1 ||
-      drift_reference_->since_check.ms() > 10 * drift_reference_->time_ms) {
-    double ratio = sample_ms(*drift_reference_->loaded.runner) / drift_reference_->time_ms;
-    for (int again = 0; again < 2 && ratio > noticed_slowdown; ++again) {
-      ratio = std::min(ratio, sample_ms(*drift_reference_->loaded.runner) / drift_reference_->time_ms);
-    }
-    drift_reference_->slowdown = ratio > noticed_slowdown ? ratio : 1;
-    drift_reference_->since_check = {};
-  }
-  return drift_reference_->slowdown;
+// Boost clocks wander by a tenth or so under load, and a quarter under the peak is beyond that.
+bool Measurer::has_low_clock() {
+  constexpr double throttled_clock = 0.75;
+  return device_.clock_fraction().value_or(1) < throttled_clock;
 }
 
-bool Measurer::is_throttled() { return device_.clock_fraction().value_or(1) < throttled_clock; }
-
-Outcome Measurer::measure(Runner& runner, SamplingGoal goal) {
-  Outcome checked = verify(runner);
+Outcome Measurer::measure(Runner& runner, const SamplingGoal& goal) {
+  const Outcome checked = verify(runner);
   if (!checked.ok()) return checked;
-  // A first run is slower than the rest, so it takes a second to condemn a variant, unless it is a long one on
-  // the host, where there is no code to load.
-  const bool on_host = device_.info().identity.is_cpu;
-  const double checked_ms = std::ranges::min(checked.samples_ms);
-  const bool telling = checked.samples_ms.size() > 1 || (on_host && checked_ms > 2);
-  if (telling && goal.best_ms && !goal.samples && checked_ms > 4 * *goal.best_ms) {
-    return {.time_ms = checked_ms, .samples_ms = {checked_ms}, .cut_short = true};
+  if (is_hopeless(checked.samples_ms, goal, device_.info().identity.is_cpu)) {
+    Outcome outcome{.cut_short = true};
+    outcome.add(runner.counters().with({{"time_ms", std::ranges::min(checked.samples_ms)}}));
+    return outcome;
   }
-
-  const double before = on_host ? 1 : slowdown(false);
-  if (goal.best_ms) *goal.best_ms *= before;
-  Outcome outcome = take_samples(
-      goal, [&] { return on_host && !goal.samples ? paced_sample(runner) : TimedSample{sample_ms(runner)}; });
-  outcome.throttled = is_throttled();
-  if (const double during = before > 1 ? std::min(before, slowdown(true)) : 1; during > 1) {
-    outcome.time_ms /= during;
-    outcome.throttled = true;
-    outcome.message = fmt::format(
-        "the device ran {:.2f} times slower than earlier; the time is corrected for that, the samples are not", during);
-  }
+  Outcome outcome = drift_.take_checked_samples(goal, [&](Outcome& so_far) {
+    so_far.add(timed_sample(runner));
+    so_far.measure_ms += so_far.samples_ms.back();
+  });
+  outcome.throttled |= has_low_clock();
+  if (goal.slow_meter)
+    take_slow_samples(*goal.slow_meter, outcome, [&](Outcome& so_far) { so_far.add(slow_meter().sample(runner)); });
   return outcome;
+}
+
+void Measurer::watch(Loaded loaded, double usual_ms) {
+  drift_reference_ = std::make_unique<Loaded>(std::move(loaded));
+  drift_.watch([this] { return timed_sample(*drift_reference_->runner).at("time_ms").as_double(); }, usual_ms);
+}
+
+void Measurer::release_drift_reference() {
+  drift_.forget();
+  drift_reference_.reset();
+}
+
+void Measurer::adopt(const DriftReference& reference) {
+  Loaded loaded = load(reference.variant);
+  first_run_ms(*loaded.runner);
+  watch(std::move(loaded), reference.usual_ms);
 }
 
 Outcome Measurer::trial(const Variant& variant, const SamplingGoal& goal) {
   try {
     Loaded loaded = load(variant);
     Outcome outcome = measure(*loaded.runner, goal);
-    if (!outcome.ok()) return outcome;
-    outcome.metrics = loaded.runner->counters();
-    if (!outcome.cut_short && (!drift_reference_ || outcome.time_ms < drift_reference_->time_ms)) {
-      drift_reference_ = std::make_unique<DriftReference>(
-          DriftReference{std::move(loaded), outcome.time_ms, drift_reference_ ? drift_reference_->slowdown : 1});
-    }
+    if (outcome.ok()) verified_.insert(variant.config.key());
+    const std::optional<double> usual_ms = drift_reference_ms(outcome, drift_.usual_ms());
+    if (usual_ms && !goal.samples) watch(std::move(loaded), *usual_ms);
     return outcome;
   } catch (const DeviceError& error) {
-    // The drift reference's memory may be what was lacking.
+    // The drift reference may hold the memory that was lacking.
     if (error.kind() != DeviceError::Kind::refused || !drift_reference_) return failure_of(error);
-    drift_reference_.reset();
+    release_drift_reference();
     return trial(variant, goal);
   }
 }
 
 Comparison Measurer::compare(const std::vector<Variant>& variants, const ComparisonRules& rules) {
-  drift_reference_.reset();
+  release_drift_reference();
+  Meter* const second_meter = rules.with_slow_meter ? &slow_meter() : nullptr;
   std::vector<Loaded> loaded(variants.size());
   std::vector<ComparedVariant> entries(variants.size());
   if (rules.with_rivals) {
-    heartbeat_.subject = static_cast<int>(variants.size());
+    heartbeat_.blame(variants.size(), "a vendor's library");
     for (Rival& rival : fixture_->rivals()) {
       loaded.push_back({.runner = std::move(rival.runner)});
       entries.push_back({.name = rival.name});
@@ -156,7 +160,7 @@ Comparison Measurer::compare(const std::vector<Variant>& variants, const Compari
 
   const auto attempt = [&](std::size_t index, const std::function<void()>& action) {
     if (!entries[index].outcome.ok()) return;
-    heartbeat_.subject = static_cast<int>(index);
+    heartbeat_.blame(index, entries[index].name);
     try {
       action();
     } catch (const DeviceError& error) {
@@ -164,31 +168,40 @@ Comparison Measurer::compare(const std::vector<Variant>& variants, const Compari
       entries[index].outcome = failure_of(error);
     }
   };
-  const auto verify_all = [&] {
+  const auto ready_all = [&](bool verify_again) {
     for (std::size_t index = 0; index < entries.size(); ++index) {
       attempt(index, [&] {
         if (!loaded[index].runner) loaded[index] = load(variants[index]);
-        if (Outcome checked = verify(*loaded[index].runner); !checked.ok()) entries[index].outcome = std::move(checked);
+        if (!verify_again && index < variants.size() && verified_.contains(variants[index].config.key())) {
+          first_run_ms(*loaded[index].runner);
+        } else if (Outcome checked = verify(*loaded[index].runner); !checked.ok()) {
+          entries[index].outcome = std::move(checked);
+        }
       });
     }
   };
-
-  verify_all();
-  // A wrong variant may have left the shared inputs wrong, too.
-  const auto is_ok = [](const ComparedVariant& entry) { return entry.outcome.ok(); };
-  if (!std::ranges::all_of(entries, is_ok)) verify_all();
-  run_rounds(entries.size(), rules, [&](std::size_t index) {
+  const auto take_turn = [&](std::size_t index) {
     attempt(index, [&] {
-      const double ms = sample_ms(*loaded[index].runner);
-      entries[index].add_sample(ms, loaded[index].runner->counters());
-      entries[index].outcome.throttled |= is_throttled();
+      Runner& runner = *loaded[index].runner;
+      entries[index].add_round(timed_sample(runner));
+      if (second_meter != nullptr) entries[index].outcome.add(second_meter->sample(runner));
+      entries[index].outcome.throttled |= has_low_clock();
     });
-  });
-  verify_all();
+  };
 
-  const auto first_rival = entries.begin() + static_cast<std::ptrdiff_t>(variants.size());
-  Comparison comparison{{entries.begin(), first_rival}, {first_rival, entries.end()}};
-  heartbeat_.subject = static_cast<int>(variants.size());
+  if (!rules.with_rivals || entries.size() > 1) {
+    ready_all(rules.verify_again);
+    // A wrong variant may have left the shared inputs wrong, too.
+    const auto is_wrong = [](const ComparedVariant& entry) { return entry.outcome.status == Status::wrong_result; };
+    if (std::ranges::any_of(entries, is_wrong)) ready_all(true);
+    run_rounds(entries.size(), rules, take_turn);
+    // This catches state that survives from one run to the next.
+    if (rules.verify_again) ready_all(true);
+  }
+
+  const auto first_rival = entries.begin() + std::ssize(variants);
+  Comparison comparison{.variants = {entries.begin(), first_rival}, .rivals = {first_rival, entries.end()}};
+  heartbeat_.blame(variants.size(), "a plain copy");
   if (rules.with_copy) comparison.copy_gb_per_s = copy_gb_per_s(device_, *stream_);
   return comparison;
 }

@@ -1,27 +1,40 @@
-// Verifies and times variants on an open device. It lives in a worker.
+// Verifies and measures variants on an open device. It lives in a worker.
 #pragma once
 
+#include <functional>
 #include <memory>
-#include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "measure/channel.hpp"
+#include "measure/drift_monitor.hpp"
 #include "measure/messages.hpp"
 #include "measure/timer.hpp"
-#include "system/stopwatch.hpp"
 
 namespace warpfit {
 
 Outcome failure_of(const DeviceError& error);
+void sleep_for_seconds(double seconds);
+
+struct MeasurerSettings {
+  bool cold = false;
+  MeterFactory open_slow_meter;
+  std::function<void(double seconds)> pause = sleep_for_seconds;
+};
 
 // After an outcome of `crash` the device may be lost, and the measurer must not be used again.
 class Measurer {
  public:
-  Measurer(Device& device, const Workload& workload, const std::vector<Binary>& reference, bool cold,
+  Measurer(Device& device, const Workload& workload, const std::vector<Binary>& reference, MeasurerSettings settings,
            Heartbeat& heartbeat);
+  Measurer(const Measurer&) = delete;
+  Measurer& operator=(const Measurer&) = delete;
 
+  // Takes over the drift reference of a worker that was lost.
+  void adopt(const DriftReference& reference);
+  // Throws JobError between two samples once the heartbeat says that the trial is cancelled.
   Outcome trial(const Variant& variant, const SamplingGoal& goal);
-  // Each variant is verified before the rounds and after them, which catches state that survives a run.
   // A fault is thrown, with the heartbeat's subject naming its variant.
   Comparison compare(const std::vector<Variant>& variants, const ComparisonRules& rules);
 
@@ -30,30 +43,29 @@ class Measurer {
     std::vector<std::unique_ptr<Module>> modules;
     std::unique_ptr<Runner> runner;
   };
-  // The best variant so far, run again to see whether the device's speed has changed.
-  struct DriftReference {
-    Loaded loaded;
-    double time_ms = 0;
-    double slowdown = 1;
-    Stopwatch since_check;
-  };
 
   std::vector<std::unique_ptr<Module>> load_modules(const std::vector<Binary>& binaries);
   Loaded load(const Variant& variant);
+  double first_run_ms(Runner& runner);
   Outcome verify(Runner& runner);
-  double sample_ms(Runner& runner);
-  TimedSample paced_sample(Runner& runner);
-  Outcome measure(Runner& runner, SamplingGoal goal);
-  double slowdown(bool check_now);
-  bool is_throttled();
+  Sample timed_sample(Runner& runner);
+  Meter& slow_meter();
+  Outcome measure(Runner& runner, const SamplingGoal& goal);
+  bool has_low_clock();
+  void watch(Loaded loaded, double usual_ms);
+  void release_drift_reference();
 
   Device& device_;
   Heartbeat& heartbeat_;
+  MeterFactory open_slow_meter_;
   std::unique_ptr<Stream> stream_;
   std::vector<std::unique_ptr<Module>> reference_;
   std::unique_ptr<Fixture> fixture_;
   Timer timer_;
-  std::unique_ptr<DriftReference> drift_reference_;
+  std::unique_ptr<Meter> slow_meter_;
+  DriftMonitor drift_;
+  std::unique_ptr<Loaded> drift_reference_;
+  std::set<std::string> verified_;  // The keys of the configurations that were right in a trial here.
 };
 
 }  // namespace warpfit

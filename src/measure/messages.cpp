@@ -100,9 +100,12 @@ WARPFIT_FIELDS(Outcome, status, message, time_ms, samples_ms, cut_short, throttl
 WARPFIT_FIELDS(ProcessOptions, folder, environment, timeout_s)
 WARPFIT_FIELDS(ProcessResult, exit_code, signal, timed_out, out, err, wall_ms)
 
-WARPFIT_FIELDS(SamplingGoal, best_ms, samples)
-WARPFIT_FIELDS(ComparisonRules, least_rounds, most_rounds, seconds, with_rivals, with_copy)
-WARPFIT_FIELDS(ComparedVariant, name, outcome, counters)
+WARPFIT_FIELDS(Objective, metric, maximise)
+WARPFIT_FIELDS(SlowMeterGoal, objective, best_cost)
+WARPFIT_FIELDS(SamplingGoal, best_ms, samples, slow_meter)
+WARPFIT_FIELDS(ComparisonRules, least_rounds, most_rounds, seconds, verify_again, with_slow_meter, with_rivals,
+               with_copy)
+WARPFIT_FIELDS(ComparedVariant, name, outcome, rounds)
 WARPFIT_FIELDS(Comparison, variants, rivals, copy_gb_per_s)
 WARPFIT_FIELDS(RemoteError, bad_input, message)
 WARPFIT_FIELDS(ProbeRequest, backend)
@@ -110,14 +113,16 @@ WARPFIT_FIELDS(Probe, devices, reason, remedy)
 WARPFIT_FIELDS(OpenCompiler, target, choice)
 WARPFIT_FIELDS(CompileRequest, program, listing)
 WARPFIT_FIELDS(Text, text)
-WARPFIT_FIELDS(OpenMeasurer, instance, reference, cold)
+WARPFIT_FIELDS(OpenMeasurer, instance, reference, cold, drift_reference)
+WARPFIT_FIELDS(DriftReference, variant, usual_ms)
 WARPFIT_FIELDS(Variant, config, binaries)
 WARPFIT_FIELDS(TrialRequest, variant, goal)
 WARPFIT_FIELDS(ComparisonRequest, variants, rules)
-WARPFIT_FIELDS(ProcessRequest, arguments, options)
+WARPFIT_FIELDS(ProcessRequest, arguments, options, patterns)
+WARPFIT_FIELDS(ProcessReply, process, outcome)
 WARPFIT_FIELDS(RemoteOpen, task)
-WARPFIT_FIELDS(RemoteDevice, context, device, depth)
-WARPFIT_FIELDS(RemoteJob, config, best_ms, of_default)
+WARPFIT_FIELDS(RemoteDevice, context, device, depth, place)
+WARPFIT_FIELDS(RemoteJob, config, goal, of_default)
 WARPFIT_FIELDS(Trial, config, outcome)
 WARPFIT_FIELDS(RemoteComparison, configs, rules, of_default)
 WARPFIT_FIELDS(RemoteStop, last)
@@ -151,9 +156,9 @@ RemoteError current_remote_error() {
   }
 }
 
-void throw_remote_error(const RemoteError& refusal) {
-  if (refusal.bad_input) throw InputError(refusal.message);
-  throw JobError(refusal.message);
+void throw_remote_error(const RemoteError& error) {
+  if (error.bad_input) throw InputError(error.message);
+  throw JobError(error.message);
 }
 
 }  // namespace warpfit

@@ -43,16 +43,23 @@ struct Text {
   std::string text;
 };
 
-// Answered by an Outcome, whose time is how long the reference took.
+struct Variant {
+  Configuration config;
+  std::vector<Binary> binaries;
+};
+
+// The variant that is run again to see whether the device's speed has changed, and its time before any change.
+struct DriftReference {
+  Variant variant;
+  double usual_ms = 0;
+};
+
+// Answered by an Outcome, whose time is how long set-up took.
 struct OpenMeasurer {
   Instance instance;
   std::vector<Binary> reference;
   bool cold = false;
-};
-
-struct Variant {
-  Configuration config;
-  std::vector<Binary> binaries;
+  std::optional<DriftReference> drift_reference;
 };
 
 // Answered by an Outcome.
@@ -67,10 +74,16 @@ struct ComparisonRequest {
   ComparisonRules rules;
 };
 
-// Answered by a ProcessResult.
+// Answered by a ProcessReply.
 struct ProcessRequest {
   std::vector<std::string> arguments;
   ProcessOptions options;
+  std::optional<CommandSpec> patterns;  // How to read a sample from the output, which is too large to send whole.
+};
+
+struct ProcessReply {
+  ProcessResult process;  // With only enough of its output for a message.
+  Outcome outcome;
 };
 
 // From MPI rank 0 to the others.
@@ -81,10 +94,11 @@ struct RemoteDevice {
   Context context;
   DeviceInfo device;
   std::size_t depth = 1;  // How many jobs keep it busy.
+  std::string place;      // See device_place().
 };
 struct RemoteJob {  // Answered by a Trial, in any order.
   Configuration config;
-  std::optional<double> best_ms;
+  SamplingGoal goal;
   std::optional<Outcome> of_default;
 };
 struct RemoteComparison {  // Answered by a Comparison.
@@ -98,18 +112,18 @@ struct RemoteStop {  // Drops the jobs in hand. Answered by itself, unless it is
 
 using Message = std::variant<RemoteError, ProbeRequest, Probe, OpenCompiler, CompileRequest, CompileResult, Text,
                              OpenMeasurer, TrialRequest, Outcome, ComparisonRequest, Comparison, ProcessRequest,
-                             ProcessResult, RemoteOpen, RemoteDevice, RemoteJob, Trial, RemoteComparison, RemoteStop>;
+                             ProcessReply, RemoteOpen, RemoteDevice, RemoteJob, Trial, RemoteComparison, RemoteStop>;
 
 std::string encode_message(const Message& message);
 Message decode_message(std::string_view bytes);
 
 // The exception being handled, as a message; and back.
 RemoteError current_remote_error();
-[[noreturn]] void throw_remote_error(const RemoteError& refusal);
+[[noreturn]] void throw_remote_error(const RemoteError& error);
 
 template <class Reply>
 Reply expect_reply(Message message) {
-  if (const auto* refusal = std::get_if<RemoteError>(&message)) throw_remote_error(*refusal);
+  if (const auto* error = std::get_if<RemoteError>(&message)) throw_remote_error(*error);
   return std::get<Reply>(std::move(message));
 }
 

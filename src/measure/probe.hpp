@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "device/device_info.hpp"
+#include "measure/worker_settings.hpp"
 
 namespace warpfit {
 
@@ -14,6 +15,6 @@ struct Probe {
   std::string remedy;  // and what would mend it.
 };
 
-Probe probe_backend(const std::string& backend);
+Probe probe_backend(const std::string& backend, const WorkerSettings& worker = {});
 
 }  // namespace warpfit

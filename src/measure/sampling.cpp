@@ -1,6 +1,7 @@
 #include "measure/sampling.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <random>
 #include <utility>
@@ -11,54 +12,67 @@
 namespace warpfit {
 namespace {
 
-constexpr std::size_t most_samples = 30;
-constexpr double sampling_ms = 100;
-constexpr double long_run_ms = 1000;
-constexpr double cheap_run_ms = 1;
+// How many times slower than the best a variant must be for its sampling to end. More samples allow a closer call.
+double far_behind_ratio(std::size_t samples, double fastest_ms) {
+  constexpr double short_run_ms = 1;
+  // One interruption can make a single sample of a short run several times too long.
+  constexpr double after_one_short_run = 10;
+  constexpr double after_one_long_run = 2;
+  constexpr double after_two = 1.3;
+  constexpr double after_five = 1.1;
+  if (samples == 1) return fastest_ms > short_run_ms ? after_one_long_run : after_one_short_run;
+  return samples < 5 ? after_two : after_five;
+}
 
-// Noise only ever adds time, so the fastest sample is the one to hold against the best.
-bool is_far_behind(std::span<const double> samples, double best_ms) {
-  const double fastest = std::ranges::min(samples);
-  if (samples.size() == 1) return fastest > (fastest > cheap_run_ms ? 2 : 10) * best_ms;
-  return fastest > (samples.size() < 5 ? 1.3 : 1.1) * best_ms;
+// Noise only ever adds time, so the fastest sample is the one to compare with the best.
+bool is_far_behind(const Outcome& outcome, double best_ms) {
+  const double fastest_ms = std::ranges::min(outcome.samples_ms);
+  return fastest_ms > far_behind_ratio(outcome.samples_ms.size(), fastest_ms) * best_ms * outcome.drift;
+}
+
+bool has_enough_samples(const Outcome& outcome) {
+  // The search only has to find the finalists, so a trial gets a tenth of a second, or one run if that takes a second.
+  constexpr double usual_budget_ms = 100;
+  constexpr double long_run_ms = 1000;
+  constexpr std::size_t fewest_for_a_median = 3;
+  constexpr std::size_t most_samples = 30;
+  // Below this count, the median's interval is no narrower than the whole range, and a narrow one may be luck.
+  constexpr std::size_t fewest_for_an_interval = 7;
+  // Confirmation ignores gains under 1%, so a closer estimate would change nothing.
+  constexpr double narrow_interval = 0.01;
+
+  const std::size_t count = outcome.samples_ms.size();
+  if (count >= most_samples || outcome.measure_ms > long_run_ms) return true;
+  if (count >= fewest_for_a_median && outcome.measure_ms > usual_budget_ms) return true;
+  if (count < fewest_for_an_interval) return false;
+  const Interval interval = median_interval(outcome.samples_ms);
+  return interval.high - interval.low <= narrow_interval * interval.low;
 }
 
 }  // namespace
 
-Sampling judge_samples(std::span<const double> samples_ms, const SamplingGoal& goal, double spent_ms) {
-  const std::size_t count = samples_ms.size();
-  if (goal.samples) return std::cmp_less(count, *goal.samples) ? Sampling::more : Sampling::enough;
-  if (count == 0) return Sampling::more;
-  if (goal.best_ms && is_far_behind(samples_ms, *goal.best_ms)) return Sampling::cut_short;
-  if (count >= most_samples || spent_ms > long_run_ms || (count >= 3 && spent_ms > sampling_ms))
-    return Sampling::enough;
-  if (count < 7) return Sampling::more;
-  const Interval interval = median_interval(samples_ms);
-  return interval.high - interval.low <= 0.01 * interval.low ? Sampling::enough : Sampling::more;
-}
-
-Outcome take_samples(const SamplingGoal& goal, const std::function<TimedSample()>& sample) {
+Outcome take_samples(const SamplingGoal& goal, const TakeSample& take_sample) {
   Outcome outcome;
-  std::vector<double> corrected_ms;
-  double spent_ms = 0;
-  Sampling verdict = Sampling::more;
-  while (verdict == Sampling::more) {
-    const TimedSample taken = sample();
-    outcome.samples_ms.push_back(taken.ms);
-    corrected_ms.push_back(taken.ms / taken.slowdown);
-    spent_ms += taken.ms + taken.extra_ms;
-    verdict = judge_samples(corrected_ms, goal, spent_ms);
-  }
-  outcome.cut_short = verdict == Sampling::cut_short;
-  outcome.time_ms = median(corrected_ms);
+  const auto is_done = [&] {
+    if (goal.samples) return std::cmp_greater_equal(outcome.samples_ms.size(), *goal.samples);
+    outcome.cut_short = goal.best_ms && is_far_behind(outcome, *goal.best_ms);
+    return outcome.cut_short || has_enough_samples(outcome);
+  };
+  do {
+    take_sample(outcome);
+  } while (outcome.ok() && !is_done());
   return outcome;
 }
 
-void ComparedVariant::add_sample(double ms, NamedValues round_counters) {
-  outcome.samples_ms.push_back(ms);
-  outcome.time_ms = median(outcome.samples_ms);
-  outcome.metrics = round_counters;
-  counters.push_back(std::move(round_counters));
+void take_slow_samples(const SlowMeterGoal& goal, Outcome& outcome, const TakeSample& take_sample) {
+  constexpr int most_slow_samples = 3;
+  // A sample of energy is good to about 3%, so one that is 5% behind the best will not become the best.
+  constexpr double clearly_behind = 0.05;
+  for (int taken = 0; taken < most_slow_samples && !outcome.cut_short; ++taken) {
+    take_sample(outcome);
+    const std::optional<double> cost = goal.objective.cost(outcome);
+    outcome.cut_short = cost && goal.best_cost && *cost > *goal.best_cost + clearly_behind * std::abs(*goal.best_cost);
+  }
 }
 
 void run_rounds(std::size_t variants, const ComparisonRules& rules, const std::function<void(std::size_t)>& take_turn) {
@@ -68,7 +82,7 @@ void run_rounds(std::size_t variants, const ComparisonRules& rules, const std::f
   const Stopwatch clock;
   for (int round = 0; round < rules.most_rounds && (round < rules.least_rounds || clock.seconds() < rules.seconds);
        ++round) {
-    for (const std::size_t compared : order) take_turn(compared);
+    for (const std::size_t variant : order) take_turn(variant);
     std::ranges::shuffle(order, random);
   }
 }

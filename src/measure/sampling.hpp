@@ -1,50 +1,56 @@
 // How many samples a variant gets, alone in a search or side by side in a comparison.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
+#include "core/objective.hpp"
 #include "core/outcome.hpp"
 
 namespace warpfit {
 
+// For an objective that needs the slow meter.
+struct SlowMeterGoal {
+  Objective objective;
+  std::optional<double> best_cost;
+};
+
 struct SamplingGoal {
   std::optional<double> best_ms;  // The time to beat.
   std::optional<int> samples;     // Exactly so many instead.
+  std::optional<SlowMeterGoal> slow_meter;
 };
 
-enum class Sampling : std::uint8_t { more, enough, cut_short };
+// Runs the variant, and adds the sample to the outcome or makes it a failure. It adds to `measure_ms` what that took.
+using TakeSample = std::function<void(Outcome&)>;
 
 // Samples go where they matter: one or two far behind the best, up to 30 close to it.
-Sampling judge_samples(std::span<const double> samples_ms, const SamplingGoal& goal, double spent_ms);
-
-struct TimedSample {
-  double ms = 0;
-  double slowdown = 1;  // Of the device at that moment, where that was measured.
-  double extra_ms = 0;  // What measuring it took.
-};
-
-// Calls `sample` until there are enough. The outcome's time is corrected for the slowdowns; its samples are not.
-Outcome take_samples(const SamplingGoal& goal, const std::function<TimedSample()>& sample);
+Outcome take_samples(const SamplingGoal& goal, const TakeSample& take_sample);
+// One sample for a variant that is clearly behind the best, and three for the others.
+void take_slow_samples(const SlowMeterGoal& goal, Outcome& outcome, const TakeSample& take_sample);
 
 struct ComparisonRules {
   int least_rounds = 6;
   int most_rounds = 30;
   double seconds = 1;  // Past the least, no round starts later than this.
-  bool with_rivals = false;
+  // Verify before and after the rounds. Otherwise only what this worker has not yet verified is, before them.
+  bool verify_again = true;
+  bool with_slow_meter = false;
+  bool with_rivals = false;  // A lone variant then gets no rounds, unless a vendor's library joins it.
   bool with_copy = false;
 };
 
 struct ComparedVariant {
-  std::string name;
-  Outcome outcome;                    // With one sample for each round.
-  std::vector<NamedValues> counters;  // Of each round.
+  std::string name;  // Of a vendor's library.
+  Outcome outcome;
+  int rounds = 0;  // The outcome has one sample for each. A recording has none, and its samples are not paired.
 
-  void add_sample(double ms, NamedValues round_counters);
+  void add_round(const Sample& sample) {
+    outcome.add(sample);
+    ++rounds;
+  }
 };
 
 struct Comparison {
@@ -53,7 +59,7 @@ struct Comparison {
   std::optional<double> copy_gb_per_s;  // What the device moves in a plain copy.
 };
 
-// Gives each compared one turn a round, in a new order each time, so that drift and neighbours favour nobody.
+// Gives each variant one turn a round, in a new order each time, so that drift and neighbours favour none.
 void run_rounds(std::size_t variants, const ComparisonRules& rules, const std::function<void(std::size_t)>& take_turn);
 
 }  // namespace warpfit

@@ -29,10 +29,11 @@ Timer::Timer(Device& device, Stream& stream, Clock clock, bool cold)
       start_(device.create_event()),
       stop_(device.create_event()) {}
 
-double Timer::sample_ms(Runner& runner) {
+Sample Timer::sample(Runner& runner) {
   runner.rewind(stream_);
   if (flush_) stream_.fill(flush_->pointer(), 0, flush_bytes_);
-  return time_ms(runner, true);
+  const double ms = time_ms(runner, true);
+  return runner.counters().with({{"time_ms", ms}});
 }
 
 double Timer::time_ms(Runner& runner, bool gated) {

@@ -3,18 +3,19 @@
 
 #include <memory>
 
-#include "workload/workload.hpp"
+#include "measure/meter.hpp"
 
 namespace warpfit {
 
-class Timer {
+class Timer : public Meter {
  public:
   // With `cold`, the last-level cache is overwritten before each sample.
   Timer(Device& device, Stream& stream, Clock clock, bool cold);
 
   // A first run may load code and wait for the device, so it is not gated.
   double first_run_ms(Runner& runner) { return time_ms(runner, false); }
-  double sample_ms(Runner& runner);
+  // "time_ms", and what the run counted.
+  Sample sample(Runner& runner) override;
 
  private:
   double time_ms(Runner& runner, bool gated);

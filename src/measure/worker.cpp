@@ -10,7 +10,6 @@
 #include <csignal>
 
 #include "core/text.hpp"
-#include "system/signals.hpp"
 #include "system/stopwatch.hpp"
 
 namespace warpfit {
@@ -18,6 +17,7 @@ namespace {
 
 constexpr std::size_t kept_output_bytes = 8192;
 constexpr int tick_ms = 50;
+constexpr double longest_tick_s = 4 * tick_ms / 1000.0;
 
 // A copy that no redirection to the worker's fixed numbers can overwrite.
 Descriptor above_fixed_numbers(const Descriptor& descriptor) {
@@ -51,11 +51,14 @@ void Worker::set_paused(bool paused) {
 Message Worker::exchange(const Message& request, const Timeouts& timeouts) {
   output_.clear();
   heartbeat_->subject = -1;
+  heartbeat_->cancelled = false;
   heartbeat_->beat(false);
+  awaits_reply_ = true;
   if (!send_frame(socket_.number(), encode_message(request))) report_death();
   await_reply(timeouts);
   const std::optional<std::string> reply = receive_frame(socket_.number());
   if (!reply) report_death();
+  awaits_reply_ = false;
   return decode_message(*reply);
 }
 
@@ -63,18 +66,19 @@ void Worker::await_reply(const Timeouts& timeouts) {
   std::array<pollfd, 2> watched = {{{socket_.number(), POLLIN, 0}, {printed_.number(), POLLIN, 0}}};
   std::uint64_t beats = heartbeat_->beats;
   double silent_s = 0;
+  std::optional<Stopwatch> since_stop;
   for (;;) {
     const Stopwatch tick;
     watched[0].revents = 0;
     poll(watched.data(), watched.size(), tick_ms);
     if (!read_available(printed_, output_, kept_output_bytes)) watched[1].fd = -1;
-    throw_if_interrupted();
     interrupt_.throw_if_interrupted();
     if (watched[0].revents != 0) return;
-    if (timeouts.stop.stop_requested()) throw Abandoned();
+    if (timeouts.stop.stop_requested() && !heartbeat_->cancelled.exchange(true)) since_stop.emplace();
+    if (since_stop && since_stop->seconds() >= timeouts.grace_s) throw Abandoned();
 
     // A tick counts for little more than its length, so that a suspended job does not time out when it resumes.
-    if (!paused_) silent_s += std::min(tick.seconds(), 4e-3 * tick_ms);
+    if (!paused_) silent_s += std::min(tick.seconds(), longest_tick_s);
     const double limit_s = heartbeat_->running ? timeouts.run_s : timeouts.other_s;
     if (const std::uint64_t now = heartbeat_->beats; now != beats) {
       beats = now;

@@ -1,4 +1,4 @@
-// A worker process, as its parent sees it: this same program, in a process group of its own that ends with it.
+// A worker process, as its parent sees it: in a process group of its own that ends with it.
 #pragma once
 
 #include <atomic>
@@ -31,6 +31,8 @@ struct Timeouts {
   double run_s = 600;    // For one run of a variant.
   double other_s = 600;  // For anything else between two signs of life.
   std::stop_token stop;
+  // After `stop`, the worker is told to cancel and has this long to reply, which keeps it usable.
+  double grace_s = 0;
 };
 
 class Worker {
@@ -46,6 +48,9 @@ class Worker {
   // From any thread. Time spent paused counts toward no timeout.
   void set_paused(bool paused);
   int subject() const { return heartbeat_->subject; }
+  std::string subject_name() const { return heartbeat_->subject_name.data(); }
+  // False once a call has ended without a reply.
+  bool is_usable() const { return !awaits_reply_; }
   // The end of what it printed during the last call.
   const std::string& output() const { return output_; }
 
@@ -61,6 +66,7 @@ class Worker {
   Descriptor printed_;
   std::unique_ptr<Child> child_;
   std::atomic<bool> paused_ = false;
+  bool awaits_reply_ = false;
   std::string output_;
 };
 

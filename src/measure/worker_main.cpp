@@ -15,6 +15,7 @@
 #include "measure/measurer.hpp"
 #include "measure/messages.hpp"
 #include "system/stopwatch.hpp"
+#include "workload/command_program.hpp"
 #include "workload/sources.hpp"
 
 namespace warpfit {
@@ -48,8 +49,8 @@ void follow_parent(const std::string& scratch) {
 
 class Server {
  public:
-  Server(const Backends& backends, WorkloadFactory make_workload)
-      : backends_(backends), make_workload_(make_workload) {}
+  Server(const Backends& backends, WorkloadFactory make_workload, MeterFactory open_slow_meter)
+      : backends_(backends), make_workload_(make_workload), open_slow_meter_(std::move(open_slow_meter)) {}
 
   Message answer(const Message& request) {
     try {
@@ -94,7 +95,9 @@ class Server {
     device_ = backend_named(backends_, info.identity.backend).open(info.index);
     const Stopwatch clock;
     try {
-      measurer_ = std::make_unique<Measurer>(*device_, *workload_, request.reference, request.cold, *heartbeat_);
+      const MeasurerSettings settings{.cold = request.cold, .open_slow_meter = open_slow_meter_};
+      measurer_ = std::make_unique<Measurer>(*device_, *workload_, request.reference, settings, *heartbeat_);
+      if (request.drift_reference) measurer_->adopt(*request.drift_reference);
     } catch (const DeviceError& error) {
       return failure_of(error);
     }
@@ -113,10 +116,20 @@ class Server {
     }
   }
 
-  static ProcessResult serve(const ProcessRequest& request) { return run_process(request.arguments, request.options); }
+  static ProcessReply serve(const ProcessRequest& request) {
+    // A compiler's first errors are at the start of its output, and a program's last words at the end.
+    constexpr std::size_t kept_at_each_end = std::size_t{256} << 10;
+    ProcessReply reply{.process = run_process(request.arguments, request.options)};
+    if (request.patterns && reply.process.ok()) reply.outcome = OutputReader(*request.patterns).read(reply.process);
+    for (std::string* text : {&reply.process.out, &reply.process.err}) {
+      if (text->size() > 2 * kept_at_each_end) text->erase(kept_at_each_end, text->size() - 2 * kept_at_each_end);
+    }
+    return reply;
+  }
 
   const Backends& backends_;
   WorkloadFactory make_workload_;
+  MeterFactory open_slow_meter_;
   std::shared_ptr<Heartbeat> heartbeat_ = map_heartbeat(worker_heartbeat);
   std::unique_ptr<Compiler> compiler_;
   std::unique_ptr<Workload> workload_;
@@ -126,9 +139,10 @@ class Server {
 
 }  // namespace
 
-void worker_main(const std::string& scratch, const Backends& backends, WorkloadFactory make_workload) {
+void worker_main(const std::string& scratch, const Backends& backends, WorkloadFactory make_workload,
+                 const MeterFactory& open_slow_meter) {
   follow_parent(scratch);
-  Server server(backends, make_workload);
+  Server server(backends, make_workload, open_slow_meter);
   while (const std::optional<std::string> request = receive_frame(worker_socket)) {
     const Message reply = server.answer(decode_message(*request));
     std::fflush(stdout);

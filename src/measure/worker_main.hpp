@@ -5,13 +5,14 @@
 #include <string>
 
 #include "device/backend.hpp"
-#include "workload/workload.hpp"
+#include "measure/meter.hpp"
 
 namespace warpfit {
 
 using WorkloadFactory = std::unique_ptr<Workload> (*)(const Instance&);
 
 // `scratch` is a folder that is removed if the parent dies.
-[[noreturn]] void worker_main(const std::string& scratch, const Backends& backends, WorkloadFactory make_workload);
+[[noreturn]] void worker_main(const std::string& scratch, const Backends& backends, WorkloadFactory make_workload,
+                              const MeterFactory& open_slow_meter = {});
 
 }  // namespace warpfit

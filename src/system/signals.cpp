@@ -1,17 +1,14 @@
 #include "system/signals.hpp"
 
-#include <atomic>
 #include <csignal>
 
 namespace warpfit {
 namespace {
 
 // A signal handler can reach nothing but globals.
-std::atomic<bool> interrupted = false;
-std::atomic<bool> terminated = false;
-thread_local bool termination_ends = false;
+StopRequests signalled;
 
-void note_signal(int number) { (number == SIGINT ? interrupted : terminated) = true; }
+void note_signal(int number) { (number == SIGINT ? signalled.interrupt : signalled.finish) = true; }
 
 void note_from_now_on(int number, unsigned flags) {
   struct sigaction action{};
@@ -22,19 +19,12 @@ void note_from_now_on(int number, unsigned flags) {
 
 }  // namespace
 
-void catch_interrupts() { note_from_now_on(SIGINT, SA_RESETHAND); }
-
-void catch_termination() { note_from_now_on(SIGTERM, 0); }
-
-void throw_if_interrupted() {
-  if (interrupted) throw Interrupted();
-  if (terminated && termination_ends) throw ToldToFinish();
+StopToken catch_interrupts() {
+  note_from_now_on(SIGINT, SA_RESETHAND);
+  std::signal(SIGPIPE, SIG_IGN);
+  return StopToken(signalled);
 }
 
-EndOnTermination::EndOnTermination() { termination_ends = !terminated; }
-
-EndOnTermination::~EndOnTermination() { termination_ends = false; }
-
-bool asked_to_finish() { return terminated; }
+void catch_termination() { note_from_now_on(SIGTERM, 0); }
 
 }  // namespace warpfit

@@ -1,4 +1,6 @@
-warpfit_module(tune EXCLUDE mpi_link.cpp USES warpfit_search warpfit_db warpfit_measure)
+add_subdirectory(core)
+warpfit_module(tune EXCLUDE mpi_link.cpp USES warpfit_tune_core warpfit_measure warpfit_formats
+               PRIVATE warpfit_backends warpfit_variants)
 
 # The one part that links MPI is loaded only under mpirun or srun, so the program starts where MPI is not installed.
 find_package(MPI QUIET COMPONENTS C)

@@ -7,13 +7,13 @@
 #include <set>
 #include <thread>
 
-#include "system/signals.hpp"
+#include "core/text.hpp"
 #include "system/stopwatch.hpp"
 
 namespace warpfit {
 namespace {
 
-struct Letter {
+struct Received {
   int rank = 0;
   Message message;
 };
@@ -21,22 +21,29 @@ struct Letter {
 void post(ClusterLink& link, int rank, const Message& message) { link.send({rank, encode_message(message)}); }
 
 // MPI's own waits spin, which would take a core from the compilers or from a timed run.
-std::optional<Letter> await_letter(ClusterLink& link, double seconds) {
+std::optional<Received> await_message(ClusterLink& link, const StopToken& stop, double seconds) {
+  // The pause grows with the wait, so it adds at most a tenth to it.
+  constexpr double shortest_pause_s = 1e-4;
+  constexpr double longest_pause_s = 1e-2;
   const Stopwatch clock;
   for (;;) {
     if (const std::optional<Envelope> envelope = link.receive())
-      return Letter{envelope->rank, decode_message(envelope->bytes)};
-    throw_if_interrupted();
+      return Received{envelope->rank, decode_message(envelope->bytes)};
+    stop.throw_if_interrupted();
     if (clock.seconds() >= seconds) return std::nullopt;
-    std::this_thread::sleep_for(std::chrono::duration<double>(std::clamp(clock.seconds() / 10, 1e-4, 1e-2)));
+    std::this_thread::sleep_for(
+        std::chrono::duration<double>(std::clamp(clock.seconds() / 10, shortest_pause_s, longest_pause_s)));
   }
 }
 
-Letter await_letter(ClusterLink& link) { return await_letter(link, std::numeric_limits<double>::infinity()).value(); }
+Received await_message(ClusterLink& link, const StopToken& stop) {
+  return await_message(link, stop, std::numeric_limits<double>::infinity()).value();
+}
 
 class Rank {
  public:
-  Rank(ClusterLink& link, const std::function<OpenedTask(std::size_t)>& open) : link_(link), open_(open) {
+  Rank(ClusterLink& link, const std::function<OpenedTask(std::size_t)>& open, const StopToken& stop)
+      : link_(link), open_(open), stop_(stop) {
     hints_.measured = [this](const std::string& variant) {
       const auto twin = measured_.find(variant);
       return twin == measured_.end() ? std::nullopt : std::optional(twin->second);
@@ -45,12 +52,12 @@ class Rank {
 
   void serve() {
     for (;;) {
-      const std::optional<Letter> letter = await_letter(link_, in_hand_ > 0 ? 0 : 1);
-      const auto* stop = letter ? std::get_if<RemoteStop>(&letter->message) : nullptr;
+      const std::optional<Received> received = await_message(link_, stop_, in_hand_ > 0 ? 0 : 1);
+      const auto* stop = received ? std::get_if<RemoteStop>(&received->message) : nullptr;
       if (stop != nullptr && stop->last) return;
       try {
-        if (letter) {
-          obey(letter->message);
+        if (received) {
+          obey(received->message);
         } else if (in_hand_ > 0) {
           work();
         }
@@ -78,13 +85,13 @@ class Rank {
     } else if (evaluator_ == nullptr) {
       return;  // Sent before rank 0 heard that this rank had failed.
     } else if (const auto* job = std::get_if<RemoteJob>(&message)) {
-      hints_.best_ms = job->best_ms;
+      hints_.goal = job->goal;
       hints_.of_default = job->of_default;
       evaluator_->submit(job->config, hints_);
       ++in_hand_;
     } else if (const auto* comparison = std::get_if<RemoteComparison>(&message)) {
       hints_.of_default = comparison->of_default;
-      post(link_, 0, evaluator_->compare(comparison->configs, comparison->rules, hints_));
+      post(link_, 0, evaluator_->compare(comparison->configs, comparison->rules, hints_, stop_));
     }
   }
 
@@ -94,11 +101,12 @@ class Rank {
     --in_hand_;
     if (!trial->outcome.variant.empty()) measured_.emplace(trial->outcome.variant, trial->outcome);
     // The scheduler's signal may have ended the compiler here before it has reached rank 0.
-    if (trial->outcome.ok() || !asked_to_finish()) post(link_, 0, *trial);
+    if (trial->outcome.ok() || !stop_.asked_to_finish()) post(link_, 0, *trial);
   }
 
   ClusterLink& link_;
   const std::function<OpenedTask(std::size_t)>& open_;
+  StopToken stop_;
   Evaluator* evaluator_ = nullptr;
   std::size_t in_hand_ = 0;
   Hints hints_;
@@ -107,13 +115,15 @@ class Rank {
 
 }  // namespace
 
-void serve_rank(ClusterLink& link, const std::function<OpenedTask(std::size_t)>& open) { Rank(link, open).serve(); }
+void serve_rank(ClusterLink& link, const std::function<OpenedTask(std::size_t)>& open, const StopToken& stop) {
+  Rank(link, open, stop).serve();
+}
 
 void dismiss_ranks(ClusterLink& link) {
   for (int rank = 1; rank < link.size(); ++rank) post(link, rank, RemoteStop{true});
 }
 
-std::vector<RankGroup> open_ranks(ClusterLink& link, std::size_t task, const Notice& notice) {
+std::vector<RankGroup> open_ranks(ClusterLink& link, std::size_t task, const Environment& environment) {
   // The echo of a stop marks the end of whatever an earlier task left on its way.
   for (int rank = 1; rank < link.size(); ++rank) {
     post(link, rank, RemoteStop{});
@@ -122,23 +132,30 @@ std::vector<RankGroup> open_ranks(ClusterLink& link, std::size_t task, const Not
   std::set<int> stopped;
   std::map<int, Message> answers;
   while (std::ssize(answers) < link.size() - 1) {
-    Letter letter = await_letter(link);
-    if (std::holds_alternative<RemoteStop>(letter.message)) {
-      stopped.insert(letter.rank);
-    } else if (stopped.contains(letter.rank)) {
-      answers.emplace(letter.rank, std::move(letter.message));
+    Received received = await_message(link, environment.stop());
+    if (std::holds_alternative<RemoteStop>(received.message)) {
+      stopped.insert(received.rank);
+    } else if (stopped.contains(received.rank)) {
+      answers.emplace(received.rank, std::move(received.message));
     }
   }
 
-  const auto refused = [](const auto& answer) { return std::holds_alternative<RemoteError>(answer.second); };
-  if (std::ranges::all_of(answers, refused)) throw_remote_error(std::get<RemoteError>(answers.begin()->second));
+  const auto has_failed = [](const auto& answer) { return std::holds_alternative<RemoteError>(answer.second); };
+  if (std::ranges::all_of(answers, has_failed)) throw_remote_error(std::get<RemoteError>(answers.begin()->second));
   std::vector<RankGroup> groups;
+  std::map<std::string, int> first_rank_at;
   for (const auto& [rank, answer] : answers) {
-    if (const auto* refusal = std::get_if<RemoteError>(&answer)) {
-      notice(fmt::format("rank {} is left out: {}", rank, refusal->message));
+    if (const auto* error = std::get_if<RemoteError>(&answer)) {
+      environment.notice(fmt::format("rank {} is left out: {}", rank, error->message));
       continue;
     }
     const auto& device = std::get<RemoteDevice>(answer);
+    if (const auto [first, is_new] = first_rank_at.emplace(device.place, rank); !is_new && !device.place.empty()) {
+      environment.notice(
+          fmt::format("warning: ranks {} and {} share the device {} on {}, so they slow each other down; "
+                      "start one measuring rank for each device",
+                      first->second, rank, device.device.label(), split(device.place, '/').front()));
+    }
     const auto group = std::ranges::find_if(
         groups, [&device](const RankGroup& other) { return other.device.context == device.context; });
     (group != groups.end() ? *group : groups.emplace_back(RankGroup{device})).ranks.push_back(rank);
@@ -146,8 +163,8 @@ std::vector<RankGroup> open_ranks(ClusterLink& link, std::size_t task, const Not
   return groups;
 }
 
-ClusterEvaluator::ClusterEvaluator(ClusterLink& link, const RankGroup& group, Notice notice)
-    : link_(link), depth_(group.device.depth), notice_(std::move(notice)) {
+ClusterEvaluator::ClusterEvaluator(ClusterLink& link, const RankGroup& group, Environment environment)
+    : link_(link), depth_(group.device.depth), environment_(std::move(environment)) {
   for (const int rank : group.ranks) in_hand_[rank];
 }
 
@@ -159,26 +176,26 @@ std::size_t ClusterEvaluator::room() const {
 void ClusterEvaluator::submit(const Configuration& config, const Hints& hints) {
   auto& [rank, jobs] = *std::ranges::min_element(in_hand_, {}, [](const auto& other) { return other.second.size(); });
   jobs.push_back(config);
-  post(link_, rank, RemoteJob{config, hints.best_ms, hints.of_default});
+  post(link_, rank, RemoteJob{config, hints.goal, hints.of_default});
 }
 
-void ClusterEvaluator::drop(int rank, const RemoteError& refusal, const Hints& hints) {
+void ClusterEvaluator::drop(int rank, const RemoteError& error, const Hints& hints) {
   const auto dropped = in_hand_.extract(rank);
   if (dropped.empty()) return;
-  if (refusal.bad_input || in_hand_.empty()) throw_remote_error(refusal);
-  notice_(fmt::format("rank {} is left out from here on: {}", rank, refusal.message));
+  if (error.bad_input || in_hand_.empty()) throw_remote_error(error);
+  environment_.notice(fmt::format("rank {} is left out from here on: {}", rank, error.message));
   for (const Configuration& config : dropped.mapped()) submit(config, hints);
 }
 
 std::optional<Trial> ClusterEvaluator::next(const Hints& hints) {
-  std::optional<Letter> letter = await_letter(link_, 0.1);
-  if (!letter || !in_hand_.contains(letter->rank)) return std::nullopt;
-  if (const auto* refusal = std::get_if<RemoteError>(&letter->message)) {
-    drop(letter->rank, *refusal, hints);
+  std::optional<Received> received = await_message(link_, environment_.stop(), 0.1);
+  if (!received || !in_hand_.contains(received->rank)) return std::nullopt;
+  if (const auto* error = std::get_if<RemoteError>(&received->message)) {
+    drop(received->rank, *error, hints);
     return std::nullopt;
   }
-  auto trial = std::get<Trial>(std::move(letter->message));
-  std::erase(in_hand_.at(letter->rank), trial.config);
+  auto trial = std::get<Trial>(std::move(received->message));
+  std::erase(in_hand_.at(received->rank), trial.config);
   return trial;
 }
 
@@ -191,19 +208,19 @@ void ClusterEvaluator::abandon() {
     post(link_, rank, RemoteStop{});
   }
   while (!busy.empty()) {
-    const Letter letter = await_letter(link_);
-    if (const auto* refusal = std::get_if<RemoteError>(&letter.message)) drop(letter.rank, *refusal, {});
-    if (std::holds_alternative<RemoteStop>(letter.message)) busy.erase(letter.rank);
+    const Received received = await_message(link_, environment_.stop());
+    if (const auto* error = std::get_if<RemoteError>(&received.message)) drop(received.rank, *error, {});
+    if (std::holds_alternative<RemoteStop>(received.message)) busy.erase(received.rank);
   }
 }
 
 Comparison ClusterEvaluator::compare(const std::vector<Configuration>& configs, const ComparisonRules& rules,
-                                     const Hints& hints) {
+                                     const Hints& hints, const StopToken& stop) {
   for (;;) {
     post(link_, in_hand_.begin()->first, RemoteComparison{configs, rules, hints.of_default});
-    Letter letter = await_letter(link_);
-    if (auto* comparison = std::get_if<Comparison>(&letter.message)) return std::move(*comparison);
-    drop(letter.rank, std::get<RemoteError>(letter.message), hints);
+    Received received = await_message(link_, stop);
+    if (auto* comparison = std::get_if<Comparison>(&received.message)) return std::move(*comparison);
+    drop(received.rank, std::get<RemoteError>(received.message), hints);
   }
 }
 

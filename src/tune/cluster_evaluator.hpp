@@ -4,9 +4,9 @@
 #include <map>
 #include <vector>
 
-#include "measure/device_lock.hpp"
 #include "measure/messages.hpp"
 #include "tune/cluster_link.hpp"
+#include "tune/environment.hpp"
 #include "tune/evaluator.hpp"
 
 namespace warpfit {
@@ -18,28 +18,29 @@ struct RankGroup {
 };
 
 // Has every rank open task number `task`. A rank that cannot is left out, with a notice; throws if none can.
-std::vector<RankGroup> open_ranks(ClusterLink& link, std::size_t task, const Notice& notice);
+// Ranks that share a device get a warning.
+std::vector<RankGroup> open_ranks(ClusterLink& link, std::size_t task, const Environment& environment);
 // Lets the ranks return.
 void dismiss_ranks(ClusterLink& link);
 
 // A rank whose device fails is dropped, and its work goes to the others. The first that is left confirms.
 class ClusterEvaluator : public Evaluator {
  public:
-  ClusterEvaluator(ClusterLink& link, const RankGroup& group, Notice notice);
+  ClusterEvaluator(ClusterLink& link, const RankGroup& group, Environment environment);
 
   std::size_t room() const override;
   void submit(const Configuration& config, const Hints& hints) override;
   std::optional<Trial> next(const Hints& hints) override;
   void abandon() override;
-  Comparison compare(const std::vector<Configuration>& configs, const ComparisonRules& rules,
-                     const Hints& hints) override;
+  Comparison compare(const std::vector<Configuration>& configs, const ComparisonRules& rules, const Hints& hints,
+                     const StopToken& stop) override;
 
  private:
-  void drop(int rank, const RemoteError& refusal, const Hints& hints);
+  void drop(int rank, const RemoteError& error, const Hints& hints);
 
   ClusterLink& link_;
   std::size_t depth_;
-  Notice notice_;
+  Environment environment_;
   std::map<int, std::vector<Configuration>> in_hand_;  // By rank.
 };
 
@@ -48,6 +49,6 @@ struct OpenedTask {
   RemoteDevice device;
   Evaluator* evaluator = nullptr;
 };
-void serve_rank(ClusterLink& link, const std::function<OpenedTask(std::size_t task)>& open);
+void serve_rank(ClusterLink& link, const std::function<OpenedTask(std::size_t task)>& open, const StopToken& stop = {});
 
 }  // namespace warpfit

@@ -19,7 +19,7 @@ void ReplayEvaluator::abandon() {
 }
 
 Comparison ReplayEvaluator::compare(const std::vector<Configuration>& configs, const ComparisonRules& /*rules*/,
-                                    const Hints& /*hints*/) {
+                                    const Hints& /*hints*/, const StopToken& /*stop*/) {
   Comparison comparison;
   for (const Configuration& config : configs) {
     const auto recorded = outcomes_.find(config.key());

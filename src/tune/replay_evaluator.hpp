@@ -17,8 +17,8 @@ class ReplayEvaluator : public Evaluator {
   void submit(const Configuration& config, const Hints& /*hints*/) override { pending_.push_back(config); }
   std::optional<Trial> next(const Hints& hints) override;
   void abandon() override;
-  Comparison compare(const std::vector<Configuration>& configs, const ComparisonRules& rules,
-                     const Hints& hints) override;
+  Comparison compare(const std::vector<Configuration>& configs, const ComparisonRules& rules, const Hints& hints,
+                     const StopToken& stop) override;
 
  private:
   std::unordered_map<std::string, const Outcome*> outcomes_;  // Into the caller's trials.

@@ -1,12 +1,12 @@
-// Ask, evaluate, store, tell: until the budget, the time or the space is spent.
+// Ask, evaluate, tell: until the budget, the time or the space is spent.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
 
+#include "tune/core/trial_log.hpp"
 #include "tune/evaluator.hpp"
-#include "tune/trial_log.hpp"
 
 namespace warpfit {
 
@@ -33,6 +33,7 @@ class Observer {
 Hints hints_for(const Job& job, TrialLog& log);
 
 // Returns why it stopped, and leaves the evaluator with what was still in flight. Throws Interrupted.
-std::string run_search(const Job& job, Evaluator& evaluator, const Store& store, TrialLog& log, Observer& observer);
+std::string run_search(const Job& job, Evaluator& evaluator, const Store& store, TrialLog& log, Observer& observer,
+                       const StopToken& stop);
 
 }  // namespace warpfit

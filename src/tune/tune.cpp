@@ -2,62 +2,72 @@
 
 #include <algorithm>
 
-#include "system/signals.hpp"
 #include "system/stopwatch.hpp"
+#include "tune/confirmation.hpp"
 
 namespace warpfit {
 namespace {
-
-// The stored profile, if it is of this source and the problem still allows its configuration.
-std::optional<Profile> incumbent_of(const Job& job, const Store& store) {
-  std::optional<Profile> profile = store.incumbent(job.context, job.settings.objective.text());
-  if (!profile || profile->context.fingerprint != job.context.fingerprint) return std::nullopt;
-  for (const Space* space : {&job.space, &job.whole_space}) {
-    if (const std::optional<Point> point = space->find(profile->best.config)) {
-      profile->best.config = space->configuration(*point);
-      return profile;
-    }
-  }
-  return std::nullopt;
-}
 
 bool has_proved_wrong(const Profile& profile, TrialLog& log) {
   const std::optional<Trial> trial = log.stored(profile.best.config);
   return trial && trial->outcome.status == Status::wrong_result;
 }
 
-// The scheduler may not wait for the confirmation.
+// Slurm may kill this process before confirmation ends, so the best result is saved first, with no speed-up claimed.
 void store_best_so_far(const Job& job, TrialLog& log, Store& store) {
   if (log.best() == nullptr || incumbent_of(job, store)) return;
-  if (auto best = log.stored(job.space.configuration(log.best()->point)))
-    store.put_profile(profile_of(job, log, std::move(*best)));
+  const Configuration config =
+      job.settings.max_slowdown ? shortlist(job, log).front() : job.space.configuration(log.best()->point);
+  if (auto best = log.stored(config)) store.put_profile(profile_of(job, log, std::move(*best)));
 }
 
-std::optional<Verdict> confirm_and_store(const Job& job, Evaluator& evaluator, TrialLog& log, Store& store) try {
-  const EndOnTermination no_time_to_finish;
-  std::optional<Profile> incumbent = incumbent_of(job, store);
-  const bool hurried = asked_to_finish();
-  if (hurried) store_best_so_far(job, log, store);
+// Whether another tuner has stored a winner since `incumbent` was read. That one must be beaten too.
+bool is_overtaken(const Decision& decision, const std::optional<Profile>& incumbent,
+                  const std::optional<Profile>& latest) {
+  return latest && !(latest->best.config == decision.to_store().best.config) &&
+         !(incumbent && latest->best.config == incumbent->best.config);
+}
+
+std::optional<Decision> confirm_and_store(const Job& job, Evaluator& evaluator, TrialLog& log, Store& store,
+                                          const StopToken& stop) try {
+  std::optional<Profile> latest = incumbent_of(job, store);
+  if (stop.asked_to_finish()) store_best_so_far(job, log, store);
   evaluator.abandon();
-  for (;;) {
-    std::optional<Verdict> verdict = confirm(job, evaluator, log, incumbent);
-    if (!verdict) {
-      if (incumbent && has_proved_wrong(*incumbent, log)) store.withdraw_profile(*incumbent);
-      return verdict;
-    }
-    const Profile& profile = verdict->kept ? *verdict->kept : verdict->chosen;
-    // Another tuner may have stored a winner meanwhile, and that must be beaten too.
-    std::optional<Profile> latest = hurried ? std::nullopt : incumbent_of(job, store);
-    if (!latest || latest->best.config == profile.best.config ||
-        (incumbent && latest->best.config == incumbent->best.config)) {
-      store.put_profile(profile);
-      return verdict;
-    }
-    incumbent = std::move(latest);
-  }
+  std::optional<Profile> incumbent;
+  std::optional<Decision> decision;
+  do {
+    incumbent = latest;
+    decision = confirm(job, evaluator, log, incumbent, stop);
+    if (!stop.asked_to_finish()) latest = incumbent_of(job, store);
+  } while (decision && is_overtaken(*decision, incumbent, latest));
+
+  if (decision) store.put_profile(decision->to_store());
+  if (!decision && incumbent && has_proved_wrong(*incumbent, log)) store.withdraw_profile(*incumbent);
+  return decision;
 } catch (const ToldToFinish&) {
   store_best_so_far(job, log, store);
   throw JobError("told to finish while confirming; the best so far is stored, and the same command confirms it");
+}
+
+// The winner is stored by now, so a request to finish only cuts these short.
+SideMeasurements measure_beside_winner(const Job& job, const Workload& workload, Decision& decision,
+                                       Evaluator& evaluator, const Hints& hints, Store& store, const StopToken& stop) {
+  SideMeasurements side;
+  try {
+    side = measure_alternatives(job, workload, decision.chosen, evaluator, hints, stop);
+    if (hints.goal.slow_meter) return side;
+    try {
+      add_slow_metrics(job, decision.chosen, evaluator, hints, stop);
+    } catch (const JobError& error) {
+      side.why_no_energy = error.what();
+      return side;
+    }
+    const std::optional<Profile> stored = incumbent_of(job, store);
+    if (stored && stored->best.config == decision.chosen.best.config) store.put_profile(decision.chosen);
+  } catch (const ToldToFinish&) {
+    side.why_no_energy = "told to finish";
+  }
+  return side;
 }
 
 // A smaller budget than the store holds shows the run as it stood at that budget.
@@ -72,15 +82,31 @@ std::vector<LoggedTrial> trials_to_report(const Job& job, const TrialLog& log) {
 
 }  // namespace
 
-TuningResult tune(const Job& job, Evaluator& evaluator, Store& store, Observer& observer) {
+TuningResult tune(const Job& job, Evaluator& evaluator, Store& store, Observer& observer, const StopToken& stop,
+                  const Workload* workload) {
   const Stopwatch clock;
   TrialLog log(job, store);
-  const std::string why_it_stopped = run_search(job, evaluator, store, log, observer);
+  TuningResult result{.context = job.context, .space = job.space};
+  try {
+    result.why_it_stopped = run_search(job, evaluator, store, log, observer, stop);
+  } catch (const Interrupted&) {
+    log.flush();
+    throw;
+  }
+  log.flush();
+  observer.on_confirmation(result.why_it_stopped);
 
-  observer.on_confirmation(why_it_stopped);
-  const std::optional<Verdict> verdict = confirm_and_store(job, evaluator, log, store);
-
-  return {job.context, job.space, trials_to_report(job, log), log.failures(), why_it_stopped, verdict, clock.seconds()};
+  const StopToken strict_stop = stop.interrupted_by_finish();
+  result.decision = confirm_and_store(job, evaluator, log, store, strict_stop);
+  if (result.decision && workload != nullptr && !stop.asked_to_finish()) {
+    result.side =
+        measure_beside_winner(job, *workload, *result.decision, evaluator, hints_for(job, log), store, strict_stop);
+  }
+  result.trials = trials_to_report(job, log);
+  result.failures = log.failures();
+  result.told_to_finish = stop.asked_to_finish();
+  result.seconds = clock.seconds();
+  return result;
 }
 
 }  // namespace warpfit

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "tune/confirmation.hpp"
 #include "tune/search_loop.hpp"
+#include "tune/side_measurements.hpp"
 
 namespace warpfit {
 
@@ -16,10 +16,14 @@ struct TuningResult {
   std::vector<LoggedTrial> trials;  // In the order proposed.
   std::vector<FailureGroup> failures;
   std::string why_it_stopped;
-  std::optional<Verdict> verdict;  // Nothing if no configuration works.
+  bool told_to_finish = false;
+  std::optional<Decision> decision;  // Nothing if no configuration works.
+  SideMeasurements side;
   double seconds = 0;
 };
 
-TuningResult tune(const Job& job, Evaluator& evaluator, Store& store, Observer& observer);
+// `workload` is null for a recording or a whole program, which have no side measurements.
+TuningResult tune(const Job& job, Evaluator& evaluator, Store& store, Observer& observer, const StopToken& stop = {},
+                  const Workload* workload = nullptr);
 
 }  // namespace warpfit

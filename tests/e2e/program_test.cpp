@@ -90,7 +90,7 @@ TEST_F(WholeProgram, BlamesNoConfigurationWhenItsSurroundingsBreak) {
 
   std::filesystem::remove(box_.path("module"));
   for (const std::string budget : {"3", "4"}) {
-    EXPECT_TRUE(contains(tune("p.toml --budget " + budget).process.err, "no configuration is blamed"));
+    EXPECT_TRUE(contains(tune("p.toml --budget " + budget).process.err, "no configuration is recorded as failed"));
   }
   box_.write("module", "");
   const Tuned mended = tune("p.toml");

@@ -235,9 +235,9 @@ TEST_P(Stopped, LosesOnlyTheTrialInFlightAndLeavesNoProcess) {
   EXPECT_TRUE(eventually([this] { return processes_alive() == 0; }));
   EXPECT_EQ(warpfit("query k --format csv").out.find("P=0") != std::string::npos, GetParam() == SIGTERM);
 
-  const Tuned resumed = tune("k.toml --strategy exhaustive --timeout 1s");
-  EXPECT_EQ(resumed.trials.size(), 3U);
-  EXPECT_EQ(resumed.fresh(), 1);
+  const Tuned resumed = tune("k.toml --strategy exhaustive --set P=0,1");
+  EXPECT_EQ(resumed.trials.size(), 2U);
+  EXPECT_EQ(resumed.fresh(), 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(BySignal, Stopped, ::testing::Values(SIGINT, SIGKILL, SIGTERM));

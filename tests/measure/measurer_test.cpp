@@ -16,8 +16,31 @@ Variant variant(const char* config) { return {.config = NamedValues::parse(confi
 
 class Measuring : public ::testing::Test {
  protected:
-  Measurer measurer(bool cold = false) { return {device_, workload_, {}, cold, heartbeat_}; }
+  // Each sample is the next of `joules`.
+  struct ScriptedMeter : Meter {
+    explicit ScriptedMeter(std::vector<double>& given) : joules(given) {}
+    Sample sample(Runner& /*runner*/) override {
+      const double next = joules.at(0);
+      joules.erase(joules.begin());
+      return {{"energy_j", next}};
+    }
+    std::vector<double>& joules;
+  };
 
+  Measurer measurer(bool cold = false) {
+    const MeasurerSettings settings{
+        .cold = cold,
+        .open_slow_meter = [this](Device&, Stream&) { return std::make_unique<ScriptedMeter>(joules_); },
+        .pause =
+            [this](double) {
+              if (++pauses_ == recovers_at_pause_) script_.slowdown = 1;
+            }};
+    return {device_, workload_, {}, settings, heartbeat_};
+  }
+
+  std::vector<double> joules_;
+  int pauses_ = 0;
+  int recovers_at_pause_ = 0;
   Script script_;
   ScriptedDevice device_{script_};
   ScriptedWorkload workload_{script_};
@@ -71,31 +94,64 @@ TEST_F(Measuring, AThrottledDeviceStillGivesResults) {
   EXPECT_TRUE(outcome.throttled);
 }
 
-TEST_F(Measuring, ASlowdownInMidRunDoesNotHideABetterVariant) {
+TEST_F(Measuring, SamplesFromASlowedGpuAreTakenAgainOnceItHasRecovered) {
   Measurer same = measurer();
   const Outcome early = same.trial(variant("name=early,ms=0.5"), {});
   script_.slowdown = 2;
+  recovers_at_pause_ = 3;
   const Outcome late = same.trial(variant("name=late,ms=0.45"), {.best_ms = early.time_ms});
-  EXPECT_FALSE(early.throttled);
-  EXPECT_TRUE(late.throttled);
+  EXPECT_EQ(pauses_, 3);
+  EXPECT_FALSE(late.throttled);
   EXPECT_FALSE(late.cut_short);
-  EXPECT_NEAR(late.time_ms, 0.45, 1e-9);
-  EXPECT_NEAR(late.samples_ms.front(), 0.9, 1e-9);
+  for (const double ms : late.samples_ms) EXPECT_NEAR(ms, 0.45, 1e-9);
 }
 
-TEST_F(Measuring, OnTheHostCloseVariantsKeepTheirOrderWhicheverWayItsSpeedDrifts) {
+TEST_F(Measuring, AGpuThatStaysSlowIsWaitedForOnceAndItsTimesAreReportedAsMeasured) {
+  Measurer same = measurer();
+  const SamplingGoal goal{.best_ms = same.trial(variant("name=early,ms=0.5"), {}).time_ms};
+  script_.slowdown = 2;
+  const Outcome late = same.trial(variant("name=late,ms=0.45"), goal);
+  EXPECT_TRUE(late.throttled);
+  EXPECT_FALSE(late.cut_short);
+  EXPECT_NEAR(late.time_ms, 0.9, 1e-9);
+  EXPECT_NEAR(late.drift, 2, 1e-9);
+  const int pauses = pauses_;
+  EXPECT_TRUE(same.trial(variant("name=later,ms=0.45"), goal).throttled);
+  EXPECT_EQ(pauses_, pauses);
+  script_.slowdown = 1;
+  EXPECT_FALSE(same.trial(variant("name=last,ms=0.45"), goal).throttled);
+}
+
+TEST_F(Measuring, OnTheHostDriftIsMeasuredBesideCloseVariantsAndChangesNoTime) {
   device_.pose_as_host();
   Measurer same = measurer();
   const SamplingGoal goal{.best_ms = same.trial(variant("name=first,ms=2"), {}).time_ms};
-  script_.slowdown = 0.85;
-  EXPECT_NEAR(same.trial(variant("name=lucky,ms=2.1"), goal).time_ms, 2.1, 1e-9);
   script_.slowdown = 1.6;
-  const auto paced_runs = script_.runs_of("first");
+  const auto reference_runs = script_.runs_of("first");
   EXPECT_TRUE(same.trial(variant("name=hopeless,ms=4.5"), goal).cut_short);
-  EXPECT_EQ(script_.runs_of("first"), paced_runs);
+  EXPECT_EQ(script_.runs_of("first"), reference_runs);
   const Outcome unlucky = same.trial(variant("name=unlucky,ms=1.9"), goal);
-  EXPECT_NEAR(unlucky.time_ms, 1.9, 1e-9);
-  EXPECT_NEAR(unlucky.samples_ms.front(), 1.6 * 1.9, 1e-9);
+  EXPECT_FALSE(unlucky.cut_short);
+  EXPECT_NEAR(unlucky.time_ms, 1.6 * 1.9, 1e-9);
+  EXPECT_NEAR(unlucky.drift, 1.6, 1e-9);
+  EXPECT_EQ(pauses_, 0);
+}
+
+TEST_F(Measuring, TheSlowMeterGivesOneSampleFarBehindThreeNearTheBestAndNoneUnasked) {
+  const SamplingGoal goal{.slow_meter = SlowMeterGoal{Objective::parse("min:energy_j"), 10}};
+  joules_ = {12, 10.2, 9, 10.1};
+  EXPECT_EQ(measurer().trial(variant("name=a,ms=1"), {}).metrics.find("energy_j"), nullptr);
+  EXPECT_TRUE(measurer().trial(variant("name=a,ms=1"), goal).cut_short);
+  EXPECT_EQ(measurer().trial(variant("name=b,ms=1"), goal).metrics.at("energy_j"), Value(10.1));
+  EXPECT_TRUE(joules_.empty());
+}
+
+TEST_F(Measuring, TheShortlistRoundVerifiesOnlyWhatThisWorkerHasNot) {
+  Measurer same = measurer();
+  same.trial(variant("name=a,ms=1"), {});
+  script_.checks = 0;
+  same.compare({variant("name=a,ms=1"), variant("name=b,ms=1")}, {.most_rounds = 6, .verify_again = false});
+  EXPECT_EQ(script_.checks, 1);
 }
 
 TEST_F(Measuring, AComparisonTakesTurnsAndCatchesAVariantThatGoesWrongLater) {

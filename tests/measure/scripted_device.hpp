@@ -2,7 +2,11 @@
 // asks for.
 #pragma once
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 #include <random>
 
 #include "workload/workload.hpp"
@@ -15,7 +19,10 @@ struct Script {
   double noise = 0;
   std::optional<double> clock_fraction;
   int flushes = 0;
+  int checks = 0;
   bool gated = false;
+  bool spoilt = false;            // The shared data is wrong, so every check fails.
+  bool counts_process = false;    // Runs report their process as a counter.
   std::vector<std::string> runs;  // The names of the variants, in the order run.
   std::mt19937 random{1};
 
@@ -70,12 +77,17 @@ class ScriptedDevice : public Device {
   DeviceInfo info_;
 };
 
-// A configuration has a `name` and `ms`, and may have `wrong_from` or `refused_from`, counted in runs.
+// A configuration has a `name` and `ms`, and may have `wrong_from`, `refused_from`, `spoils_from`, `crash_from` or
+// `hang_from`, counted in runs. It crashes while the file `crash_if` exists, `slows_device` sets the device's slowdown,
+// and `source` is what the compiler is given.
 class ScriptedWorkload : public Workload {
  public:
   explicit ScriptedWorkload(Script& script) : script_(script) {}
 
-  Plan plan(const Configuration& /*config*/) const override { return {}; }
+  Plan plan(const Configuration& config) const override {
+    const Value* source = config.find("source");
+    return {.programs = {{.source = {"k.cu", source != nullptr ? source->text() : config.text()}}}};
+  }
   std::unique_ptr<Fixture> prepare(Device& /*device*/, Stream& /*stream*/, Modules /*reference*/) const override {
     return std::make_unique<Data>(script_);
   }
@@ -89,12 +101,21 @@ class ScriptedWorkload : public Workload {
     void run(Stream& /*stream*/) override {
       ++runs;
       if (past("refused_from")) throw DeviceError(DeviceError::Kind::refused, "out of resources");
+      const Value* fault = config.find("crash_if");
+      if (past("crash_from") || (fault != nullptr && std::filesystem::exists(fault->as_string()))) std::abort();
+      while (past("hang_from")) pause();
+      script.spoilt |= past("spoils_from");
+      if (const Value* slowdown = config.find("slows_device")) script.slowdown = slowdown->as_double();
       script.runs.push_back(config.at("name").as_string());
       script.now_ms += config.at("ms").as_double() * script.slowdown *
                        (1 + script.noise * std::normal_distribution<>()(script.random));
     }
     std::optional<std::string> check(Stream& /*stream*/) override {
-      return past("wrong_from") ? std::optional<std::string>("y[0] is 1, expected 2") : std::nullopt;
+      ++script.checks;
+      return past("wrong_from") || script.spoilt ? std::optional<std::string>("y[0] is 1, expected 2") : std::nullopt;
+    }
+    NamedValues counters() const override {
+      return script.counts_process ? NamedValues{{"process", getpid()}} : NamedValues();
     }
     Script& script;
     Configuration config;

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "system/files.hpp"
+#include "tune/confirmation.hpp"
 
 namespace warpfit::testing {
 namespace {
@@ -26,12 +27,12 @@ class ModelEvaluator : public Evaluator {
     return trial;
   }
 
-  Comparison compare(const std::vector<Configuration>& configs, const ComparisonRules& rules,
-                     const Hints& /*hints*/) override {
+  Comparison compare(const std::vector<Configuration>& configs, const ComparisonRules& rules, const Hints& /*hints*/,
+                     const StopToken& /*stop*/) override {
     if (while_confirming) std::exchange(while_confirming, {})();
     Comparison comparison{.variants = std::vector<ComparedVariant>(configs.size())};
     run_rounds(configs.size(), {rules.most_rounds, rules.most_rounds},
-               [&](std::size_t i) { comparison.variants[i].add_sample(sample_ms(configs[i]), {}); });
+               [&](std::size_t i) { comparison.variants[i].add_round({{"time_ms", sample_ms(configs[i])}}); });
     for (std::size_t i = 0; i < configs.size(); ++i) {
       if (wrong_when_confirmed.contains(configs[i].at("X").as_int()))
         comparison.variants[i].outcome = Outcome::failure(Status::wrong_result, "a race");
@@ -63,6 +64,7 @@ class Tuning : public ::testing::Test {
             .space = Space(narrowed(spec, settings), {}),
             .whole_space = Space(spec, {}),
             .defaults = spec.defaults(),
+            .starts = {spec.defaults()},
             .settings = {.strategy = "exhaustive"}};
   }
 
@@ -71,7 +73,7 @@ class Tuning : public ::testing::Test {
     Observer nobody;
     return tune(job, model_, store_, nobody);
   }
-  static Profile chosen(const TuningResult& result) { return result.verdict.value_or(Verdict()).chosen; }
+  static Profile chosen(const TuningResult& result) { return result.decision.value_or(Decision()).chosen; }
   static std::int64_t winner(const TuningResult& result) { return chosen(result).best.config.at("X").as_int(); }
   std::int64_t stored_winner() const { return store_.profiles("p").at(0).best.config.at("X").as_int(); }
 
@@ -99,11 +101,11 @@ TEST_F(Tuning, ClaimsNoSpeedUpAmongIdenticalNoisyVariants) {
   int claims = 0;
   TrialLog log(job, store_);
   for (int repeat = 0; repeat < 200; ++repeat)
-    claims += confirm(job, model_, log, {}).value_or(Verdict()).chosen.significant ? 1 : 0;
+    claims += confirm(job, model_, log, {}).value_or(Decision()).chosen.significant ? 1 : 0;
   EXPECT_LE(claims, 5);
 }
 
-TEST_F(Tuning, AChangeOfSpeedInMidRoundDoesNotDecideTheHeat) {
+TEST_F(Tuning, AChangeOfSpeedInMidRoundDoesNotDecideTheShortlistRound) {
   const auto steady_ms = [](double x) { return x == 0 ? 100 : 10 - x / 10; };
   model_.time_ms = steady_ms;
   // The device slows down in the 16th of 30 rounds, after the worse finalist's turn, which leaves it the lower median.
@@ -168,7 +170,7 @@ TEST_F(Tuning, AStoredWinnerThatProvesWrongIsWithdrawnThoughNothingReplacesIt) {
   run(narrow);
   EXPECT_EQ(stored_winner(), 20);
   model_.wrong_when_confirmed = {20};
-  EXPECT_FALSE(run(narrow).verdict);
+  EXPECT_FALSE(run(narrow).decision);
   EXPECT_TRUE(store_.profiles("p").empty());
 }
 

@@ -1,12 +1,14 @@
-#include "tune/trial_log.hpp"
+#include "tune/core/trial_log.hpp"
 
 #include <algorithm>
 #include <set>
 
+#include "system/utf8.hpp"
+
 namespace warpfit {
 namespace {
 
-constexpr std::size_t most_unwritten = 2000;
+// Past this many causes, failures are grouped by status alone, so that memory does not grow with the run.
 constexpr std::size_t most_groups = 1000;
 // Stored failures past this many are grouped by status alone, so that resuming stays quick.
 constexpr std::size_t most_messages_read = 2000;
@@ -21,7 +23,10 @@ std::string cause_of(const Outcome& outcome) {
   return line;
 }
 
-bool is_better(const LoggedTrial* a, const LoggedTrial* b) { return a->cost < b->cost; }
+Trial with_valid_text(Trial trial) {
+  trial.outcome.message = valid_utf8(trial.outcome.message);
+  return trial;
+}
 
 }  // namespace
 
@@ -29,13 +34,11 @@ TrialLog::TrialLog(const Job& job, Store& store) : job_(job), store_(store) {
   store.for_each_trial(job.context, Detail::brief, [this](Trial&& trial) {
     std::optional<Point> point = job_.space.find(trial.config);
     if (!point || !job_.settings.shard.owns(trial.config)) return;
-    if (!trial.outcome.ok() && deserves_retry(trial)) return;
     // A metric's formula may have been edited since.
     if (!job_.settings.objective.is_time()) job_.metrics.add_to(trial.outcome, trial.config);
-    remember(std::move(*point), trial, true);
+    if (!deserves_retry(trial)) remember(std::move(*point), trial, true);
   });
-  // Where nothing at all worked, the cause is more likely a missing module or library than the variants.
-  if (job.is_live() &&
+  if (job.settings.retry.if_none_worked &&
       std::ranges::none_of(trials_, [](const LoggedTrial& logged) { return logged.status == Status::ok; })) {
     by_variant_.clear();
     trials_.clear();
@@ -48,15 +51,30 @@ TrialLog::TrialLog(const Job& job, Store& store) : job_(job), store_(store) {
   }
 }
 
-bool TrialLog::deserves_retry(const Trial& failed) const {
-  const SearchSettings& settings = job_.settings;
-  const Status status = failed.outcome.status;
-  if (settings.retry_failed || (settings.retry_wrong && status == Status::wrong_result)) return true;
-  if (status != Status::timeout || !job_.is_live()) return false;
-  // Waits are counted in ticks, so only a clearly longer limit is another one.
-  const Outcome spent = store_.trial(job_.context, failed.config).value_or(failed).outcome;
-  if (spent.measure_ms > 0) return 900 * settings.run_timeout_s > spent.measure_ms;
-  return spent.compile_ms > 0 && 900 * settings.compile_timeout_s > spent.compile_ms;
+bool TrialLog::deserves_retry(const Trial& trial) const {
+  // Waits are counted in ticks, so only a limit that is a tenth longer counts as another one.
+  constexpr double clearly_longer = 1.1;
+  const RetryRules& retry = job_.settings.retry;
+  const Status status = trial.outcome.status;
+  if (status == Status::ok) return retry.without_objective && !job_.settings.objective.cost(trial.outcome);
+  if (retry.failed || (retry.wrong && status == Status::wrong_result)) return true;
+  if (status != Status::timeout || retry.run_timeout_s + retry.compile_timeout_s == 0) return false;
+  const Outcome spent = store_.trial(job_.context, trial.config).value_or(trial).outcome;
+  if (spent.measure_ms > 0) return 1000 * retry.run_timeout_s > clearly_longer * spent.measure_ms;
+  return spent.compile_ms > 0 && 1000 * retry.compile_timeout_s > clearly_longer * spent.compile_ms;
+}
+
+void TrialLog::consider_as_best(const LoggedTrial& logged) {
+  if (!logged.cost) return;
+  if (best_ == nullptr || logged.cost < best_->cost) best_ = &logged;
+  if (best_without_drift_ == nullptr || logged.time_without_drift_ms() < best_without_drift_->time_without_drift_ms())
+    best_without_drift_ = &logged;
+}
+
+// A variant is cut short for being behind this, so the estimate that is kinder to it counts.
+std::optional<double> TrialLog::time_to_beat_ms() const {
+  if (best_ == nullptr) return std::nullopt;
+  return std::max(best_->time_ms, best_without_drift_->time_without_drift_ms());
 }
 
 LoggedTrial& TrialLog::remember(Point point, const Trial& trial, bool reused) {
@@ -64,13 +82,14 @@ LoggedTrial& TrialLog::remember(Point point, const Trial& trial, bool reused) {
   LoggedTrial& logged = trials_.emplace_back(LoggedTrial{.point = std::move(point),
                                                          .cost = job_.settings.objective.cost(outcome),
                                                          .time_ms = outcome.time_ms,
+                                                         .drift = static_cast<float>(outcome.drift),
                                                          .variant = short_hash(outcome.variant),
                                                          .sequence = std::ssize(trials_),
                                                          .status = outcome.status,
                                                          .reused = reused,
                                                          .cut_short = outcome.cut_short,
                                                          .throttled = outcome.throttled});
-  if (logged.cost && (best_ == nullptr || is_better(&logged, best_))) best_ = &logged;
+  consider_as_best(logged);
   if (logged.variant != 0) by_variant_.emplace(logged.variant, &logged);
   return logged;
 }
@@ -83,9 +102,9 @@ void TrialLog::count_failure(const Trial& trial) {
 }
 
 const LoggedTrial& TrialLog::add(Point point, const Trial& trial, std::int64_t sequence) {
-  unwritten_.push_back(trial);
-  if (job_.is_live() || unwritten_.size() >= most_unwritten) flush();
-  if (!trial.outcome.ok()) count_failure(trial);
+  unwritten_.push_back(with_valid_text(trial));
+  if (!trial.outcome.ok()) count_failure(unwritten_.back());
+  if (unwritten_.size() >= job_.settings.trials_per_commit) flush();
   LoggedTrial& logged = remember(std::move(point), trial, false);
   logged.sequence = sequence;
   return logged;
@@ -97,21 +116,26 @@ void TrialLog::flush() {
   unwritten_.clear();
 }
 
-void TrialLog::condemn(const Trial& trial) {
+std::size_t TrialLog::record_failure(const Trial& trial) {
+  const Trial failed = with_valid_text(trial);
   const std::optional<Point> point = job_.space.find(trial.config);
   const LoggedTrial* culprit = point ? find(*point) : nullptr;
-  if (culprit == nullptr) return;
-  best_ = nullptr;
+  // A stored winner may lie outside this run's space, and lookups must learn of its failure all the same.
+  if (culprit == nullptr) unwritten_.push_back(failed);
+  std::size_t count = 0;
+  best_ = best_without_drift_ = nullptr;
   for (LoggedTrial& logged : trials_) {
-    if (logged.status == Status::ok &&
-        (&logged == culprit || (logged.variant != 0 && logged.variant == culprit->variant))) {
-      logged.status = trial.outcome.status;
+    const bool is_twin = culprit != nullptr && logged.variant != 0 && logged.variant == culprit->variant;
+    if (logged.status == Status::ok && (&logged == culprit || is_twin)) {
+      logged.status = failed.outcome.status;
       logged.cost.reset();
-      count_failure(unwritten_.emplace_back(Trial{job_.space.configuration(logged.point), trial.outcome}));
+      count_failure(unwritten_.emplace_back(Trial{job_.space.configuration(logged.point), failed.outcome}));
+      ++count;
     }
-    if (logged.cost && (best_ == nullptr || is_better(&logged, best_))) best_ = &logged;
+    consider_as_best(logged);
   }
   flush();
+  return count;
 }
 
 const LoggedTrial* TrialLog::find(const Point& point) const {
@@ -121,14 +145,15 @@ const LoggedTrial* TrialLog::find(const Point& point) const {
 
 bool TrialLog::contains(const Point& point) const { return find(point) != nullptr; }
 
-std::vector<const LoggedTrial*> TrialLog::leaders(std::size_t count, const std::optional<Configuration>& other) const {
+std::vector<const LoggedTrial*> TrialLog::leaders(std::size_t count, const std::optional<Configuration>& other,
+                                                  const std::function<Cost(const LoggedTrial&)>& rank) const {
   const std::optional<Point> other_point = other ? job_.space.find(*other) : std::nullopt;
   const LoggedTrial* excluded = other_point ? find(*other_point) : nullptr;
   std::vector<const LoggedTrial*> ranked;
   for (const LoggedTrial& logged : trials_) {
-    if (logged.cost && &logged != excluded) ranked.push_back(&logged);
+    if (logged.cost && &logged != excluded && rank(logged)) ranked.push_back(&logged);
   }
-  std::ranges::stable_sort(ranked, is_better);
+  std::ranges::stable_sort(ranked, {}, [&rank](const LoggedTrial* logged) { return rank(*logged); });
 
   // Identical variants can still differ in a metric of their parameters.
   std::set<std::pair<std::uint64_t, Cost>> seen;
@@ -150,7 +175,9 @@ std::optional<Outcome> TrialLog::outcome_of_variant(const std::string& variant) 
   const auto twin = by_variant_.find(short_hash(variant));
   if (twin == by_variant_.end()) return std::nullopt;
   std::optional<Trial> trial = stored(job_.space.configuration(twin->second->point));
-  return trial && trial->outcome.variant == variant ? std::optional(std::move(trial->outcome)) : std::nullopt;
+  if (!trial || trial->outcome.variant != variant) return std::nullopt;
+  trial->outcome.drift = twin->second->drift;
+  return std::move(trial->outcome);
 }
 
 std::vector<FailureGroup> TrialLog::failures() const {

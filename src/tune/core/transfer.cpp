@@ -1,4 +1,4 @@
-#include "tune/transfer.hpp"
+#include "tune/core/transfer.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -7,12 +7,16 @@
 namespace warpfit {
 namespace {
 
+// The search models about six histories, and drops those that do not predict themselves.
 constexpr std::size_t most_histories = 12;
+// Reading this many takes about half a second.
 constexpr std::int64_t most_trials_read = 150'000;
+// Of one history: an even sample, and its best trials.
 constexpr std::size_t most_kept = 1500;
 constexpr std::size_t best_kept = 100;
 
 double size_distance(const Size& ours, const Size& theirs) {
+  // Sizes that are words or are missing count as further apart than any two numbers in practice.
   constexpr double unlike = 10;
   double distance = 0;
   for (const auto& [name, value] : ours) {
@@ -31,9 +35,13 @@ auto remoteness(const Context& ours, const Context& theirs) {
                     ours.fingerprint != theirs.fingerprint);
 }
 
+// To a recording, other records of the same device and size would be the answers themselves.
+bool gives_away_answers(const Context& ours, const Context& theirs) {
+  return ours.origin != Origin::measured && theirs.device.name == ours.device.name && theirs.size == ours.size;
+}
+
 // The best trials, and an even sample of the rest.
-History read_history(const Job& job, const Store& store, const ContextSummary& source) {
-  const Objective& objective = job.settings.objective;
+History read_history(const Store& store, const ContextSummary& source, const Objective& objective) {
   const std::int64_t stride = 1 + source.trials / static_cast<std::int64_t>(most_kept);
   const auto by_cost = [](const auto& a, const auto& b) { return a.second < b.second; };
   History history;
@@ -58,14 +66,11 @@ History read_history(const Job& job, const Store& store, const ContextSummary& s
 
 }  // namespace
 
-std::vector<History> load_histories(const Job& job, const Store& store) {
+std::vector<History> load_histories(const Job& job, const Store& store, const Objective& objective) {
   const Context& ours = job.context;
   std::vector<ContextSummary> sources = store.contexts(ours.problem);
-  // To a replay, other records of the same device and size would be the answers themselves.
   std::erase_if(sources, [&](const ContextSummary& source) {
-    const Context& theirs = source.context;
-    return theirs == ours || source.trials == 0 ||
-           (!job.is_live() && theirs.device.name == ours.device.name && theirs.size == ours.size);
+    return source.context == ours || source.trials == 0 || gives_away_answers(ours, source.context);
   });
   std::ranges::stable_sort(sources, {},
                            [&ours](const ContextSummary& source) { return remoteness(ours, source.context); });
@@ -76,7 +81,7 @@ std::vector<History> load_histories(const Job& job, const Store& store) {
     if (histories.size() == most_histories) break;
     if (read + source.trials > most_trials_read) continue;
     read += source.trials;
-    histories.push_back(read_history(job, store, source));
+    histories.push_back(read_history(store, source, objective));
   }
   return histories;
 }
@@ -87,12 +92,12 @@ std::vector<Point> opening_points(const Job& job, const Store& store) {
     const std::optional<Point> point = job.space.find(config);
     if (point && job.settings.shard.owns(config) && std::ranges::count(points, *point) == 0) points.push_back(*point);
   };
-  if (job.is_live() && job.defaults) add(*job.defaults);
-  if (job.is_live() && job.settings.transfer && job.settings.strategy == "auto") {
-    if (const auto earlier = store.incumbent(job.context, job.settings.objective.text())) add(earlier->best.config);
-  }
-  if (job.baselines && job.defaults && job.settings.strategy == "auto") {
-    for (const Baseline& comparison : job.baselines(*job.defaults)) add(comparison.config);
+  std::ranges::for_each(job.starts, add);
+  if (strategy_traits(job.settings.strategy).takes_suggestions) {
+    const auto earlier = store.incumbent(job.context, job.settings.objective.text());
+    if (earlier && job.settings.transfer && !gives_away_answers(job.context, earlier->context))
+      add(earlier->best.config);
+    std::ranges::for_each(job.suggestions, add);
   }
   if (job.settings.fill_gaps) {
     for (const Profile& profile : store.profiles(job.context.problem)) add(profile.best.config);

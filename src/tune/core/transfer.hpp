@@ -5,14 +5,14 @@
 
 #include "db/store.hpp"
 #include "search/strategy.hpp"
-#include "tune/job.hpp"
+#include "tune/core/job.hpp"
 
 namespace warpfit {
 
 // The most relevant first, and few enough to be read quickly from any store.
-std::vector<History> load_histories(const Job& job, const Store& store);
+std::vector<History> load_histories(const Job& job, const Store& store, const Objective& objective);
 
-// Points to try before the strategy's own: the default, the winner that an edit made stale, a family's landmarks,
+// Points to try before the strategy's own: the job's starts, the winner that an edit made stale, the job's suggestions,
 // and with `fill_gaps` the winners elsewhere.
 std::vector<Point> opening_points(const Job& job, const Store& store);
 

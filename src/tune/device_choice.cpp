@@ -1,11 +1,10 @@
-#include "cli/device_choice.hpp"
+#include "tune/device_choice.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "backends/registry.hpp"
-#include "cli/output.hpp"
 #include "core/text.hpp"
 #include "measure/probe.hpp"
 
@@ -19,7 +18,8 @@ bool can_run(const Backend& backend, const Problem& problem) {
   return backend.language() == (kernel != nullptr ? kernel->language : Language::cuda);
 }
 
-std::vector<DeviceInfo> usual_devices(const Backends& backends, const Problem& problem, bool all) {
+std::vector<DeviceInfo> usual_devices(const Backends& backends, const Problem& problem, bool all,
+                                      const Environment& environment) {
   std::vector<DeviceInfo> gpus;
   std::optional<DeviceInfo> host;
   std::vector<std::string> reasons;
@@ -27,7 +27,7 @@ std::vector<DeviceInfo> usual_devices(const Backends& backends, const Problem& p
     const bool is_second_view =
         backend->language() == Language::opencl && std::holds_alternative<CommandSpec>(problem.body);
     if (!can_run(*backend, problem) || is_second_view) continue;
-    const Probe probe = probe_backend(backend->name());
+    const Probe probe = probe_backend(backend->name(), environment.worker);
     if (probe.devices.empty())
       reasons.push_back(fmt::format("{}: {}; {}", backend->name(), probe.reason, probe.remedy));
     for (const DeviceInfo& device : probe.devices) {
@@ -38,12 +38,14 @@ std::vector<DeviceInfo> usual_devices(const Backends& backends, const Problem& p
   }
   if (!gpus.empty()) return gpus;
   if (!host) throw JobError(fmt::format("no device can run {}\n{}", problem.name, join(reasons, "\n")));
-  notice(fmt::format("no GPU found (`warpfit devices` says why), so {} runs on {} and its times are CPU times",
-                     problem.name, host->label()));
+  environment.notice(
+      fmt::format("no GPU found (`warpfit devices` says why), so {} runs on {} and its times are CPU times",
+                  problem.name, host->label()));
   return {*host};
 }
 
-DeviceInfo named_device(const Backends& backends, const std::string& word, const Problem& problem) {
+DeviceInfo named_device(const Backends& backends, const std::string& word, const Problem& problem,
+                        const Environment& environment) {
   const std::size_t colon = word.find(':');
   const Backend& backend = backend_named(backends, word.substr(0, colon));
   const Value index = Value::parse(colon == std::string::npos ? "0" : word.substr(colon + 1));
@@ -54,7 +56,7 @@ DeviceInfo named_device(const Backends& backends, const std::string& word, const
                          ? fmt::format("{} is CUDA C++, which runs on cuda, hip or cpu, not on {}", problem.name, word)
                          : fmt::format("{} is OpenCL C, which runs on opencl, not on {}", problem.name, word));
   }
-  const Probe probe = probe_backend(backend.name());
+  const Probe probe = probe_backend(backend.name(), environment.worker);
   if (probe.devices.empty()) throw JobError(fmt::format("{} is unavailable: {}; {}", word, probe.reason, probe.remedy));
   const auto device = std::ranges::find(probe.devices, index.as_int(), &DeviceInfo::index);
   if (device == probe.devices.end()) {
@@ -65,14 +67,15 @@ DeviceInfo named_device(const Backends& backends, const std::string& word, const
 
 }  // namespace
 
-std::vector<DeviceInfo> choose_devices(const std::string& word, const Problem& problem) {
+std::vector<DeviceInfo> choose_devices(const std::string& word, const Problem& problem,
+                                       const Environment& environment) {
   const Backends backends = make_backends();
   const std::string lowered = lower_case(trim(word));
-  if (lowered.empty() || lowered == "all") return usual_devices(backends, problem, !lowered.empty());
+  if (lowered.empty() || lowered == "all") return usual_devices(backends, problem, !lowered.empty(), environment);
   std::vector<DeviceInfo> devices;
   try {
     for (const std::string& item : split(lowered, ',')) {
-      DeviceInfo device = named_device(backends, std::string(trim(item)), problem);
+      DeviceInfo device = named_device(backends, std::string(trim(item)), problem, environment);
       if (std::ranges::count(devices, device.label(), &DeviceInfo::label) == 0) devices.push_back(std::move(device));
     }
   } catch (const InputError& error) {
@@ -81,11 +84,19 @@ std::vector<DeviceInfo> choose_devices(const std::string& word, const Problem& p
   return devices;
 }
 
-DeviceInfo choose_device(const std::string& word, const Problem& problem) {
-  const std::vector<DeviceInfo> devices = choose_devices(word, problem);
+DeviceInfo choose_device(const std::string& word, const Problem& problem, const Environment& environment) {
+  const std::vector<DeviceInfo> devices = choose_devices(word, problem, environment);
   if (devices.size() > 1)
     throw InputError(fmt::format("--device {} names {} devices, and this command takes one", word, devices.size()));
   return devices.front();
+}
+
+DeviceInfo device_of_rank(int place_on_node, const std::string& word, const Problem& problem,
+                          const Environment& environment) {
+  std::vector<DeviceInfo> devices = choose_devices(word.empty() ? "all" : word, problem, environment);
+  const bool names_only_a_backend = !word.empty() && word != "all" && word.find_first_of(":,") == std::string::npos;
+  if (names_only_a_backend) devices = probe_backend(devices.front().identity.backend, environment.worker).devices;
+  return devices[static_cast<std::size_t>(place_on_node) % devices.size()];
 }
 
 }  // namespace warpfit

@@ -1,5 +1,6 @@
-#include "tune/job.hpp"
+#include "tune/core/job.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/text.hpp"
@@ -23,6 +24,18 @@ void Metrics::add_to(Outcome& outcome, const Configuration& config) const {
   }
 }
 
+bool Metrics::needs_slow_meter(std::string_view metric) const {
+  // A formula may use those before it, and one that takes a slow metric's name replaces it.
+  std::vector<std::string_view> slow(slow_metrics.begin(), slow_metrics.end());
+  for (const NamedExpression& formula : formulas) {
+    const auto is_used = [&formula](std::string_view name) { return mentions(formula.expression.text(), name); };
+    const bool is_slow = std::ranges::any_of(slow, is_used);
+    std::erase(slow, formula.name);
+    if (is_slow) slow.emplace_back(formula.name);
+  }
+  return std::ranges::count(slow, metric) > 0;
+}
+
 Shard Shard::parse(const std::string& text) {
   const std::vector<std::string> parts = split(text, '/');
   const Value index = Value::parse(parts.front());
@@ -35,6 +48,7 @@ Shard Shard::parse(const std::string& text) {
 }
 
 Space Shard::part_of(const Space& space) {
+  // A longer list would take seconds to make and tens of megabytes to hold.
   constexpr double most_listed = 1e6;
   if (count == 1 || space.valid_count().value_or(2 * most_listed) > most_listed) return space;
   std::vector<Point> points;
@@ -51,6 +65,16 @@ Space Shard::part_of(const Space& space) {
 
 bool Shard::owns(const Configuration& config) const {
   return count == 1 || std::stoull(Hasher().add(config.key()).hex().substr(0, 15), nullptr, 16) % count == index;
+}
+
+ProblemRecord record_of(const Problem& problem, const std::string& fingerprint, const Size& default_size) {
+  ProblemRecord record{.name = problem.name,
+                       .fingerprint = fingerprint,
+                       .location = problem.location,
+                       .default_size = default_size,
+                       .defaults = problem.space.defaults()};
+  for (const Expression& constraint : problem.space.constraints) record.constraints.push_back(constraint.text());
+  return record;
 }
 
 }  // namespace warpfit

@@ -1,13 +1,8 @@
-#include <fmt/core.h>
+#include "tune/replay.hpp"
 
-#include <algorithm>
 #include <map>
 #include <set>
 
-#include "cli/common_options.hpp"
-#include "cli/output.hpp"
-#include "cli/tune_request.hpp"
-#include "formats/recording.hpp"
 #include "system/hash.hpp"
 #include "tune/replay_evaluator.hpp"
 
@@ -33,7 +28,7 @@ Space recorded_space(const std::vector<Parameter>& parameters, const std::vector
   return {parameters, points};
 }
 
-void check_objective(const Recording& recording, const Objective& objective) {
+void check_recording_has(const Recording& recording, const Objective& objective) {
   std::set<std::string> known = {"time"};
   for (const Trial& trial : recording.trials) {
     if (known.contains(objective.metric)) return;
@@ -44,14 +39,19 @@ void check_objective(const Recording& recording, const Objective& objective) {
   }
 }
 
-Job replay_job(const TuneRequest& request, const Recording& recording) {
-  check_objective(recording, request.search.objective);
+Job replay_job(const ReplayRequest& replay, const SearchSettings& settings, const Recording& recording) {
+  check_recording_has(recording, settings.objective);
   const Space whole = recorded_space(recording.parameters, recording.trials);
-  Job job{.context = recording.context, .space = whole, .whole_space = whole, .settings = request.search};
+  Job job{.context = recording.context, .space = whole, .whole_space = whole, .settings = settings};
   job.context.origin = Origin::replayed;
-  if (!request.settings.empty()) {
+  // Another file under the same names has other times, so its trials must not be reused.
+  job.context.driver = "file " + Hasher().add_file(replay.path).hex();
+  // A durable commit takes longer than a hundred replayed trials.
+  job.settings.trials_per_commit = 2000;
+  if (replay.defaults && whole.find(*replay.defaults)) job.defaults = replay.defaults;
+  if (!replay.settings.empty()) {
     job.space =
-        recorded_space(narrowed({.parameters = recording.parameters}, request.settings).parameters, recording.trials);
+        recorded_space(narrowed({.parameters = recording.parameters}, replay.settings).parameters, recording.trials);
   }
   job.space = job.settings.shard.part_of(job.space);
   return job;
@@ -59,27 +59,19 @@ Job replay_job(const TuneRequest& request, const Recording& recording) {
 
 }  // namespace
 
-void tune_on_recording(const TuneRequest& request, const ReplayRequest& replay, std::vector<TuneReport>& reports) {
-  if (request.problems.size() > 1 || request.sizes.size() > 1)
-    throw InputError("--replay takes one PROBLEM and one --size at most");
-  const std::optional<Problem> problem =
-      request.problems.empty() ? std::nullopt : std::optional(load_problem(request.problems.front()));
-  const std::string name = replay.problem.empty() && problem ? problem->name : replay.problem;
-  const RecordingFile file =
-      read_named_recordings(replay.path, {name, replay.device, parse_sizes(request.sizes).front()});
+void tune_on_recording(const ReplayRequest& replay, const SearchSettings& settings, const std::string& db,
+                       SessionObserver& observer, const StopToken& stop) {
+  const auto notice = [&observer](const std::string& text) { observer.on_notice(text); };
+  const RecordingFile file = read_named_recordings(replay.path, replay.names);
   for (const std::string& text : file.notices) notice(text);
-
   for (const Recording& recording : file.recordings) {
-    Job job = replay_job(request, recording);
-    // Another file under the same names has other times, so its trials must not be reused.
-    job.context.driver = "file " + Hasher().add_file(replay.path).hex();
-    if (problem && job.whole_space.find(problem->space.defaults())) job.defaults = problem->space.defaults();
-    Store store = Store::open_for_writing(request.db, notice);
+    const Job job = replay_job(replay, settings, recording);
+    Store store = Store::open_for_writing(db, notice);
     store.put_problem(problem_record(recording), Origin::replayed);
     ReplayEvaluator evaluator(recording.trials, replay.batch);
-    ProgressPrinter progress(fmt::format("{} replayed from {}", job.context.problem, job.context.device.name), {},
-                             true);
-    reports.push_back({.result = tune(job, evaluator, store, progress)});
+    const TuningRun run{.context = job.context};
+    TuningResult result = tune(job, evaluator, store, *observer.on_run(run), stop);
+    observer.on_result(run, std::move(result));
   }
 }
 

@@ -1,4 +1,4 @@
-// What `tune`, `run` and `check` share: the options of measuring, and an evaluator set up by them.
+// What tuning, running and checking share: a problem at one size, with an evaluator that measures it on a device.
 #pragma once
 
 #include <memory>
@@ -6,11 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "cli/command.hpp"
 #include "device/backend.hpp"
 #include "measure/compile_pool.hpp"
+#include "tune/core/job.hpp"
+#include "tune/environment.hpp"
 #include "tune/evaluator.hpp"
-#include "tune/job.hpp"
+#include "workload/workload.hpp"
 
 namespace warpfit {
 
@@ -26,11 +27,9 @@ struct MeasureOptions {
   bool show_output = false;
   bool unguided = false;  // Proposals do not depend on outcomes, so they may be made far ahead.
 
-  void declare(Options& options);
-  CompileSettings compile_settings() const;
+  CompileSettings compile_settings(const WorkerSettings& worker = {}) const;
 };
 
-// A problem at one size, ready to be measured on one device or on several identical ones.
 struct MeasurementSetup {
   Backends backends;
   Instance instance;
@@ -38,18 +37,18 @@ struct MeasurementSetup {
   std::unique_ptr<Workload> workload;  // Null for a whole program.
   std::unique_ptr<Evaluator> evaluator;
 
+  // `devices` are identical, and share the trials.
   MeasurementSetup(const Problem& problem, const std::vector<DeviceInfo>& devices, const Size& overrides,
-                   const MeasureOptions& options);
+                   const MeasureOptions& options, const Environment& environment);
 
   // Whether anything else that runs on this host would disturb its times.
   bool times_host() const;
 };
 
-// A problem that can be measured; an InputError says why another cannot.
-Problem load_runnable_problem(const std::string& name_or_path);
+// Null for a whole program.
+std::unique_ptr<Workload> workload_of(const Instance& instance);
 Metrics metrics_of(const Instance& instance);
-// The `warpfit run` line that repeats one trial. `word` is the problem as the user named it.
-std::string run_command_line(const std::string& word, const DeviceInfo& device, const Size& overrides,
-                             const MeasureOptions& options, const Configuration& config);
+// The first constraint that the configuration breaks, if any.
+const Expression* broken_constraint(const Instance& instance, const Configuration& config);
 
 }  // namespace warpfit

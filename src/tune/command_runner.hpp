@@ -1,0 +1,60 @@
+// Builds, runs and checks a whole program, one configuration at a time.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "measure/device_lock.hpp"
+#include "measure/worker_settings.hpp"
+#include "system/files.hpp"
+#include "tune/trial_runner.hpp"
+
+namespace warpfit {
+
+struct CommandSettings {
+  std::optional<double> timeout_s;
+  double build_timeout_s = 0;
+  // How many configurations may wait, so that those which share a build can run one after another.
+  std::size_t lookahead = 1;
+  bool pin_device = false;  // The program sees only the instance's GPU.
+  Notice notice;
+  WorkerSettings worker;
+};
+
+class CommandRunner : public TrialRunner {
+ public:
+  CommandRunner(const Instance& instance, CommandSettings settings);
+
+  Capacity capacity() const override;
+  PendingVariant prepare(const Configuration& config) override;
+  std::string build_key(const Configuration& config) const override;
+  Outcome measure(std::size_t lane, const Variant& variant, const SamplingGoal& goal,
+                  const RunContext& context) override;
+  Comparison compare(const std::vector<Variant>& variants, const ComparisonRules& rules,
+                     const RunContext& context) override;
+
+ private:
+  std::vector<std::string> filled(const std::vector<std::string>& arguments, const Configuration& config) const;
+  ProcessReply execute(const std::vector<std::string>& arguments, const Configuration& config, double timeout_s,
+                       Status failure, const RunContext& context) const;
+  Outcome build(const Configuration& config, const RunContext& context);
+  void run_once(const Configuration& config, Outcome& outcome, const RunContext& context);
+
+  CommandSpec command_;
+  NamedValues constants_;
+  CommandSettings settings_;
+  std::optional<DeviceLock> lock_;
+  std::optional<double> usual_wall_ms_;
+
+  std::optional<std::string> current_build_;
+  // By build key. A program that was built is copied to `saved_programs_`, if it is the build's only known product.
+  struct EarlierBuild {
+    Outcome outcome;
+    std::string saved_program;
+  };
+  std::map<std::string, EarlierBuild> builds_;
+  TemporaryFolder saved_programs_;
+};
+
+}  // namespace warpfit

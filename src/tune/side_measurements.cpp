@@ -1,0 +1,64 @@
+#include "tune/side_measurements.hpp"
+
+#include <algorithm>
+
+namespace warpfit {
+
+SideMeasurements measure_alternatives(const Job& job, const Workload& workload, const Profile& winner,
+                                      Evaluator& evaluator, const Hints& hints, const StopToken& stop) {
+  // These figures decide nothing, so they get half the time of the final comparison.
+  constexpr double extra_rounds_s = 0.5;
+  std::vector<Configuration> configs = {winner.best.config};
+  const auto place_of = [&configs](const Configuration& config) {
+    if (std::ranges::count(configs, config) == 0) configs.push_back(config);
+    return static_cast<std::size_t>(std::ranges::find(configs, config) - configs.begin());
+  };
+  const std::vector<Baseline> baselines = workload.baselines(winner.best.config);
+  for (const Baseline& baseline : baselines) place_of(baseline.config);
+  const bool with_default = configs.size() > 1 && winner.baseline;
+  if (with_default) place_of(winner.baseline->config);
+
+  const bool moves_bytes = std::ranges::count(job.metrics.formulas, "GB/s", &NamedExpression::name) > 0;
+  const Comparison comparison = evaluator.compare(
+      configs, {.seconds = extra_rounds_s, .verify_again = false, .with_rivals = true, .with_copy = moves_bytes}, hints,
+      stop);
+
+  // With nothing to compare it to, the winner was not run again.
+  const auto outcome_of = [&](const Configuration& config) -> const Outcome& {
+    const ComparedVariant& variant = comparison.variants[place_of(config)];
+    return variant.rounds == 0 && config == winner.best.config ? winner.best.outcome : variant.outcome;
+  };
+  SideMeasurements side{.winner_ms = outcome_of(winner.best.config).time_ms, .copy_gb_per_s = comparison.copy_gb_per_s};
+  if (winner.baseline) {
+    const Outcome& usual = with_default ? outcome_of(winner.baseline->config) : winner.baseline->outcome;
+    if (usual.ok()) side.default_ms = usual.time_ms;
+  }
+  for (const auto& [label, config] : baselines) {
+    if (outcome_of(config).ok()) side.baselines.push_back({label, {config, outcome_of(config)}});
+  }
+  for (const ComparedVariant& rival : comparison.rivals)
+    side.rivals.push_back({rival.name, {winner.best.config, rival.outcome}});
+  return side;
+}
+
+void add_slow_metrics(const Job& job, Profile& profile, Evaluator& evaluator, const Hints& hints,
+                      const StopToken& stop) {
+  std::vector<Configuration> configs = {profile.best.config};
+  if (profile.baseline && !(profile.baseline->config == profile.best.config))
+    configs.push_back(profile.baseline->config);
+  const ComparisonRules rules{.least_rounds = least_final_rounds,
+                              .most_rounds = least_final_rounds,
+                              .verify_again = false,
+                              .with_slow_meter = true};
+  const Comparison comparison = evaluator.compare(configs, rules, hints, stop);
+  const auto add = [&job](Trial& trial, const ComparedVariant& measured) {
+    for (const char* name : slow_metrics) {
+      for (const double value : measured.outcome.samples_of(name)) trial.outcome.add({{name, value}});
+    }
+    job.metrics.add_to(trial.outcome, trial.config);
+  };
+  add(profile.best, comparison.variants.front());
+  if (profile.baseline) add(*profile.baseline, comparison.variants.back());
+}
+
+}  // namespace warpfit
