@@ -11,6 +11,7 @@
 #include "core/text.hpp"
 #include "device/prelude.hpp"
 #include "explore/selection.hpp"
+#include "measure/compile_choice.hpp"
 #include "system/process.hpp"
 #include "variants/catalog.hpp"
 #include "workload/instance.hpp"
@@ -38,7 +39,8 @@ class InspectCommand : public Command {
     options.choice("--show", show_, {"source", "ptx", "asm"}, "Print the code instead of its figures");
     options.list("--against", "P=V", against_,
                  "Put the configuration beside the one with this value changed. Repeatable");
-    options.text("--compiler", "NAME", compile_.compiler.name, "nvrtc (default) or nvcc, for NVIDIA");
+    options.text("--compiler", "NAME", compile_.compiler.name,
+                 "nvrtc, nvcc, hiprtc, hipcc or host. Default: the first that can build the source");
     options.integer("--jobs", jobs_, 1, "Parallel compiles (default: every core)");
     options.duration("--compile-timeout", timeout_s_, "Give up on a compile after this long (default: 120s)");
     declare_format(options, format_);
@@ -55,13 +57,13 @@ class InspectCommand : public Command {
     if (show_ == "source")
       return show(*workload, configs, [](const Program& program) { return full_text(program, LineMarks::omit); });
 
-    CompilePool pool(target, compile_settings());
+    const Backend& backend = backend_named(backends, target.identity.backend);
+    CompilePool pool(target, with_working_compiler(compile_settings(), backend, instance, *workload, notice));
     if (!show_.empty()) {
       const Listing kind = show_ == "ptx" ? Listing::ptx : Listing::assembly;
       return show(*workload, configs, [&](const Program& program) { return pool.listing(program, kind); });
     }
     notice(fmt::format("{} for {} with {}", problem.name, target.label(), pool.compiler_identity()));
-    const Backend& backend = backend_named(backends, target.identity.backend);
     return report(inspect(*workload, configs, backend, target, pool,
                           [&](std::size_t done) { show_progress(done, configs.size()); }));
   }
@@ -110,16 +112,15 @@ class InspectCommand : public Command {
           sample_configurations(space, count, static_cast<std::uint64_t>(seed_.value_or(0)));
       return sample.empty() ? std::vector{instance.defaults} : sample;
     }
-    std::vector<Configuration> configs = set_configurations(problem.space, settings_, constants);
+    std::vector<Configuration> configs = set_configurations(problem.space, instance.defaults, settings_, constants);
     if (against_.empty()) return configs;
 
-    SpaceSpec from_first = problem.space;
-    for (Parameter& parameter : from_first.parameters) {
-      parameter.default_value = configs.front().at(parameter.name);
-      if (std::ranges::count(parameter.values, parameter.default_value) == 0)
-        parameter.values.push_back(parameter.default_value);
+    SpaceSpec with_first = problem.space;
+    for (Parameter& parameter : with_first.parameters) {
+      const Value& value = configs.front().at(parameter.name);
+      if (std::ranges::count(parameter.values, value) == 0) parameter.values.push_back(value);
     }
-    const std::vector<Configuration> second = set_configurations(from_first, against_, constants);
+    const std::vector<Configuration> second = set_configurations(with_first, configs.front(), against_, constants);
     if (configs.size() + second.size() != 2) throw InputError("with --against, give each parameter one value");
     return {configs.front(), second.front()};
   }

@@ -6,8 +6,11 @@
 #include <filesystem>
 #include <optional>
 #include <set>
+#include <span>
 
 #include "core/text.hpp"
+#include "device/compiler_options.hpp"
+#include "device/source_lines.hpp"
 #include "system/files.hpp"
 
 namespace warpfit {
@@ -15,118 +18,31 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The index just past the string or character literal that opens at `start`; a literal ends with its line at the
-// latest.
-std::size_t end_of_literal(const std::string& text, std::size_t start) {
-  std::size_t at = start + 1;
-  while (at < text.size() && text[at] != text[start] && text[at] != '\n') at += text[at] == '\\' ? 2 : 1;
-  return std::min(at + 1, text.size());
-}
-
-struct Line {
-  std::string text;
-  std::string code;        // Without comments or outer spaces.
-  bool continues = false;  // In a comment or after a backslash, so nothing can be put after it.
-};
-
-// A newline inside a block comment becomes this, so that lines can still be counted.
-constexpr char newline_in_comment = '\0';
-
-std::string without_comments(std::string text) {
-  for (std::size_t at = 0; at < text.size();) {
-    if (text[at] == '"' || text[at] == '\'') {
-      at = end_of_literal(text, at);
-    } else if (text.compare(at, 2, "//") == 0) {
-      for (; at < text.size() && text[at] != '\n'; ++at) text[at] = ' ';
-    } else if (text.compare(at, 2, "/*") == 0) {
-      const std::size_t end = std::min(text.find("*/", at + 2), text.size() - 2) + 2;
-      for (; at < end; ++at) text[at] = text[at] == '\n' ? newline_in_comment : ' ';
+// The system includes that open a user's header. Read ahead of it, their guards keep the defines out.
+std::string opening_includes(const SourceFile& header, const IncludeResolver& resolver, bool marked,
+                             std::set<std::string>& visited) {
+  if (!visited.insert(header.name).second) return "";
+  std::string includes;
+  int guard_lines = 0;
+  for (const SourceLine& line : source_lines(header.text)) {
+    if (line.code.empty() || (line.directive() == "pragma" && line.operand() == "once")) continue;
+    if (guard_lines < 2 && line.directive() == (guard_lines == 0 ? "ifndef" : "define")) {
+      ++guard_lines;
+      continue;
+    }
+    const auto name = line.included_name();
+    if (!name || guard_lines == 1) break;
+    guard_lines = 2;
+    if (const auto inner = resolver.find(*name, header.name)) {
+      includes += opening_includes(*inner, resolver, marked, visited);
     } else {
-      ++at;
+      // If the file is missing, the error should point here.
+      if (marked) includes += line_mark(header.name, line.number);
+      includes += line.code + "\n";
     }
   }
-  return text;
+  return includes;
 }
-
-std::vector<Line> lines_of(const std::string& text) {
-  const std::string code = without_comments(text);
-  std::vector<Line> lines;
-  for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = std::min(text.find('\n', start), text.size());
-    Line line{text.substr(start, end - start), std::string(trim(std::string_view(code).substr(start, end - start)))};
-    line.continues = (end < text.size() && code[end] == newline_in_comment) || trim(line.text).ends_with('\\');
-    lines.push_back(std::move(line));
-    start = end + 1;
-  }
-  return lines;
-}
-
-// What follows `#word`, if the line is that directive.
-std::optional<std::string_view> directive(const Line& line, std::string_view word) {
-  if (!line.code.starts_with('#')) return std::nullopt;
-  const std::string_view rest = trim(std::string_view(line.code).substr(1));
-  if (!rest.starts_with(word)) return std::nullopt;
-  return trim(rest.substr(word.size()));
-}
-
-std::optional<std::string> included_name(const Line& line) {
-  const auto operand = directive(line, "include");
-  if (!operand || operand->size() < 3 || (operand->front() != '<' && operand->front() != '"')) return std::nullopt;
-  return std::string(operand->substr(1, operand->size() - 2));
-}
-
-// Tells the user's headers, which can be found, from the toolkit's and the system's, which cannot.
-class Headers {
- public:
-  explicit Headers(const Program& program) : program_(program), folders_(include_folders(program)) {
-    for (std::size_t i = 0; i < program.options.size(); ++i) {
-      const std::string& option = program.options[i];
-      if (option == "-I" && i + 1 < program.options.size()) folders_.push_back(program.options[i + 1]);
-      if (option.starts_with("-I") && option.size() > 2) folders_.push_back(option.substr(2));
-      if (option.starts_with("--include-path=")) folders_.push_back(option.substr(option.find('=') + 1));
-    }
-  }
-
-  std::optional<SourceFile> find(const std::string& name, const fs::path& beside = {}) const {
-    for (const SourceFile& header : program_.headers) {
-      if (header.name == name) return header;
-    }
-    std::vector<std::string> folders = folders_;
-    if (beside.is_absolute()) folders.insert(folders.begin(), beside);
-    for (const std::string& folder : folders) {
-      const fs::path path = (fs::path(folder) / name).lexically_normal();
-      std::error_code ignored;
-      if (fs::is_regular_file(path, ignored)) return SourceFile{path, read_text(path)};
-    }
-    return std::nullopt;
-  }
-
-  // The system includes that open a user's header. Read ahead of it, their guards keep the defines out.
-  std::string opening_includes(const SourceFile& header) {
-    if (!visited_.insert(header.name).second) return "";
-    std::string includes;
-    const std::vector<Line> lines = lines_of(header.text);
-    int guard_lines = 0;
-    for (const Line& line : lines) {
-      if (line.code.empty() || directive(line, "pragma") == "once") continue;
-      if (guard_lines < 2 && directive(line, guard_lines == 0 ? "ifndef" : "define")) {
-        ++guard_lines;
-        continue;
-      }
-      const auto name = included_name(line);
-      if (!name || guard_lines == 1) break;
-      guard_lines = 2;
-      const auto inner = find(*name, fs::path(header.name).parent_path());
-      includes += inner ? opening_includes(*inner) : line.code + "\n";
-    }
-    return includes;
-  }
-
- private:
-  const Program& program_;
-  std::vector<std::string> folders_;
-  std::set<std::string> visited_;
-};
 
 // NVRTC has no `#pragma push_macro`, so each define is removed and made again, unless the source has taken it over.
 std::string with_defines_hidden(const Program& program, const std::set<std::string>& taken_over,
@@ -151,24 +67,15 @@ std::string define_lines(const Program& program, bool steering) {
 }
 
 // How many lines at the top hold nothing but comments and system includes, up to the last such include.
-std::size_t opening_length(const std::vector<Line>& lines, const Headers& headers) {
+std::size_t opening_length(const std::vector<SourceLine>& lines, const IncludeResolver& resolver) {
   std::size_t length = 0;
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (lines[i].code.empty()) continue;
-    const auto name = included_name(lines[i]);
-    if (!name || lines[i].continues || headers.find(*name)) break;
+    const auto name = lines[i].included_name();
+    if (!name || resolver.find(*name, "")) break;
     length = i + 1;
   }
   return length;
-}
-
-std::string line_mark(const std::string& file, std::size_t line) {
-  std::string escaped;
-  for (const char c : file) {
-    if (c == '"' || c == '\\') escaped += '\\';
-    escaped += c == '\n' ? ' ' : c;
-  }
-  return fmt::format("#line {} \"{}\"\n", line, escaped);
 }
 
 }  // namespace
@@ -176,49 +83,55 @@ std::string line_mark(const std::string& file, std::size_t line) {
 bool steers_system_headers(const std::string& name) { return name.starts_with('_') || name == "NDEBUG"; }
 
 std::string full_text(const Program& program, LineMarks marks) {
-  const auto mark = [&](std::size_t index) {
-    return marks == LineMarks::keep ? line_mark(program.source.name, index + 1) : std::string();
+  const bool marked = marks == LineMarks::keep;
+  const auto mark = [&](std::size_t number) { return marked ? line_mark(program.source.name, number) : std::string(); };
+  const IncludeResolver resolver(program);
+  std::set<std::string> visited;
+  std::set<std::string> taken_over;
+  // What must precede an #include of the user's header `own`.
+  const auto ahead_of = [&](const SourceFile& own) {
+    const std::string includes = program.defines.empty() ? "" : opening_includes(own, resolver, marked, visited);
+    return includes.empty() ? includes : with_defines_hidden(program, taken_over, includes);
   };
-  const std::vector<Line> lines = lines_of(program.source.text);
-  Headers headers(program);
-  const std::size_t opening = opening_length(lines, headers);
+
+  const std::vector<SourceLine> lines = source_lines(program.source.text);
+  const std::vector<std::string> forced =
+      marked ? CompilerOptions::of(program).forced_includes : std::vector<std::string>();
+  const std::size_t opening = forced.empty() ? opening_length(lines, resolver) : 0;
 
   std::string text = define_lines(program, true);
-  if (opening > 0) text += mark(0);
-  for (std::size_t i = 0; i < opening; ++i) text += lines[i].text + "\n";
+  if (opening > 0) text += mark(1);
+  for (std::size_t i = 0; i < opening; ++i) text.append(lines[i].text) += '\n';
   text += define_lines(program, false) + program.preamble;
   if (!text.empty() && !text.ends_with('\n')) text += '\n';
-  text += mark(opening);
+  for (const std::string& name : forced) {
+    const auto own = resolver.find(name, "");
+    const std::string include = fmt::format("#include \"{}\"\n", name);
+    text += own ? ahead_of(*own) + include : with_defines_hidden(program, taken_over, include);
+  }
+  text += mark(opening > 0 ? lines[opening - 1].next_number() : 1);
 
   // A line mark in a skipped branch is skipped too, so once lines have been added each branch needs its own.
   bool shifted = false;
-  std::set<std::string> taken_over;
-  for (std::size_t i = opening; i < lines.size(); ++i) {
-    const Line& line = lines[i];
-    const bool whole = !line.continues && (i == 0 || !lines[i - 1].continues);
-    const auto name = whole && !program.defines.empty() ? included_name(line) : std::nullopt;
-    const auto own = name ? headers.find(*name) : std::nullopt;
+  for (const SourceLine& line : std::span(lines).subspan(opening)) {
+    const std::string written = std::string(line.text) + "\n";
+    const auto name = program.defines.empty() ? std::nullopt : line.included_name();
+    const auto own = name ? resolver.find(*name, "") : std::nullopt;
     if (name && !own) {
-      text += with_defines_hidden(program, taken_over, mark(i) + line.text + "\n") + mark(i + 1);
+      text += with_defines_hidden(program, taken_over, mark(line.number) + written) + mark(line.next_number());
       shifted = true;
       continue;
     }
-    if (const std::string includes = own ? headers.opening_includes(*own) : ""; !includes.empty()) {
-      text += with_defines_hidden(program, taken_over, mark(i) + includes) + mark(i);
+    if (const std::string ahead = own ? ahead_of(*own) : ""; !ahead.empty()) {
+      text += ahead + mark(line.number);
       shifted = true;
     }
-    if (const auto undefined = directive(line, "undef")) taken_over.emplace(*undefined);
-    text += line.text + "\n";
-    if (shifted && whole && (directive(line, "el") || directive(line, "endif"))) text += mark(i + 1);
+    if (line.directive() == "undef") taken_over.emplace(line.macro());
+    text += written;
+    if (shifted && (line.directive().starts_with("el") || line.directive() == "endif"))
+      text += mark(line.next_number());
   }
   return text;
-}
-
-std::vector<std::string> include_folders(const Program& program) {
-  std::vector<std::string> folders = program.include_dirs;
-  const fs::path source(program.source.name);
-  if (source.is_absolute()) folders.insert(folders.begin(), source.parent_path());
-  return folders;
 }
 
 void write_headers(const std::vector<SourceFile>& headers, const std::string& folder) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "device/compiler.hpp"
+#include "device/includes.hpp"
 
 namespace warpfit {
 
@@ -13,14 +14,12 @@ enum class LineMarks : std::uint8_t { keep, omit };
 
 // The source with its defines and preamble. A parameter may be called `T` or `size`, so the defines are kept out of
 // sight of toolkit and system headers, while the user's own headers see them. With line marks, diagnostics name the
-// source's own file and lines. A compiler's own header goes in front of this text.
+// source's own file and lines, and the files that -include names are read first. Without them the text is for people,
+// who pass the options themselves. A compiler's own header goes in front of this text.
 std::string full_text(const Program& program, LineMarks marks = LineMarks::keep);
 
 // Reserved names and NDEBUG are defined in order to be seen by system headers, so they are not kept from them.
 bool steers_system_headers(const std::string& name);
-
-// Where headers that are not in memory are looked for: the source's folder if it has one, then `include_dirs`.
-std::vector<std::string> include_folders(const Program& program);
 
 // For a compiler that reads headers only from disk. Makes `folder`. Throws JobError.
 void write_headers(const std::vector<SourceFile>& headers, const std::string& folder);

@@ -17,8 +17,8 @@ bool is_set(const Parameter& parameter, const std::vector<std::string>& settings
 
 }  // namespace
 
-std::vector<Configuration> set_configurations(const SpaceSpec& spec, const std::vector<std::string>& settings,
-                                              const NamedValues& constants) {
+std::vector<Configuration> set_configurations(const SpaceSpec& spec, const Configuration& defaults,
+                                              const std::vector<std::string>& settings, const NamedValues& constants) {
   const SpaceSpec narrow = narrowed(spec, settings);
   SpaceSpec given;
   std::ranges::copy_if(narrow.parameters, std::back_inserter(given.parameters),
@@ -37,8 +37,7 @@ std::vector<Configuration> set_configurations(const SpaceSpec& spec, const std::
       if (const Value* value = chosen.find(parameter.name)) parameter.values = {*value};
     }
     const Space space(pinned, constants);
-    if (const auto nearest = space.nearest(spec.defaults().with(chosen)))
-      configs.push_back(space.configuration(*nearest));
+    if (const auto nearest = space.nearest(defaults.with(chosen))) configs.push_back(space.configuration(*nearest));
     return true;
   });
   if (configs.empty()) throw JobError("no valid configuration: " + explain_empty_space(narrow, constants));

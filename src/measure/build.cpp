@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/text.hpp"
 #include "workload/limits.hpp"
 
 namespace warpfit {
@@ -26,15 +25,6 @@ std::optional<Resources> worst_resources(const Plan& plan, const std::vector<Bin
 }
 
 }  // namespace
-
-std::string first_diagnostics(const std::string& log) {
-  constexpr std::size_t most_bytes = 2000;
-  const std::string lowered = lower_case(log);
-  std::size_t error = lowered.find("error:");
-  if (error == std::string::npos) error = find_word(lowered, "error", 0);
-  const std::size_t start = error == std::string::npos ? 0 : log.rfind('\n', error) + 1;
-  return std::string(trim(std::string_view(log).substr(start, most_bytes)));
-}
 
 Build::Build(Configuration config, Plan plan, const DeviceInfo& device, CompilePool& pool)
     : config_(std::move(config)), plan_(std::move(plan)) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "measure/compile_log.hpp"
 #include "measure/compile_pool.hpp"
 #include "measure/messages.hpp"
 
@@ -32,8 +33,5 @@ class Build {
   Plan plan_;
   std::vector<std::shared_future<Compiled>> compiles_;
 };
-
-// A compiler's log from its first error on, cut to a length worth storing.
-std::string first_diagnostics(const std::string& log);
 
 }  // namespace warpfit

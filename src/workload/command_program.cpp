@@ -8,57 +8,12 @@
 
 #include "core/text.hpp"
 #include "system/hash.hpp"
-#include "system/process.hpp"
+#include "workload/command_files.hpp"
 #include "workload/placeholders.hpp"
 
 namespace warpfit {
-namespace {
 
 namespace fs = std::filesystem;
-
-bool is_file(const fs::path& path) {
-  std::error_code unreadable;
-  return fs::is_regular_file(path, unreadable);
-}
-
-void add_input(Hasher& hasher, const fs::path& path) {
-  if (!fs::is_directory(path)) {
-    hasher.add_file(path);
-    return;
-  }
-  std::vector<fs::path> files;
-  for (const auto& entry : fs::recursive_directory_iterator(path)) {
-    if (entry.is_regular_file()) files.push_back(entry.path());
-  }
-  std::ranges::sort(files);
-  for (const fs::path& file : files) hasher.add(file.lexically_relative(path).string()).add_file(file);
-}
-
-bool is_script(const fs::path& path) {
-  const std::string extension = lower_case(path.extension().string());
-  return extension.size() > 1 && mentions("sh bash py jl pl rb r lua js tcl", extension.substr(1));
-}
-
-// Other files on a command line may be its outputs, so only programs and scripts count: after a launcher such as
-// mpirun, too. What a build may have made differs from one configuration to the next, and its sources stand for it.
-void add_programs(Hasher& hasher, const std::vector<std::string>& arguments, const CommandSpec& command) {
-  const bool may_be_built = !command.build.empty() && &arguments != &command.build;
-  const std::optional<std::string> built = built_program(command);
-  for (const std::string& argument : arguments) {
-    const bool is_first = &argument == arguments.data();
-    const fs::path path = (fs::path(command.folder) / argument).lexically_normal();
-    if (is_first && argument.find('/') == std::string::npos) {
-      if (const auto program = find_program(argument)) hasher.add_file(*program);
-    } else if (is_file(path) && path.string() != built) {
-      const bool is_source = built && &arguments == &command.build;
-      const bool is_program = find_program(path) && (command.build.empty() || (is_first && !may_be_built));
-      const bool is_own_script = is_script(path) && !(may_be_built && std::ranges::count(command.build, argument) > 0);
-      if (is_source || is_program || is_own_script) hasher.add_file(path);
-    }
-  }
-}
-
-}  // namespace
 
 std::optional<std::string> built_program(const CommandSpec& command) {
   const std::string& program = command.run.front();
@@ -83,11 +38,11 @@ std::string command_fingerprint(const CommandSpec& command) {
   hasher.add(command.time ? command.time->regex : "").add(fmt::format("{}", command.unit_ms));
   for (const OutputPattern& metric : command.metrics) hasher.add(metric.name).add(metric.regex);
 
-  for (const auto* arguments : {&command.build, &command.run, &command.check})
-    add_programs(hasher, *arguments, command);
-  const fs::path folder = command.folder;
   try {
-    for (const std::string& input : command.inputs) add_input(hasher, folder / input);
+    for (const CommandFile& file : command_files(command)) {
+      if (file.name_in_folder) hasher.add(*file.name_in_folder);
+      hasher.add_file(file.path);
+    }
   } catch (const InputError& error) {
     throw InputError(command.place, fmt::format("inputs: {}", error.what()));
   }

@@ -85,7 +85,6 @@ Program KernelWorkload::program(const std::vector<LaunchSpec>& launches, const C
                   .source = spec_.source,
                   .headers = spec_.headers,
                   .include_dirs = spec_.include_dirs,
-                  .includes_hash = sources_.manifest(),
                   .options = fill_placeholders(spec_.options, scope(config))};
   if (const std::filesystem::path source = spec_.source.name; source.is_absolute()) {
     program.include_dirs.insert(program.include_dirs.begin(), source.parent_path());
@@ -97,6 +96,7 @@ Program KernelWorkload::program(const std::vector<LaunchSpec>& launches, const C
     program.defines.emplace_back(name, value.is_bool() ? std::to_string(value.as_int()) : value.text());
   }
   std::ranges::sort(program.defines);
+  sources_.complete(program);
   if (spec_.macro_style == MacroStyle::kernel_tuner) apply_kernel_tuner_macros(program, config);
   for (const LaunchSpec& launch : launches) {
     std::string kernel = with_values(launch.kernel, values);

@@ -1,13 +1,14 @@
 #include "workload/sources.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <filesystem>
 #include <set>
 
 #include "core/text.hpp"
+#include "device/compiler_options.hpp"
 #include "system/files.hpp"
 #include "system/hash.hpp"
+#include "workload/placeholders.hpp"
 
 namespace warpfit {
 namespace {
@@ -16,12 +17,8 @@ namespace fs = std::filesystem;
 
 std::string header_hash(const std::string& text) { return Hasher().add(text).hex(); }
 
-// The end of the string or character literal that opens at `start`. A lone quote, as in 1'000, ends with its line.
-std::size_t literal_end(std::string_view code, std::size_t start) {
-  std::size_t at = start + 1;
-  while (at < code.size() && code[at] != code[start] && code[at] != '\n') at += code[at] == '\\' ? 2 : 1;
-  return std::min(at + 1, code.size());
-}
+// A problem with a computed #include is preprocessed once for each value that might change the file's name.
+constexpr std::size_t most_preprocessor_runs = 64;
 
 // Text that reaches the compiler beside the source, written as directives so that it is scanned like the source.
 std::string outside_text(const KernelSpec& kernel, const SpaceSpec& space) {
@@ -47,68 +44,162 @@ std::string outside_text(const KernelSpec& kernel, const SpaceSpec& space) {
   return text;
 }
 
-}  // namespace
-
-std::string without_comments(std::string_view code) {
-  std::string kept;
-  for (std::size_t at = 0; at < code.size();) {
-    const std::string_view rest = code.substr(at);
-    if (rest.starts_with("//")) {
-      at = std::min(code.find('\n', at), code.size());
-    } else if (rest.starts_with("/*")) {
-      at = std::min(code.find("*/", at + 2), code.size()) + 2;
-      kept += ' ';
-    } else {
-      const std::size_t end = code[at] == '"' || code[at] == '\'' ? literal_end(code, at) : at + 1;
-      kept += code.substr(at, end - at);
-      at = end;
+// The program of one configuration, as far as it is known without a size.
+Program program_without_size(const KernelSpec& kernel, const Configuration& config) {
+  Program program{.language = kernel.language,
+                  .source = kernel.source,
+                  .headers = kernel.headers,
+                  .include_dirs = kernel.include_dirs,
+                  .folder = kernel.folder};
+  const auto is_known = [&config](const std::string& name) { return config.find(name) != nullptr; };
+  for (const std::string& option : kernel.options) {
+    program.options.push_back(std::ranges::all_of(placeholders_in(option), is_known)
+                                  ? fill_placeholders(std::vector{option}, config).front()
+                                  : option);
+  }
+  NamedValues macros = config;
+  for (const NamedExpression& define : kernel.defines) {
+    try {
+      macros.set(define.name, define.expression.evaluate(config));
+    } catch (const InputError&) {
+      continue;  // It needs a size or a device.
     }
   }
-  return kept;
+  for (const auto& [name, value] : macros)
+    program.defines.emplace_back(name, value.is_bool() ? std::to_string(value.as_int()) : value.text());
+  return program;
 }
 
-std::vector<std::string> included_names(std::string_view code) {
-  std::vector<std::string> names;
-  for (const std::string& line : split(without_comments(code), '\n')) {
-    const std::string_view directive = trim(line);
-    if (!directive.starts_with('#')) continue;
-    const std::size_t open = directive.find_first_of("\"<");
-    const std::size_t close = directive.find_first_of("\">", open + 1);
-    if (open != std::string_view::npos && close != std::string_view::npos &&
-        (mentions(directive, "include") || mentions(directive, "define"))) {
-      names.emplace_back(directive.substr(open + 1, close - open - 1));
+// The default configuration, and each that differs from it in one parameter that `text` mentions.
+std::vector<Configuration> variations(const SpaceSpec& space, const std::string& text) {
+  std::vector<Configuration> configs = {space.defaults()};
+  for (const Parameter& parameter : space.parameters) {
+    if (!mentions(text, parameter.name)) continue;
+    for (const Value& value : parameter.values) {
+      if (configs.size() == most_preprocessor_runs || value == parameter.default_value) continue;
+      configs.push_back(configs.front());
+      configs.back().set(parameter.name, value);
     }
   }
+  return configs;
+}
+
+// What could decide the name of a computed #include in this file. Empty if it has none.
+std::string directives_around_computed_includes(const std::string& text) {
+  std::string directives;
+  if (!has_computed_include(text)) return directives;
+  for (const SourceLine& line : source_lines(text)) {
+    if (line.is_include() || line.directive() == "if" || line.directive() == "elif") directives += line.code + "\n";
+    if (line.directive() == "define") directives.append(line.operand().substr(line.macro().size())) += '\n';
+  }
+  return directives;
+}
+
+// The files that only a preprocessor or the user can name, in no particular order.
+std::vector<std::string> further_files(const KernelSpec& kernel, const SpaceSpec& space,
+                                       const std::vector<ReachableHeader>& headers) {
+  std::vector<std::string> files = kernel.inputs;
+  std::string deciding = directives_around_computed_includes(kernel.source.text);
+  for (const ReachableHeader& header : headers) deciding += directives_around_computed_includes(header.file.text);
+  if (deciding.empty()) return files;
+  for (const NamedExpression& define : kernel.defines) {
+    if (mentions(deciding, define.name)) deciding += define.expression.text() + "\n";
+  }
+  for (const Configuration& config : variations(space, deciding + join(kernel.options, " "))) {
+    if (const auto read = preprocessed_files(program_without_size(kernel, config)))
+      files.insert(files.end(), read->begin(), read->end());
+  }
+  return files;
+}
+
+// Whether `name` is declared in some `template <...>`, as in `template <int NAME>` or `<class NAME = float, ...>`.
+bool declares_template_parameter(std::string_view code, const std::string& name) {
+  constexpr std::string_view keyword = "template";
+  for (std::size_t at = find_word(code, keyword, 0); at != std::string_view::npos; at = find_word(code, keyword, at)) {
+    at += keyword.size();
+    const std::size_t end = std::min(code.find_first_of("({;", at), code.size());
+    const std::string_view head = trim(code.substr(at, end - at));
+    at = end;
+    if (!head.starts_with('<')) continue;
+    for (const std::string& declaration : split(head.substr(1), ',')) {
+      const std::string_view words = trim(std::string_view(declaration).substr(0, declaration.find_first_of("=>")));
+      const std::size_t last = words.find_last_of(" \t\n");
+      if (last != std::string_view::npos && words.substr(last + 1) == name) return true;
+    }
+  }
+  return false;
+}
+
+// A macro of such a name would wreck the template's declaration, and the value arrives as its argument anyway.
+std::vector<std::string> template_parameters(const KernelSpec& kernel, std::vector<std::string> names,
+                                             const std::string& code) {
+  std::string arguments;
+  for (const auto* launches : {&kernel.launches, &kernel.reference}) {
+    for (const LaunchSpec& launch : *launches)
+      arguments += launch.kernel.substr(std::min(launch.kernel.find('<'), launch.kernel.size()));
+  }
+  for (const NamedExpression& define : kernel.defines) names.push_back(define.name);
+  std::erase_if(names, [&](const std::string& name) {
+    // Without its macro, `#if NAME > 2` would quietly be false.
+    const auto tests_it = [&name](const SourceLine& line) {
+      return (line.directive().starts_with("if") || line.directive().starts_with("elif")) && mentions(line.code, name);
+    };
+    return !mentions(arguments, name) || !declares_template_parameter(code, name) ||
+           std::ranges::any_of(source_lines(code), tests_it);
+  });
   return names;
 }
 
-SourceTree::SourceTree(const KernelSpec& kernel, const SpaceSpec& space) {
+}  // namespace
+
+SourceTree::SourceTree(const KernelSpec& kernel, const SpaceSpec& space)
+    : folder_(kernel.folder), parameters_(space.names()) {
   Hasher hasher;
   hasher.add(kernel.source.text);
   for (const SourceFile& header : kernel.headers) {
     hasher.add(header.name).add(header.text);
     code_ += without_comments(header.text);
   }
-  const fs::path home = fs::path(kernel.source.name).parent_path();
-  std::deque<SourceFile> unread = {{kernel.source.name, kernel.source.text + "\n" + outside_text(kernel, space)}};
-  std::set<fs::path> seen;
-  for (; !unread.empty(); unread.pop_front()) {
-    code_ += without_comments(unread.front().text) + "\n";
-    if (!home.is_absolute()) continue;  // A built-in has all its headers with it.
-    std::vector<fs::path> folders = {fs::path(unread.front().name).parent_path(), home};
-    folders.insert(folders.end(), kernel.include_dirs.begin(), kernel.include_dirs.end());
-    for (const std::string& name : included_names(unread.front().text)) {
-      for (const fs::path& folder : folders) {
-        std::error_code unreadable;
-        const fs::path path = folder / name;
-        if (!fs::is_regular_file(path, unreadable) || !seen.insert(fs::canonical(path)).second) continue;
-        const SourceFile& header = unread.emplace_back(SourceFile{path, read_text(path, most_source_bytes)});
-        hasher.add(name).add(header.text);
-        manifest_ += header_hash(header.text) + " " + header.name + "\n";
+  Program program = program_without_size(kernel, space.defaults());
+  program.source.text += "\n" + outside_text(kernel, space);
+  code_ += without_comments(program.source.text);
+
+  std::set<fs::path> tracked;
+  const auto track = [&](const SourceFile& file) {
+    if (!tracked.insert(fs::canonical(file.name)).second) return false;
+    code_ += without_comments(file.text);
+    manifest_ += header_hash(file.text) + " " + file.name + "\n";
+    return true;
+  };
+  if (fs::path(kernel.source.name).is_absolute()) {  // A built-in has all its headers with it.
+    const std::vector<ReachableHeader> headers = reachable_headers(program);
+    for (const auto& [name, file] : headers) {
+      if (track(file)) hasher.add(name).add(file.text);
+    }
+    // A problem with none of these keeps the hash that it had before they were tracked.
+    std::set<std::string> further;
+    for (const auto& paths : {CompilerOptions::of(program).option_files, further_files(kernel, space, headers)}) {
+      for (const std::string& path : paths) {
+        const SourceFile file{path, read_text(path, most_source_bytes)};
+        if (track(file)) further.insert(fs::path(path).filename().string() + header_hash(file.text));
       }
     }
+    for (const std::string& entry : further) hasher.add(entry);
   }
+  // The runtime never sees the problem file, so it learns through the hash that another compiler is now wanted.
+  if (!kernel.compiler.empty()) hasher.add("compiler").add(kernel.compiler);
   hash_ = hasher.hex();
+  template_parameters_ = template_parameters(kernel, parameters_, code_);
+}
+
+void SourceTree::complete(Program& program) const {
+  program.includes_hash = manifest_;
+  program.folder = folder_;
+  std::erase_if(program.defines,
+                [this](const auto& define) { return std::ranges::count(template_parameters_, define.first) > 0; });
+  for (const auto& [name, value] : program.defines) {
+    if (std::ranges::count(parameters_, name) > 0) program.parameters.push_back(name);
+  }
 }
 
 bool SourceTree::may_use(std::string_view name) const {
@@ -131,6 +222,14 @@ std::vector<std::string> SourceTree::function_names() const {
     if (is_identifier(name) && mentions(text, "void")) names.insert(name);
   }
   return {names.begin(), names.end()};
+}
+
+std::vector<std::string> tracked_files(const Program& program) {
+  std::vector<std::string> paths;
+  for (const std::string& line : split(program.includes_hash, '\n')) {
+    if (const std::size_t space = line.find(' '); space != std::string::npos) paths.push_back(line.substr(space + 1));
+  }
+  return paths;
 }
 
 std::optional<std::string> changed_header(const Program& program) {

@@ -9,17 +9,13 @@
 
 #include "core/problem.hpp"
 #include "device/compiler.hpp"
+#include "device/includes.hpp"
+#include "device/source_lines.hpp"
 
 namespace warpfit {
 
-constexpr std::size_t most_source_bytes = std::size_t{64} << 20;
-
-std::string without_comments(std::string_view code);
-// Every file name in an #include, or in a #define that an #include might use. Conditions are ignored: a header too
-// many costs a needless trial, and one too few a stale result.
-std::vector<std::string> included_names(std::string_view code);
-
-// A kernel's source and every header of the user's that it can reach.
+// A kernel's source and every file of the user's that compiling it can read. A compile that reads any other file
+// fails (see checked_compile), so nothing that shapes a binary can change unseen.
 class SourceTree {
  public:
   SourceTree(const KernelSpec& kernel, const SpaceSpec& space);
@@ -30,15 +26,21 @@ class SourceTree {
   std::vector<std::string> function_names() const;
   // Of the content alone, so that moving a project keeps its trials.
   const std::string& hash() const { return hash_; }
-  // For Program::includes_hash.
-  const std::string& manifest() const { return manifest_; }
+  // Completes a program that has its defines: adds the tracked files, says which defines are parameters, and removes
+  // those that reach the kernel as template arguments of the same name.
+  void complete(Program& program) const;
 
  private:
   std::string code_;
   std::string hash_;
   std::string manifest_;
+  std::string folder_;
+  std::vector<std::string> parameters_;
+  std::vector<std::string> template_parameters_;
 };
 
+// The paths in a program's `includes_hash`.
+std::vector<std::string> tracked_files(const Program& program);
 // A header that no longer is what it was when the program was planned.
 std::optional<std::string> changed_header(const Program& program);
 

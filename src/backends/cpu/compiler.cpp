@@ -14,6 +14,7 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "device/backend.hpp"
+#include "device/compiler_options.hpp"
 #include "device/prelude.hpp"
 #include "system/files.hpp"
 #include "system/hash.hpp"
@@ -94,19 +95,11 @@ Words instruction_set() {
 }
 
 // Of nvcc's options, those that mean something to a host compiler.
-Words translate(const Words& options) {
+Words host_arguments(const CompilerOptions& options) {
   Words words;
-  for (std::size_t i = 0; i < options.size(); ++i) {
-    std::string option = options[i];
-    if ((option == "-I" || option == "-D" || option == "-U") && i + 1 < options.size()) option += options[++i];
-    const std::string value = option.substr(option.find('=') + 1);
-    if (option.starts_with("-I")) words.push_back("-I" + fs::absolute(option.substr(2)).string());
-    if (option.starts_with("--include-path=")) words.push_back("-I" + fs::absolute(value).string());
-    if (option.starts_with("-D") || option.starts_with("-U")) words.push_back(option);
-    if (option.starts_with("--define-macro=")) words.push_back("-D" + value);
-    if (option.ends_with("-std=c++20")) words.emplace_back("-std=c++20");
-    if (option.ends_with("-fmad=false")) words.emplace_back("-ffp-contract=off");
-  }
+  for (const CompilerOptions::Macro& macro : options.macros) words.push_back(macro.option());
+  if (options.standard == "c++20") words.emplace_back("-std=c++20");
+  if (options.fused_multiply_add == false) words.emplace_back("-ffp-contract=off");
   return words;
 }
 
@@ -176,7 +169,8 @@ class HostCompiler final : public Compiler {
       return {too_large ? Status::too_large : Status::compile_error, readable(compiled.err, program)};
     }
     ElfFile object(read_file(folder / "unit.o"));
-    CompileResult result{Status::ok, compiled.err, describe(program, object)};
+    CompileResult result{Status::ok, compiled.err, describe(program, object),
+                         files_in_make_rule(read_file(folder / "unit.d"), folder.path())};
     for (const KernelInfo& kernel : result.binary.kernels) {
       if (kernel.shared_bytes <= std::int64_t{warpfit_cpu::max_static_shared_bytes}) continue;
       return {Status::too_large, fmt::format("{} uses {} bytes of static shared memory; the limit is {}", kernel.name,
@@ -259,11 +253,12 @@ class HostCompiler final : public Compiler {
 
     Words arguments = flags();
     append(arguments, {"-Itoolkit", "-Iinclude"});
-    for (const std::string& path : include_folders(program)) arguments.push_back("-I" + fs::absolute(path).string());
-    append(arguments, translate(program.options));
+    for (const std::string& path : include_folders(program)) arguments.push_back("-I" + path);
+    append(arguments, host_arguments(CompilerOptions::of(program)));
     arguments.push_back("-fdebug-prefix-map=" + fs::canonical(folder.path()).string() + "=.");
-    if (!may_have_launch_bounds(program)) return run(folder, joined(joined(arguments, output), {"unit.cpp"}));
-    ProcessResult preprocessed = run(folder, joined(arguments, {"-DWARPFIT_FIND_BOUNDS", "-E", "unit.cpp"}));
+    const Words source = {"-MMD", "-MF", "unit.d", "unit.cpp"};
+    if (!may_have_launch_bounds(program)) return run(folder, joined(joined(arguments, output), source));
+    ProcessResult preprocessed = run(folder, joined(joined(arguments, {"-DWARPFIT_FIND_BOUNDS", "-E"}), source));
     if (!preprocessed.ok()) return preprocessed;
     write_file_atomically(folder / "unit.ii", with_bounds_as_labels(preprocessed.out));
     return run(folder, joined(joined(arguments, output), {"unit.ii"}));

@@ -112,6 +112,7 @@ class CudaBackend final : public gpu::GpuBackend<Driver> {
 
   gpu::DeviceServices services(const Driver& driver, const DeviceInfo& info) const override {
     gpu::DeviceServices services{.make_compiler = [info] { return any_compiler(info); }};
+    services.library_candidates = [info](const std::string& name) { return libraries_beside_nvrtc(info, name); };
     const CUdevice device = driver.device(info.index);
     const double peak_mhz = attribute_or_zero(driver, device, CU_DEVICE_ATTRIBUTE_CLOCK_RATE) / 1000;
     std::array<char, 32> bus_id{};

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "device/compiler.hpp"
 #include "device/device_info.hpp"
@@ -12,5 +14,8 @@ namespace warpfit::cuda {
 // Of CUDA 13 or 12, one that knows the target and that its driver can run. Both throw Unavailable.
 std::unique_ptr<Compiler> make_nvrtc_compiler(const DeviceInfo& target);
 std::unique_ptr<Compiler> make_nvcc_compiler(const DeviceInfo& target);
+
+// For SharedLibrary: the copies of a library, such as "cublas", that are of the CUDA version of the target's NVRTC.
+std::vector<std::string> libraries_beside_nvrtc(const DeviceInfo& target, const std::string& name);
 
 }  // namespace warpfit::cuda

@@ -26,6 +26,7 @@ struct Driver {
   static constexpr Result success = CUDA_SUCCESS;
   static constexpr Result not_ready = CUDA_ERROR_NOT_READY;
   static constexpr unsigned non_blocking_stream = CU_STREAM_NON_BLOCKING;
+  static constexpr unsigned timing_event = CU_EVENT_DEFAULT;
   static constexpr unsigned mapped_memory = CU_MEMHOSTALLOC_DEVICEMAP;
   static constexpr auto function_max_threads = CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
   static constexpr auto function_max_dynamic_shared = CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;

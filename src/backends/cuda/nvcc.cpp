@@ -5,9 +5,11 @@
 #include "backends/cuda/architectures.hpp"
 #include "backends/cuda/compilers.hpp"
 #include "backends/cuda/ptx_compiler.hpp"
+#include "backends/cuda/ptx_pruning.hpp"
 #include "backends/cuda/toolkit.hpp"
 #include "core/text.hpp"
 #include "device/backend.hpp"
+#include "device/prelude.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
 
@@ -67,30 +69,32 @@ class NvccCompiler final : public PtxCompiler {
     const TemporaryFolder folder;
     const gpu::Sources sources = gpu::sources_for(program, gpu::Dialect::nvcc);
     write_file_atomically(folder / "variant.cu", sources.text + gpu::address_table(program));
-    for (const SourceFile& header : sources.headers) {
-      fs::create_directories(fs::path(folder / header.name).parent_path());
-      write_file_atomically(folder / header.name, header.text);
-    }
+    write_headers(sources.headers, folder.path());
 
     Build built;
-    const auto run = [&](const char* output_kind, const char* input, const char* output) {
+    const auto run = [&](const std::vector<std::string>& step) {
       std::vector<std::string> command = options_for(program, gpu::Dialect::nvcc);
-      command.insert(command.begin(), {nvcc_, "-I.", "--expt-relaxed-constexpr"});
-      command.insert(command.end(), {output_kind, input, "-o", output});
+      // The last two only allow more, and a build that needs one seldom says so in the problem file.
+      command.insert(command.begin(), {nvcc_, "-I.", "--expt-relaxed-constexpr", "--extended-lambda"});
+      command.insert(command.end(), step.begin(), step.end());
       const ProcessResult result =
-          run_process(command, {.folder = folder.path(), .environment = {{"TMPDIR", folder.path()}}});
+          run_process(command, {.folder = folder.path(), .environment = {{"TMPDIR", folder.path()}, {"LC_ALL", "C"}}});
       built.log += result.out + result.err;
       return result.ok();
     };
-    if (!run("-ptx", "variant.cu", "variant.ptx")) return built;
+    // nvcc's own -MMD would run the preprocessor a second time.
+    if (!run({"-Xcompiler=-MMD,-MF,variant.d", "-ptx", "variant.cu", "-o", "variant.ptx"})) return built;
+    built.files_read = files_in_make_rule(read_file(folder / "variant.d"), folder.path());
     built.ptx = read_file(folder / "variant.ptx");
     zero_module_hashes(built.ptx);
     for (const std::string& variable : gpu::address_variables(program)) {
       built.lowered.push_back(take_address(built.ptx, variable));
     }
     if (!makes_cubins()) return built;
+    // A whole program also holds every kernel of Thrust's and CUB's that its host code launches.
+    built.ptx = pruned_to(built.ptx, built.lowered).text;
     write_file_atomically(folder / "variant.ptx", built.ptx);
-    if (run("-cubin", "variant.ptx", "variant.cubin")) built.cubin = read_file(folder / "variant.cubin");
+    if (run({"-cubin", "variant.ptx", "-o", "variant.cubin"})) built.cubin = read_file(folder / "variant.cubin");
     return built;
   }
 

@@ -1,16 +1,22 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <nvrtc.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <iterator>
 
 #include "backends/cuda/architectures.hpp"
 #include "backends/cuda/compilers.hpp"
 #include "backends/cuda/ptx_compiler.hpp"
 #include "backends/cuda/toolkit.hpp"
 #include "backends/gpu/rtc_program.hpp"
+#include "core/text.hpp"
 #include "device/backend.hpp"
+#include "system/files.hpp"
 #include "system/shared_library.hpp"
 
 namespace warpfit::cuda {
@@ -21,6 +27,8 @@ namespace fs = std::filesystem;
 struct Nvrtc {
   using Handle = nvrtcProgram;
   static constexpr nvrtcResult success = NVRTC_SUCCESS;
+  // In a folder that does not exist, or else `#include "a.h"` would look in the working folder first.
+  static constexpr const char* source_name = "/warpfit/variant.cu";
 
   explicit Nvrtc(const std::string& path) : library({path}) {
     library.bind(create, "nvrtcCreateProgram");
@@ -116,6 +124,36 @@ std::optional<fs::path> header_folder(const Nvrtc& nvrtc) {
   return std::nullopt;
 }
 
+// Collects what this process writes to standard error for as long as it lives.
+class CapturedErrors {
+ public:
+  CapturedErrors() { dup2(file_, STDERR_FILENO); }
+  CapturedErrors(const CapturedErrors&) = delete;
+  CapturedErrors& operator=(const CapturedErrors&) = delete;
+  ~CapturedErrors() {
+    dup2(original_, STDERR_FILENO);
+    close(original_);
+    close(file_);
+  }
+
+  std::string text() const { return read_file(fmt::format("/proc/self/fd/{}", file_)); }
+
+ private:
+  int file_ = memfd_create("nvrtc", MFD_CLOEXEC);
+  int original_ = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+};
+
+// With this, NVRTC's front end prints the name of each header as it opens it. Headers in memory have relative names.
+constexpr const char* list_headers_option = "-Xcudafe=-H";
+
+std::vector<std::string> headers_on_disk(const std::string& listing) {
+  std::vector<std::string> files;
+  for (const std::string& line : split(listing, '\n')) {
+    if (trim(line).starts_with('/')) files.emplace_back(trim(line));
+  }
+  return files;
+}
+
 class NvrtcCompiler final : public PtxCompiler {
  public:
   explicit NvrtcCompiler(const DeviceInfo& target) : PtxCompiler(target.identity.arch), nvrtc_(find_nvrtc(target)) {
@@ -130,7 +168,12 @@ class NvrtcCompiler final : public PtxCompiler {
       own_options_.push_back("-I" + (*headers / "cccl").string());
     }
     // nvrtcVersion() leaves out the update, and updates change the code.
-    const Build empty = build({});
+    Build empty = build({.source = {.name = Nvrtc::source_name}});
+    // The option is not documented, so this release may not have it.
+    if (!empty.files_read) {
+      lists_headers_ = false;
+      empty = build({});
+    }
     if (empty.ptx.empty()) throw Unavailable("NVRTC does not work: " + empty.log, "install the CUDA toolkit again");
     release_ = release_in(empty.ptx);
   }
@@ -147,7 +190,15 @@ class NvrtcCompiler final : public PtxCompiler {
     gpu::RtcProgram unit(nvrtc_, gpu::sources_for(program, gpu::Dialect::nvrtc));
     for (const std::string& name : names) unit.check(nvrtc_.add_name(unit.handle(), name.c_str()));
     Build built;
+    std::optional<CapturedErrors> listing;
+    if (lists_headers_ && program.source.name.starts_with('/')) {
+      options.emplace_back(list_headers_option);
+      listing.emplace();
+    }
     if (!unit.compile(options, built.log)) return built;
+    // Every text includes this header, so a listing without it is not to be trusted.
+    if (listing && listing->text().find("warpfit_basics.h") != std::string::npos)
+      built.files_read = headers_on_disk(listing->text());
     for (const std::string& name : names) {
       const char* lowered = nullptr;
       unit.check(nvrtc_.lowered_name(unit.handle(), name.c_str(), &lowered));
@@ -163,12 +214,32 @@ class NvrtcCompiler final : public PtxCompiler {
   // Without -default-device, even a constexpr function needs __device__.
   std::vector<std::string> own_options_ = {"-default-device"};
   std::string release_;
+  bool lists_headers_ = true;
 };
 
 }  // namespace
 
 std::unique_ptr<Compiler> make_nvrtc_compiler(const DeviceInfo& target) {
   return std::make_unique<NvrtcCompiler>(target);
+}
+
+std::vector<std::string> libraries_beside_nvrtc(const DeviceInfo& target, const std::string& name) {
+  // cuSPARSE kept its major version from CUDA 12 to 13.
+  const auto file_of = [&name](int major) { return fmt::format("lib{}.so.{}", name, name == "cusparse" ? 12 : major); };
+  std::vector<std::string> candidates;
+  try {
+    const Nvrtc nvrtc = find_nvrtc(target);
+    const std::string file = file_of(nvrtc.major);
+    // pip gives each library of CUDA 12 a folder of its own.
+    candidates = {nvrtc.folder() / file, (nvrtc.folder() / "../.." / name / "lib" / file).lexically_normal()};
+    std::ranges::copy(toolkit().library_candidates(file), std::back_inserter(candidates));
+  } catch (const Unavailable&) {
+    for (const int major : majors_to_try()) {
+      if (driver_runs(target, major))
+        std::ranges::copy(toolkit().library_candidates(file_of(major)), std::back_inserter(candidates));
+    }
+  }
+  return candidates;
 }
 
 }  // namespace warpfit::cuda

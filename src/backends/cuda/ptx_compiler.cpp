@@ -1,14 +1,18 @@
 #include "backends/cuda/ptx_compiler.hpp"
 
+#include <cxxabi.h>
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
+#include <memory>
 
 #include "backends/cuda/architectures.hpp"
+#include "backends/cuda/ptx_pruning.hpp"
 #include "backends/cuda/toolkit.hpp"
-#include "backends/gpu/options.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "device/prelude.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
 
@@ -107,34 +111,54 @@ bool is_over_a_limit(const std::vector<std::string>& log) {
   });
 }
 
+CompileResult undefined_function(const Program& program, const std::string& lowered) {
+  const std::unique_ptr<char, decltype(&std::free)> plain(
+      abi::__cxa_demangle(lowered.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return {Status::compile_error,
+          fmt::format("{}: error: undefined symbol {}. A variant is one translation unit, so #include the file that "
+                      "defines it, or name that file after -include in `options`",
+                      program.source.name, plain && lowered.starts_with("_Z") ? plain.get() : lowered)};
+}
+
 }  // namespace
 
 std::vector<std::string> PtxCompiler::options_for(const Program& program, gpu::Dialect dialect) const {
-  using enum gpu::Option::Owner;
-  const std::vector<gpu::Option> given = gpu::parse_options(program.options);
+  const CompilerOptions given = CompilerOptions::of(program);
+  std::vector<std::string> options = gpu::common_arguments(program, given);
+  options.insert(options.end(), {"--ptxas-options=-v", "-DWARPFIT_WARP_SIZE=32"});
+  if (given.fast_math) options.emplace_back("-use_fast_math");
+  if (given.line_info) options.emplace_back("-lineinfo");
+  for (const auto& [name, setting] : {std::pair{"-fmad=", given.fused_multiply_add},
+                                      {"-ftz=", given.flush_to_zero},
+                                      {"-prec-div=", given.precise_division}}) {
+    if (setting) options.push_back(std::string(name) + (*setting ? "true" : "false"));
+  }
+  options.insert(options.end(), given.nvidia.begin(), given.nvidia.end());
+  if (dialect == gpu::Dialect::nvcc) options.insert(options.end(), given.nvcc.begin(), given.nvcc.end());
+
+  // The device decides the architecture, but its own special instructions (sm_90a) may be asked for.
   std::string arch = arch_;
-  std::vector<std::string> options = {"--ptxas-options=-v", "-DWARPFIT_WARP_SIZE=32"};
-  if (!gpu::has_option(given, "-std")) options.emplace_back("-std=c++17");
-  for (const gpu::Option& option : given) {
-    // The device decides the architecture, but its own special instructions (sm_90a) may be asked for.
-    if (option.owner == architecture && (option.value.ends_with(arch_ + "a") || option.value.ends_with(arch_ + "f"))) {
-      arch = arch_ + option.value.back();
-    }
-    const bool ours =
-        option.owner == both || option.owner == nvidia || (option.owner == nvcc && dialect == gpu::Dialect::nvcc);
-    if (ours) options.push_back(option.name == "-Xptxas" ? "--ptxas-options=" + option.value : option.text());
+  for (const char* variant : {"a", "f"}) {
+    if (mentions(join(given.architectures, " "), arch_ + variant)) arch = arch_ + variant;
   }
   options.push_back("-arch=" + arch);
-  for (const std::string& folder : include_folders(program)) options.push_back("-I" + folder);
   return options;
 }
 
 CompileResult PtxCompiler::compile(const Program& program) {
-  const Build built = build(program);
+  Build built = build(program);
   const std::vector<std::string> log = split(built.log, '\n');
-  CompileResult result{.log = without_report(log)};
+  CompileResult result{.log = without_report(log), .files_read = std::move(built.files_read)};
+  if (!makes_cubins()) {
+    PrunedPtx pruned = pruned_to(built.ptx, built.lowered);
+    if (!pruned.undefined.empty()) return undefined_function(program, pruned.undefined.front());
+    built.ptx = std::move(pruned.text);
+  }
   const std::string& image = makes_cubins() ? built.cubin : built.ptx;
   if (image.empty()) {
+    constexpr std::string_view unresolved = "Unresolved extern function '";
+    if (const std::size_t at = built.log.find(unresolved); at != std::string::npos)
+      return undefined_function(program, split(built.log.substr(at + unresolved.size()), '\'').front());
     result.status = is_over_a_limit(log) ? Status::too_large : Status::compile_error;
     return result;
   }

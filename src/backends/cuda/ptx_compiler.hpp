@@ -1,6 +1,7 @@
 // What NVRTC and nvcc have in common: their options, and what is read from their PTX and from ptxas's report.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,7 @@ class PtxCompiler : public Compiler {
     std::string ptx;
     std::string cubin;                 // Empty if the build failed, or stopped at PTX.
     std::vector<std::string> lowered;  // The program's kernels, then its symbols.
+    std::optional<std::vector<std::string>> files_read;
   };
 
   explicit PtxCompiler(std::string arch) : arch_(std::move(arch)) {}

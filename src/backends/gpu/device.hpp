@@ -12,14 +12,18 @@ namespace warpfit::gpu {
 
 // What a back end adds to its driver.
 struct DeviceServices {
-  std::function<std::unique_ptr<Compiler>()> make_compiler;  // For the gate's kernel.
-  std::function<std::optional<double>()> clock_fraction;     // May be empty.
+  std::function<std::unique_ptr<Compiler>()> make_compiler;                        // For the gate's kernel.
+  std::function<std::optional<double>()> clock_fraction;                           // May be empty.
+  std::function<std::vector<std::string>(const std::string&)> library_candidates;  // May be empty.
 };
 
 template <class Driver>
 class GpuEvent final : public Event {
  public:
-  explicit GpuEvent(Context<Driver>& context) : context_(context) {
+  GpuEvent(Context<Driver>& context, unsigned flags) : context_(context) {
+    // A runtime that is older than a flag refuses it.
+    context_.enter();
+    if (flags != 0 && driver().create_event.function(&handle_, flags) == Driver::success) return;
     context_.call(driver().create_event, &handle_, 0U);
   }
   GpuEvent(const GpuEvent&) = delete;
@@ -51,7 +55,8 @@ class GpuEvent final : public Event {
   typename Driver::EventHandle handle_ = nullptr;
 };
 
-// The gate's kernel and words. They are made at the first hold(), so a process that times nothing never pays for them.
+// The gate's kernel and words. They are made with the first timing event, so a process that times nothing never pays
+// for them.
 template <class Driver>
 class GateKernel {
  public:
@@ -173,7 +178,15 @@ class GpuDevice final : public Device {
   std::unique_ptr<Stream> create_stream() override {
     return std::make_unique<GpuStream<Driver>>(context_, [this]() -> GateKernel<Driver>& { return gate_kernel(); });
   }
-  std::unique_ptr<Event> create_event() override { return std::make_unique<GpuEvent<Driver>>(context_); }
+  std::unique_ptr<Event> create_event() override { return std::make_unique<GpuEvent<Driver>>(context_, 0U); }
+  std::unique_ptr<Event> create_timing_event() override {
+    gate_kernel();
+    return std::make_unique<GpuEvent<Driver>>(context_, Driver::timing_event);
+  }
+
+  std::vector<std::string> library_candidates(const std::string& name) const override {
+    return services_.library_candidates ? services_.library_candidates(name) : std::vector<std::string>();
+  }
 
   std::optional<double> clock_fraction() override {
     return services_.clock_fraction ? services_.clock_fraction() : std::nullopt;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "backends/gpu/options.hpp"
 #include "core/embedded.hpp"
 #include "core/text.hpp"
 #include "device/prelude.hpp"
@@ -23,9 +22,27 @@ void add(std::vector<SourceFile>& headers, std::string_view names, const std::st
   for (std::string& name : split(names, ' ')) headers.push_back({std::move(name), text});
 }
 
+bool is_run_time(Dialect dialect) { return dialect == Dialect::nvrtc || dialect == Dialect::hiprtc; }
+
+// One vendor's names for the other's runtime, so that a whole program's host code parses. It is never run.
+std::string runtime_names(std::string_view from, std::string_view to) {
+  constexpr std::string_view names =
+      "Error_t Success GetErrorString GetErrorName GetLastError PeekAtLastError Malloc MallocManaged MallocPitch "
+      "MallocAsync Free FreeAsync Memset MemsetAsync Memcpy MemcpyAsync Memcpy2D MemcpyToSymbol MemcpyFromSymbol "
+      "MemcpyKind MemcpyHostToHost MemcpyHostToDevice MemcpyDeviceToHost MemcpyDeviceToDevice MemcpyDefault MemGetInfo "
+      "HostRegister HostUnregister DeviceSynchronize DeviceReset SetDevice GetDevice GetDeviceCount "
+      "GetDeviceProperties DeviceGetAttribute Stream_t StreamCreate StreamCreateWithFlags StreamNonBlocking "
+      "StreamDefault StreamDestroy StreamSynchronize StreamWaitEvent Event_t EventCreate EventCreateWithFlags "
+      "EventRecord EventSynchronize EventElapsedTime EventDestroy OccupancyMaxActiveBlocksPerMultiprocessor";
+  std::string text;
+  for (const std::string& name : split(names, ' '))
+    text += fmt::format("#ifndef {0}{2}\n#define {0}{2} {1}{2}\n#endif\n", from, to, name);
+  return text;
+}
+
 std::vector<SourceFile> stand_ins(Dialect dialect) {
   std::vector<SourceFile> headers;
-  if (dialect != Dialect::nvcc) {
+  if (is_run_time(dialect)) {
     add(headers, "stdint.h cstdint inttypes.h cinttypes", include("warpfit_stdint.h"));
     add(headers, "math.h cmath stdlib.h cstdlib", include("warpfit_cmath.h"));
     add(headers, "algorithm", include("warpfit_algorithm.h"));
@@ -41,14 +58,21 @@ std::vector<SourceFile> stand_ins(Dialect dialect) {
   if (dialect == Dialect::hiprtc) {
     add(headers, "type_traits limits utility", include("warpfit_type_traits.h"));
     add(headers, "math_constants.h", include("warpfit_math_constants.h"));
-    add(headers, "hip/hip_runtime.h", include("warpfit_hip_names.h"));
+    add(headers, "hip/hip_runtime.h", include("warpfit_stdint.h") + include("warpfit_hip_names.h"));
     // hiprtc has all of these built in, and a second copy from disk would clash.
     add(headers,
         "cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h vector_types.h vector_functions.h "
         "cuda_fp16.h hip/hip_fp16.h hip/hip_vector_types.h",
         "\n");
+  } else if (dialect == Dialect::hipcc) {
+    add(headers, "math_constants.h", include("warpfit_math_constants.h"));
+    add(headers, "cuda_fp16.h", include("hip/hip_fp16.h"));
+    add(headers,
+        "cuda.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h vector_types.h vector_functions.h", "\n");
   } else {
-    add(headers, "hip/hip_runtime.h hip/hip_vector_types.h", include("warpfit_hip_on_cuda.h"));
+    const std::string host_side = dialect == Dialect::nvcc ? runtime_names("hip", "cuda") : "";
+    add(headers, "hip/hip_runtime.h hip/hip_runtime_api.h hip/hip_vector_types.h",
+        include("stdint.h") + include("warpfit_hip_on_cuda.h") + host_side);
     add(headers, "hip/hip_fp16.h", include("cuda_fp16.h"));
   }
   return headers;
@@ -72,12 +96,8 @@ bool asks_for_warp_size(const Program& program) {
 // On the command line, -DT=4 would also reach the header that each of these compilers reads first, and break it.
 std::string macro_lines(const Program& program) {
   std::string lines;
-  for (const Option& option : parse_options(program.options)) {
-    if (option.owner != Option::Owner::source) continue;
-    const std::size_t equals = option.value.find('=');
-    const std::string name = option.value.substr(0, equals);
-    const std::string value = equals == std::string::npos ? "1" : option.value.substr(equals + 1);
-    lines += option.name == "-D" ? fmt::format("#define {} {}\n", name, value) : fmt::format("#undef {}\n", name);
+  for (const CompilerOptions::Macro& macro : CompilerOptions::of(program).macros) {
+    if (!steers_system_headers(macro.name)) lines += macro.directive();
   }
   return lines;
 }
@@ -92,14 +112,29 @@ Sources sources_for(const Program& program, Dialect dialect) {
   for (SourceFile& header : stand_ins(dialect)) {
     if (!has_own(program, header.name)) sources.headers.push_back(std::move(header));
   }
-  if (dialect != Dialect::nvcc) sources.text = include("warpfit_basics.h");
-  if (dialect == Dialect::hiprtc) {
+  if (is_run_time(dialect)) sources.text = include("warpfit_basics.h");
+  if (dialect == Dialect::hipcc) {
+    sources.text = include("hip/hip_runtime.h") + runtime_names("cuda", "hip") +
+                   "#define cudaDeviceProp hipDeviceProp_t\n#define cudaMallocHost hipHostMalloc\n"
+                   "#define cudaFreeHost hipHostFree\n";
+  }
+  if (dialect == Dialect::hiprtc || dialect == Dialect::hipcc) {
     sources.text +=
         fmt::format("#define WARPFIT_MASK_LANES {}\n", asks_for_warp_size(program) ? "WARPFIT_WARP_SIZE" : "32");
     sources.text += include("warpfit_cuda_on_hip.h");
   }
   sources.text += macro_lines(program) + full_text(program);
   return sources;
+}
+
+std::vector<std::string> common_arguments(const Program& program, const CompilerOptions& options) {
+  std::vector<std::string> arguments = {"-std=" + options.standard};
+  if (options.no_warnings) arguments.emplace_back("-w");
+  for (const CompilerOptions::Macro& macro : options.macros) {
+    if (steers_system_headers(macro.name)) arguments.push_back(macro.option());
+  }
+  for (const std::string& folder : include_folders(program)) arguments.push_back("-I" + folder);
+  return arguments;
 }
 
 std::vector<std::string> address_variables(const Program& program) {

@@ -7,10 +7,11 @@
 #include <vector>
 
 #include "device/compiler.hpp"
+#include "device/compiler_options.hpp"
 
 namespace warpfit::gpu {
 
-enum class Dialect : std::uint8_t { nvrtc, nvcc, hiprtc };
+enum class Dialect : std::uint8_t { nvrtc, nvcc, hiprtc, hipcc };
 
 struct Sources {
   std::string text;
@@ -18,6 +19,10 @@ struct Sources {
 };
 
 Sources sources_for(const Program& program, Dialect dialect);
+
+// The options that every GPU compiler spells alike: the standard, the include folders and the macros that steer the
+// compiler's own headers. Other macros are in the text.
+std::vector<std::string> common_arguments(const Program& program, const CompilerOptions& options);
 
 // Declarations that make a compiler emit each of the program's kernels, then each of its symbols, and that hold their
 // addresses in the address_variables().

@@ -21,7 +21,7 @@ class RtcProgram {
       texts.push_back(header.text.c_str());
     }
     // The text names its own file in line marks. A fixed name here keeps paths out of the image.
-    check(rtc_.create(&handle_, sources.text.c_str(), "variant.cu", static_cast<int>(names.size()), texts.data(),
+    check(rtc_.create(&handle_, sources.text.c_str(), Rtc::source_name, static_cast<int>(names.size()), texts.data(),
                       names.data()));
   }
   RtcProgram(const RtcProgram&) = delete;

@@ -23,13 +23,15 @@ class HipBackend final : public gpu::GpuBackend<Driver> {
   std::string name() const override { return "hip"; }
 
   std::unique_ptr<Compiler> compiler(const DeviceInfo& target, const CompilerChoice& choice) override {
-    check_choice(choice, {"hiprtc"});
+    check_choice(choice, {"hiprtc", "hipcc"});
     // hiprtc aborts on a name that it does not know. The name of a device that the runtime drives is safe.
     if (target.index < 0 && !find_architecture(target.identity.arch)) {
       throw InputError(target.identity.arch + " is not an AMD architecture that warpfit knows");
     }
-    return make_compiler(target);
+    return choice.name == "hipcc" ? make_hipcc_compiler(target) : make_compiler(target);
   }
+
+  std::vector<std::string> fallback_compilers() const override { return {"hipcc"}; }
 
   std::vector<DeviceInfo> architectures() const override { return hip::architectures(); }
 

@@ -24,6 +24,9 @@ struct Driver {
   static constexpr Result success = hipSuccess;
   static constexpr Result not_ready = hipErrorNotReady;
   static constexpr unsigned non_blocking_stream = hipStreamNonBlocking;
+  // hipEventDisableSystemFence, which ROCm 5.2's header lacks. Without it, each event writes back and empties the
+  // caches.
+  static constexpr unsigned timing_event = 0x20000000;
   // Unless it is coherent, a running kernel need not see what the host writes.
   static constexpr unsigned mapped_memory = hipHostMallocMapped | hipHostMallocCoherent;
   static constexpr auto function_max_threads = HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;

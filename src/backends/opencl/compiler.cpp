@@ -5,10 +5,13 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "backends/opencl/compute_mode.hpp"
 #include "backends/opencl/pocl.hpp"
 #include "backends/opencl/pocl_header.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "device/compiler_options.hpp"
+#include "device/device.hpp"
 #include "device/prelude.hpp"
 #include "system/files.hpp"
 
@@ -18,14 +21,12 @@ namespace {
 namespace fs = std::filesystem;
 
 // Drivers split their options at spaces and disagree about quotes, so each folder is reached through a link.
-std::string include_options(const Program& program, const std::vector<std::string>& more,
-                            const TemporaryFolder& scratch) {
+std::string include_options(const Program& program, const TemporaryFolder& scratch) {
   write_headers(program.headers, scratch / "memory");
   std::string options = "-I " + scratch / "memory";
-  std::vector<std::string> folders = include_folders(program);
-  folders.insert(folders.end(), more.begin(), more.end());
+  const std::vector<std::string> folders = include_folders(program);
   for (std::size_t i = 0; i < folders.size(); ++i) {
-    std::string path = fs::absolute(folders[i]);
+    std::string path = folders[i];
     if (path.find(' ') != std::string::npos) {
       fs::create_directory_symlink(path, scratch / std::to_string(i));
       path = scratch / std::to_string(i);
@@ -35,20 +36,37 @@ std::string include_options(const Program& program, const std::vector<std::strin
   return options;
 }
 
-std::string build_options(const Program& program, const TemporaryFolder& scratch) {
-  std::string options = "-cl-kernel-arg-info";
-  std::vector<std::string> folders;
-  for (std::size_t i = 0; i < program.options.size(); ++i) {
-    std::string option = program.options[i];
-    if ((option == "-I" || option == "-D") && i + 1 < program.options.size()) option += program.options[++i];
-    if (option.starts_with("-I")) folders.push_back(option.substr(2));
-    if (option.ends_with("-use_fast_math")) options += " -cl-fast-relaxed-math";
-    if (option.starts_with("-cl-") || option.starts_with("-D") || option == "-w" || option == "-Werror") {
-      options += " " + option;
-    }
+// All but the include folders.
+std::vector<std::string> driver_options(const Program& program) {
+  const CompilerOptions given = CompilerOptions::of(program);
+  std::vector<std::string> options = given.opencl;
+  if (given.fast_math) options.emplace_back("-cl-fast-relaxed-math");
+  if (given.no_warnings) options.emplace_back("-w");
+  for (const CompilerOptions::Macro& macro : given.macros) {
+    if (macro.value) options.push_back(macro.option());
   }
-  return options + " " + include_options(program, folders, scratch);
+  return options;
 }
+
+std::string build_options(const Program& program, const TemporaryFolder& scratch) {
+  return fmt::format("-cl-kernel-arg-info {} {}", join(driver_options(program), " "),
+                     include_options(program, scratch));
+}
+
+// Drivers look for headers in the working folder first, where they would take the place of the tracked ones.
+class InFolder {
+ public:
+  explicit InFolder(const std::string& folder) { fs::current_path(folder); }
+  InFolder(const InFolder&) = delete;
+  InFolder& operator=(const InFolder&) = delete;
+  ~InFolder() {
+    std::error_code gone;
+    fs::current_path(previous_, gone);
+  }
+
+ private:
+  fs::path previous_ = fs::current_path();
+};
 
 std::string binary_of(cl_program program) {
   std::string image(query<std::size_t>(api().GetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
@@ -58,9 +76,18 @@ std::string binary_of(cl_program program) {
   return image;
 }
 
+std::string driver_identity(const DeviceInfo& info) {
+  return fmt::format("opencl {} ({})", info.driver, info.identity.name);
+}
+
 class DriverCompiler final : public Compiler {
  public:
-  DriverCompiler(cl_device_id device, DeviceInfo info) : session_(device), info_(std::move(info)) {
+  // For the process that also launches: no shortcuts that fork.
+  DriverCompiler(std::shared_ptr<const Session> session, DeviceInfo info)
+      : session_(std::move(session)), info_(std::move(info)) {}
+
+  DriverCompiler(cl_device_id device, DeviceInfo info)
+      : DriverCompiler(std::make_shared<const Session>(device), std::move(info)) {
     auto* platform = query<cl_platform_id>(api().GetDeviceInfo, device, CL_DEVICE_PLATFORM);
     if (!info_.identity.is_cpu ||
         query_text(api().GetPlatformInfo, platform, CL_PLATFORM_NAME) != "Portable Computing Language")
@@ -73,7 +100,7 @@ class DriverCompiler final : public Compiler {
     });
   }
 
-  std::string identity() const override { return fmt::format("opencl {} ({})", info_.driver, info_.identity.name); }
+  std::string identity() const override { return driver_identity(info_); }
 
   CompileResult compile(const Program& program) override {
     if (!program.symbols.empty()) {
@@ -83,7 +110,7 @@ class DriverCompiler final : public Compiler {
     }
     const TemporaryFolder scratch;
     const auto earlier = PoclCodeGenerator::program_folders();
-    const Built built = build_quickest(full_text(program), build_options(program, scratch));
+    const Built built = build_quickest(full_text(program), build_options(program, scratch), scratch);
     cl_program handle = built.program.get();
     CompileResult result{.log = log_of(built)};
     if (built.code == CL_INVALID_BUILD_OPTIONS)
@@ -122,19 +149,20 @@ class DriverCompiler final : public Compiler {
   Built build(const std::string& source, const std::string& options) const {
     const char* text = source.c_str();
     auto program = own("clCreateProgramWithSource", api().ReleaseProgram, [&](cl_int* code) {
-      return api().CreateProgramWithSource(session_.context.get(), 1, &text, nullptr, code);
+      return api().CreateProgramWithSource(session_->context.get(), 1, &text, nullptr, code);
     });
-    const cl_int code = api().BuildProgram(program.get(), 1, &session_.device, options.c_str(), nullptr, nullptr);
+    const cl_int code = api().BuildProgram(program.get(), 1, &session_->device, options.c_str(), nullptr, nullptr);
     return {std::move(program), code};
   }
 
   std::string log_of(const Built& built) const {
-    return query_text(api().GetProgramBuildInfo, built.program.get(), session_.device, CL_PROGRAM_BUILD_LOG);
+    return query_text(api().GetProgramBuildInfo, built.program.get(), session_->device, CL_PROGRAM_BUILD_LOG);
   }
 
   // A function that only an included file or a macro names shows up as an error. Any other error is left to a plain
   // build, so the shortened header is never to blame for a verdict.
-  Built build_quickest(const std::string& source, const std::string& options) {
+  Built build_quickest(const std::string& source, const std::string& options, const TemporaryFolder& scratch) {
+    const InFolder away(scratch.path());
     if (!pocl_header_) return build(source, options);
     pocl_header_->keep_those_in(source);
     for (;;) {
@@ -156,7 +184,7 @@ class DriverCompiler final : public Compiler {
     const Handle<cl_kernel> kernel = create_kernel(program, name);
     const auto ask = [&]<class Value>(Value /*type*/, cl_kernel_work_group_info property) {
       return static_cast<std::int64_t>(
-          query<Value>(api().GetKernelWorkGroupInfo, kernel.get(), session_.device, property));
+          query<Value>(api().GetKernelWorkGroupInfo, kernel.get(), session_->device, property));
     };
     return {.name = name,
             .lowered = name,
@@ -165,16 +193,63 @@ class DriverCompiler final : public Compiler {
             .max_threads = ask(std::size_t{}, CL_KERNEL_WORK_GROUP_SIZE)};
   }
 
-  Session session_;
+  std::shared_ptr<const Session> session_;
   DeviceInfo info_;
   std::optional<PoclHeader> pocl_header_;
   std::optional<PoclCodeGenerator> pocl_;
 };
 
+// An image that starts with this holds source: the text, options and include folders, then each header's name and text.
+constexpr std::string_view source_image_mark = "warpfit: OpenCL source";
+constexpr char image_separator = '\x1f';  // No source holds it.
+
+// Opens no context. The process that measures builds each variant as it loads it.
+class PostponingCompiler final : public Compiler {
+ public:
+  explicit PostponingCompiler(DeviceInfo info) : info_(std::move(info)) {}
+
+  std::string identity() const override { return driver_identity(info_); }
+
+  CompileResult compile(const Program& program) override {
+    // The hash of the headers is only there to tell images apart.
+    std::vector<std::string> parts = {std::string(source_image_mark) + program.includes_hash, full_text(program),
+                                      join(driver_options(program), "\n"), join(include_folders(program), "\n")};
+    for (const SourceFile& header : program.headers) parts.insert(parts.end(), {header.name, header.text});
+    CompileResult result{.binary = {.image = join(parts, std::string(1, image_separator))}};
+    for (const std::string& name : program.kernels) result.binary.kernels.push_back({.name = name, .lowered = name});
+    return result;
+  }
+
+  std::string listing(const Program& /*program*/, Listing /*kind*/) override {
+    throw JobError("OpenCL drivers give no listings");
+  }
+
+ private:
+  DeviceInfo info_;
+};
+
 }  // namespace
 
 std::unique_ptr<Compiler> make_compiler(cl_device_id device, const DeviceInfo& info) {
+  if (allows_one_context(info)) return std::make_unique<PostponingCompiler>(info);
   return std::make_unique<DriverCompiler>(device, info);
+}
+
+std::optional<Binary> built_if_postponed(const std::shared_ptr<const Session>& session, const DeviceInfo& info,
+                                         const Binary& binary) {
+  if (!binary.image.starts_with(source_image_mark)) return std::nullopt;
+  const std::vector<std::string> parts = split(binary.image, image_separator);
+  Program program{.language = Language::opencl,
+                  .source = {"the source", parts.at(1)},
+                  .include_dirs = split(parts.at(3), '\n'),
+                  .options = split(parts.at(2), '\n')};
+  std::erase(program.include_dirs, "");
+  for (std::size_t i = 4; i + 1 < parts.size(); i += 2) program.headers.push_back({parts[i], parts[i + 1]});
+  for (const KernelInfo& kernel : binary.kernels) program.kernels.push_back(kernel.name);
+  CompileResult result = DriverCompiler(session, info).compile(program);
+  if (result.status == Status::ok) return std::move(result.binary);
+  throw DeviceError(result.status == Status::too_large ? DeviceError::Kind::refused : DeviceError::Kind::build,
+                    result.log);
 }
 
 }  // namespace warpfit::opencl

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <utility>
 
+#include "backends/opencl/compiler.hpp"
 #include "backends/opencl/module.hpp"
 
 namespace warpfit::opencl {
@@ -187,20 +188,24 @@ class ClStream final : public Stream {
 
 class ClDevice final : public Device {
  public:
-  ClDevice(cl_device_id device, DeviceInfo info) : info_(std::move(info)), session_(device), addresses_(session_) {}
+  ClDevice(cl_device_id device, DeviceInfo info)
+      : info_(std::move(info)), session_(std::make_shared<const Session>(device)), addresses_(*session_) {}
 
   const DeviceInfo& info() const override { return info_; }
   std::unique_ptr<Memory> allocate(std::size_t bytes) override { return addresses_.allocate(bytes); }
   std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t bytes) override {
     return addresses_.allocate_pinned(bytes);
   }
-  std::unique_ptr<Module> load(const Binary& binary) override { return load_module(session_, binary, info_); }
-  std::unique_ptr<Stream> create_stream() override { return std::make_unique<ClStream>(session_, addresses_); }
+  std::unique_ptr<Module> load(const Binary& binary) override {
+    const std::optional<Binary> built = built_if_postponed(session_, info_, binary);
+    return load_module(*session_, built ? *built : binary, info_);
+  }
+  std::unique_ptr<Stream> create_stream() override { return std::make_unique<ClStream>(*session_, addresses_); }
   std::unique_ptr<Event> create_event() override { return std::make_unique<ClEvent>(); }
 
  private:
   DeviceInfo info_;
-  Session session_;
+  std::shared_ptr<const Session> session_;
   AddressSpace addresses_;
 };
 

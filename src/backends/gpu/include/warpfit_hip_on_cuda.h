@@ -17,3 +17,14 @@ __device__ inline int warpfit_any(int vote) { return __any_sync(__activemask(), 
 __device__ inline int warpfit_all(int vote) { return __all_sync(__activemask(), vote); }
 #define __any warpfit_any
 #define __all warpfit_all
+
+// Host code, which only nvcc reads, and which never runs.
+#ifndef __CUDACC_RTC__
+#define hipDeviceProp_t cudaDeviceProp
+#define hipHostMalloc cudaMallocHost
+#define hipHostFree cudaFreeHost
+#define HIP_KERNEL_NAME(...) __VA_ARGS__
+#define HIP_SYMBOL(name) name
+#define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...) \
+  kernel<<<grid, block, shared, stream>>>(__VA_ARGS__)
+#endif
