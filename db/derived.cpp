@@ -55,7 +55,7 @@ std::vector<Fallback> rank_family(Database& database, const StoredProblem& probl
   // means decoding every configuration, so it is done only when one of them is among the leaders.
   const auto is_current = [&](const Configuration& config) {
     const Configuration& defaults = record_for(problem, Origin::measured).defaults;
-    return with_parameters_of(defaults, config, problem.measured.has_value()) == config;
+    return with_parameters_of(defaults, config, true) == config;
   };
   if (!std::ranges::all_of(choices, is_current, &PortableChoice::config)) {
     std::map<std::int64_t, bool> known;

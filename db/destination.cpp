@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
@@ -9,6 +10,7 @@
 #include "core/text.hpp"
 #include "db/derived.hpp"
 #include "db/merge.hpp"
+#include "db/mounts.hpp"
 #include "db/schema.hpp"
 #include "system/files.hpp"
 #include "system/hash.hpp"
@@ -53,11 +55,26 @@ void require_writable(const std::string& path) {
 
 }  // namespace
 
-Destination::Destination(std::unique_ptr<Database> reader) : path_(reader->path()), database_(std::move(reader)) {}
+Destination::Destination(std::unique_ptr<Database> database)
+    : path_(database->path()), database_(std::move(database)) {}
 
 Destination::Destination(std::string path, Store::Notice notice)
     : path_(std::move(path)), notice_(std::move(notice)), folders_left_(spill_folders(path_)) {
   require_writable(path_);
+  if (const std::optional<std::string> mount = mount_with_local_locks(path_)) {
+    const std::string hazard = path_ + ": other nodes do not see file locks on " + *mount;
+    // The tasks of a job array are sure to write from several nodes at once.
+    if (environment_variable("SLURM_ARRAY_JOB_ID") || environment_variable("PBS_ARRAY_ID")) {
+      spill(hazard);
+      return;
+    }
+    static std::atomic<bool> warned = false;  // A command opens its store once for each run.
+    if (notice_ && !warned.exchange(true)) {
+      notice_(hazard +
+              ", so tuners on two nodes would damage this store\n"
+              "Give each node its own --db, and bring them together with `warpfit db merge`.");
+    }
+  }
   try {
     database_ = open_writer(path_);
   } catch (const SqlError& error) {

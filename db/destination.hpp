@@ -14,8 +14,8 @@ namespace warpfit::db {
 
 class Destination {
  public:
-  // For reading alone.
-  explicit Destination(std::unique_ptr<Database> reader);
+  // With no private file to fall back on.
+  explicit Destination(std::unique_ptr<Database> database);
   Destination(std::string path, Store::Notice notice);
 
   // The file in use.

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "core/text.hpp"
+#include "core/verified.hpp"
 #include "db/rank.hpp"
 
 namespace warpfit {
@@ -149,8 +150,9 @@ std::vector<std::string> Lookup::parameter_changes(const Configuration& config, 
                       value.text());
   }
   for (const auto& [name, value] : config) {
-    if (measured && !record_.defaults.empty() && record_.defaults.find(name) == nullptr) {
-      changes.push_back("the problem no longer has the parameter " + name);
+    if (!record_.defaults.empty() && record_.defaults.find(name) == nullptr) {
+      changes.push_back((measured ? "the problem no longer has the parameter " : "the problem has no parameter ") +
+                        name);
     } else if (definition_ && !lists_values({{name, value}})) {
       changes.push_back("the problem does not list " + name + "=" + value.text());
     }
@@ -184,7 +186,7 @@ Answer Lookup::describe(const Profile& profile, const Request& request) const {
   answer.reason = std::string(to_string(context.origin)) + " on " + context.device.name +
                   (context.size.empty() ? "" : " at " + context.size.text());
   if (context.timing == online_timing) {
-    answer.reason += "\nthe program tuned itself: warpfit did not verify its results, and the program must do that";
+    answer.reason += "\n" + std::string(unverified_remark);
   }
   mark_stale(answer, context_changes(context, request));
   mark_stale(answer, parameter_changes(profile.best.config, measured));

@@ -153,7 +153,7 @@ SELECT c.problem, c.device, c.arch, c.units, c.backend, c.size, p.config, p.time
        b.time_ms AS default_time_ms, b.time_ms / p.time_ms AS speedup, p.significant, p.objective, c.timing,
        c.compiler, c.driver, c.origin,
        s.other_source OR EXISTS (SELECT key FROM json_each(s.defaults) EXCEPT SELECT key FROM json_each(p.config))
-         OR (c.origin = 'measured' AND s.defaults IS NOT NULL AND s.defaults != '{}' AND
+         OR (s.defaults IS NOT NULL AND s.defaults != '{}' AND
              EXISTS (SELECT key FROM json_each(p.config) EXCEPT SELECT key FROM json_each(s.defaults))) AS stale,
        p.trials, p.created
 FROM profile p JOIN context c ON c.id = p.context JOIN context_state s ON s.id = c.id
@@ -227,12 +227,13 @@ void require_store(const std::string& path) {
   }
 }
 
-std::unique_ptr<Database> open_reader(const std::string& path, Migrations known) {
+std::unique_ptr<Database> open_reader(const std::string& path, Migrations known, std::chrono::milliseconds patience) {
   require_store(path);
   return with_locks_if_possible([&](Locks locks) {
     // SQLite falls back to reading where it may not write.
     const Access access = locks == Locks::used ? Access::read_write : Access::read;
     auto database = std::make_unique<Database>(file_uri(path, access, locks), path);
+    database->set_patience(patience);
     if (const std::size_t format = format_of(*database, known); format < known.size()) {
       auto copy = std::make_unique<Database>(Database::temporary, path);
       if (format > 0) database->read([&] { copy->copy_from(*database); });
@@ -244,9 +245,10 @@ std::unique_ptr<Database> open_reader(const std::string& path, Migrations known)
   });
 }
 
-std::unique_ptr<Database> open_writer(const std::string& path, Locks locks) {
+std::unique_ptr<Database> open_writer(const std::string& path, Locks locks, std::chrono::milliseconds patience) {
   refuse_folder(path);
   auto database = std::make_unique<Database>(file_uri(path, Access::create, locks), path);
+  database->set_patience(patience);
   format_of(*database, migrations());
   // A rollback journal, since WAL needs shared memory that NFS and Lustre do not give. It is kept between
   // transactions, since making and removing a file costs more than the rest of a commit, and removed at the end.

@@ -1,6 +1,7 @@
 // The store's format: how a file is recognised, opened, and brought up to date.
 #pragma once
 
+#include <chrono>
 #include <memory>
 #include <span>
 #include <string>
@@ -25,9 +26,11 @@ bool is_extended(Database& database);
 void require_store(const std::string& path);
 // Creates no file, and changes none but to roll back a write that was cut off. An older format is read through a
 // temporary copy.
-std::unique_ptr<Database> open_reader(const std::string& path, Migrations known = migrations());
+std::unique_ptr<Database> open_reader(const std::string& path, Migrations known = migrations(),
+                                      std::chrono::milliseconds patience = usual_patience);
 // Creates or upgrades the store.
-std::unique_ptr<Database> open_writer(const std::string& path, Locks locks = Locks::used);
+std::unique_ptr<Database> open_writer(const std::string& path, Locks locks = Locks::used,
+                                      std::chrono::milliseconds patience = usual_patience);
 
 // Without locks nobody writes, so reading without them is safe.
 template <class Open>

@@ -85,7 +85,7 @@ Database::Database(const std::string& uri, std::string path) : path_(std::move(p
 
 Database::~Database() {
   for (const auto& [sql, statement] : idle_statements_) sqlite3_finalize(statement);
-  patience_ = std::chrono::milliseconds(200);
+  patience_ = std::min(patience_, std::chrono::milliseconds(200));
   sqlite3_exec(handle_.get(), closing_script_, nullptr, nullptr, nullptr);
 }
 

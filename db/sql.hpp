@@ -95,6 +95,9 @@ enum class Locks : std::uint8_t { used, unused };
 // How SQLite is to open a file, whatever characters its path has.
 std::string file_uri(const std::string& path, Access access, Locks locks);
 
+// How long to wait for another process's lock. Ranking a million trials holds one for under a second.
+inline constexpr std::chrono::milliseconds usual_patience = std::chrono::minutes(1);
+
 // One connection, for one thread at a time.
 class Database {
  public:
@@ -123,7 +126,6 @@ class Database {
   void read(const std::function<void()>& work);
   void write(const std::function<void()>& work);
 
-  // How long to wait for another process's lock.
   void set_patience(std::chrono::milliseconds patience) { patience_ = patience; }
   void copy_from(Database& source);
   std::string bytes();
@@ -144,7 +146,7 @@ class Database {
   std::unique_ptr<sqlite3, Close> handle_;
   std::string path_;
   std::map<std::string, sqlite3_stmt*, std::less<>> idle_statements_;
-  std::chrono::milliseconds patience_ = std::chrono::minutes(1);
+  std::chrono::milliseconds patience_ = usual_patience;
   std::chrono::steady_clock::time_point waiting_since_;
   bool locks_fail_ = false;
   const char* closing_script_ = "";

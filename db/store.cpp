@@ -4,11 +4,13 @@
 #include <array>
 #include <chrono>
 #include <ctime>
+#include <filesystem>
 #include <set>
 
 #include "db/derived.hpp"
 #include "db/destination.hpp"
 #include "db/encoding.hpp"
+#include "db/merge.hpp"
 #include "db/schema.hpp"
 #include "db/writes.hpp"
 
@@ -77,6 +79,25 @@ Store Store::open_for_writing(const std::string& path, Notice notice) {
 }
 
 Store Store::open_for_reading(const std::string& path) { return Store(std::make_unique<State>(db::open_reader(path))); }
+
+Store Store::working_copy(const std::string& path, const std::string& problem) {
+  auto copy = std::make_unique<Database>(Database::in_memory, "the store in memory");
+  db::upgrade(*copy);
+  db::extend(*copy);
+  if (std::error_code error; !path.empty() && (std::filesystem::exists(path, error) || error)) {
+    const std::unique_ptr<Database> file = db::open_reader(path, db::migrations(), std::chrono::seconds(1));
+    copy->write([&] {
+      db::Merged ignored;
+      db::merge_problem(*copy, *file, problem, ignored);
+      db::derive_all(*copy, problem);
+    });
+  }
+  return Store(std::make_unique<State>(std::move(copy)));
+}
+
+Store Store::open_without_waiting(const std::string& path) {
+  return Store(std::make_unique<State>(db::open_writer(path, db::Locks::used, std::chrono::milliseconds(10))));
+}
 
 void Store::put_problem(const ProblemRecord& problem, Origin origin, const Size& cpu_size) {
   state_->write(problem.name, [&](Database& database) {

@@ -39,6 +39,11 @@ class Store {
   static Store open_for_writing(const std::string& path, Notice notice);
   // Creates nothing. A missing file is a JobError.
   static Store open_for_reading(const std::string& path);
+  // These two are for a tuner inside a running simulation, which must not be kept waiting. This is a store in memory
+  // with all that the file holds of one problem; it is empty if there is no file. It waits a second for a lock.
+  static Store working_copy(const std::string& path, const std::string& problem);
+  // As open_for_writing(), but it waits only 10 ms for a lock. A write that fails throws, and may be tried again.
+  static Store open_without_waiting(const std::string& path);
 
   Store(Store&&) noexcept;
   Store& operator=(Store&&) noexcept;

@@ -51,15 +51,16 @@ function(warpfit_tune name)
   set_target_properties(${name} PROPERTIES WARPFIT_SUBJECT "${subject}" WARPFIT_ALL ${arg_ALL})
 endfunction()
 
-# warpfit_apply(target {TUNING name | PROBLEM p [DB file] [DEVICE d] [SIZE k=v,...]} [HEADER file] [OPTIONS ...])
+# warpfit_apply(target {TUNING name | PROBLEM p [DB file] [DEVICE d] [SIZE k=v,...]} [HEADER file] [STRICT]
+#               [OPTIONS ...])
 # Exports a header, tuned.hpp unless named, onto the target's include path before each build. The file changes, and so
-# rebuilds the target, only when the values do.
+# rebuilds the target, only when the values do. With STRICT, a stale or untuned export fails the build.
 function(warpfit_apply target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "TUNING;PROBLEM;DB;DEVICE;SIZE;HEADER" "OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STRICT" "TUNING;PROBLEM;DB;DEVICE;SIZE;HEADER" "OPTIONS")
   if(NOT arg_TUNING)
     _warpfit_subject(subject warpfit_apply)
   elseif(arg_PROBLEM OR arg_DB OR arg_DEVICE OR arg_SIZE OR arg_UNPARSED_ARGUMENTS)
-    message(FATAL_ERROR "With TUNING, warpfit_apply() takes only HEADER and OPTIONS")
+    message(FATAL_ERROR "With TUNING, warpfit_apply() takes only HEADER, STRICT and OPTIONS")
   else()
     get_target_property(subject ${arg_TUNING} WARPFIT_SUBJECT)
     get_target_property(tunes_in_every_build ${arg_TUNING} WARPFIT_ALL)
@@ -68,6 +69,9 @@ function(warpfit_apply target)
     set(arg_HEADER tuned.hpp)
   endif()
   _warpfit_program(program)
+  if(arg_STRICT)
+    list(APPEND arg_OPTIONS --strict)
+  endif()
 
   set(include_folder "${CMAKE_CURRENT_BINARY_DIR}/warpfit_tuned/${target}")
   set(header "${include_folder}/${arg_HEADER}")

@@ -8,7 +8,11 @@ namespace {
 
 using TimesByLevel = std::map<char32_t, std::vector<double>>;
 
-double omega_squared(const TimesByLevel& groups) {
+// With one trial for each value, any parameter would seem to explain everything. The noise is estimated from the
+// trials beyond those, and one of them is no estimate.
+constexpr double fewest_spare_trials = 2;
+
+std::optional<double> omega_squared(const TimesByLevel& groups) {
   double count = 0;
   double mean = 0;
   for (const auto& [level, times] : groups) {
@@ -26,9 +30,9 @@ double omega_squared(const TimesByLevel& groups) {
     between += offsets * offsets / static_cast<double>(times.size());
   }
   const auto levels = static_cast<double>(groups.size());
+  if (count - levels < fewest_spare_trials) return std::nullopt;
   if (total == 0) return 0;
-  // With one trial for each value there is no noise to estimate.
-  const double noise = count > levels ? (total - between) / (count - levels) : 0;
+  const double noise = (total - between) / (count - levels);
   return std::clamp((between - (levels - 1) * noise) / (total + noise), 0.0, 1.0);
 }
 

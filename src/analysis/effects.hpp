@@ -1,6 +1,7 @@
 // Which parameters matter in one case, judged from the trials that there are.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "analysis/study.hpp"
@@ -17,8 +18,9 @@ struct LevelEffect {
 struct Effect {
   std::size_t factor = 0;
   // The share of the variance of log time that this parameter explains alone, from 0 to 1: omega squared, which
-  // unlike a plain ratio does not flatter a parameter that has many values and few trials.
-  double importance = 0;
+  // unlike a plain ratio does not flatter a parameter that has many values and few trials. It is unknown
+  // where too few trials share a value to tell the parameter's effect from everything else.
+  std::optional<double> importance;
   std::vector<LevelEffect> levels;  // Rising.
 
   // By the best time reached with the value.

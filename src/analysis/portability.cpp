@@ -3,6 +3,17 @@
 #include <set>
 
 namespace warpfit {
+namespace {
+
+std::map<std::string, std::set<ConfigId>> winners_by_problem(const Study& study) {
+  std::map<std::string, std::set<ConfigId>> winners;
+  for (const Case& one : study.cases) {
+    if (one.winner) winners[one.context.problem].insert(*one.winner);
+  }
+  return winners;
+}
+
+}  // namespace
 
 std::optional<PortableChoice> portable_choice(const Study& study) {
   PortableRanking ranking(study.cases.size());
@@ -21,10 +32,7 @@ std::optional<PortableChoice> portable_choice(const Study& study) {
 }
 
 std::vector<std::vector<ConfigId>> untried_winners(const Study& study) {
-  std::map<std::string, std::set<ConfigId>> winners;
-  for (const Case& one : study.cases) {
-    if (one.winner) winners[one.context.problem].insert(*one.winner);
-  }
+  auto winners = winners_by_problem(study);
   std::vector<std::vector<ConfigId>> untried;
   for (const Case& one : study.cases) {
     untried.emplace_back();
@@ -33,6 +41,17 @@ std::vector<std::vector<ConfigId>> untried_winners(const Study& study) {
     }
   }
   return untried;
+}
+
+std::vector<std::size_t> count_untried_winners(const Study& study) {
+  auto winners = winners_by_problem(study);
+  std::vector<std::size_t> counts;
+  for (const Case& one : study.cases) {
+    const std::set<ConfigId>& all = winners[one.context.problem];
+    counts.push_back(all.size());
+    for (const Observation& observation : one.observations) counts.back() -= all.count(observation.config);
+  }
+  return counts;
 }
 
 }  // namespace warpfit

@@ -14,5 +14,7 @@ std::optional<PortableChoice> portable_choice(const Study& study);
 
 // For each case, the other cases' winners that were never tried in it, each once.
 std::vector<std::vector<ConfigId>> untried_winners(const Study& study);
+// How many those are, in time that grows only with the trials.
+std::vector<std::size_t> count_untried_winners(const Study& study);
 
 }  // namespace warpfit

@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "analysis/effects.hpp"
 #include "analysis/portability.hpp"
 #include "core/embedded.hpp"
 #include "core/text.hpp"
+#include "core/verified.hpp"
 
 namespace warpfit {
 
@@ -53,7 +55,8 @@ Json effects_json(const Study& study, const Case& one) {
     for (const LevelEffect& level : effect.levels) {
       levels.push_back({{"level", std::uint32_t{level.level}}, {"best", level.best_ms}, {"median", level.median_ms}});
     }
-    json.push_back({{"factor", effect.factor}, {"importance", effect.importance}, {"levels", std::move(levels)}});
+    json.push_back(
+        {{"factor", effect.factor}, {"importance", or_null(effect.importance)}, {"levels", std::move(levels)}});
   }
   return json;
 }
@@ -65,6 +68,19 @@ Json failures_json(const Case& one) {
                     {"cause", group.cause},
                     {"example", group.example},
                     {"count", group.count}});
+  }
+  return json;
+}
+
+Json metrics_json(const Case& one) {
+  Json json = Json::array();
+  for (const auto& [name, metric] : one.metrics) {
+    std::string values;
+    for (const double value : metric.values) values += std::isfinite(value) ? fmt::format("{:.6g} ", value) : "- ";
+    json.push_back({{"name", name},
+                    {"values", trim(values)},
+                    {"maximised", or_null(metric.maximised)},
+                    {"winner", or_null(metric.winner)}});
   }
   return json;
 }
@@ -88,7 +104,13 @@ Json case_json(const Study& study, const Case& one, const std::string& label) {
           {"origin", to_string(context.origin)},
           {"timing", context.timing},
           {"compiler", context.compiler},
+          {"stale", one.stale},
+          {"remark", context.timing == online_timing ? unverified_remark : ""},
+          {"metrics", metrics_json(one)},
           {"winner", or_null(one.winner)},
+          {"winnerTime", one.profile && study.find(one.profile->best.config) == one.winner
+                             ? Json(one.profile->best.outcome.time_ms)
+                             : Json()},
           {"default", or_null(one.default_config)},
           {"confirmation", confirmation_json(one.profile)},
           {"effects", effects_json(study, one)},

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <limits>
 
+#include "core/objective.hpp"
 #include "core/text.hpp"
 
 namespace warpfit {
@@ -134,7 +136,24 @@ void StudyBuilder::add(const Trial& trial) {
   Case& current = study_.cases.back();
   if (!current.position.try_emplace(observation.config, current.observations.size()).second) return;
   current.observations.push_back(observation);
-  if (!outcome.ok()) count_failure(outcome, observation.config);
+  if (!outcome.ok()) return count_failure(outcome, observation.config);
+
+  // Another tuner's file may hold hundreds of profiler counters for each trial, which no page could show.
+  constexpr std::size_t most_metrics = 32;
+  for (const auto& [name, value] : outcome.metrics) {
+    if (!value.is_number() || (current.metrics.size() == most_metrics && !current.metrics.contains(name))) continue;
+    std::vector<double>& values = current.metrics[name].values;
+    values.resize(current.observations.size(), std::numeric_limits<double>::quiet_NaN());
+    values.back() = value.as_double();
+  }
+}
+
+void StudyBuilder::add_objective(const Profile& profile) {
+  const Objective objective = Objective::parse(profile.objective);
+  const auto column = study_.cases.back().metrics.find(objective.metric);
+  if (column == study_.cases.back().metrics.end()) return;
+  column->second.maximised = objective.maximise;
+  column->second.winner = intern(profile.best.config);
 }
 
 void StudyBuilder::sort_levels() {

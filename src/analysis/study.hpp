@@ -37,6 +37,13 @@ struct FailureCause {
   std::int64_t count = 0;
 };
 
+// A metric's value for each of a case's observations. It is NaN, or past the end, where a trial has none.
+struct MetricColumn {
+  std::vector<double> values;
+  std::optional<bool> maximised;   // As a stored profile's objective has it.
+  std::optional<ConfigId> winner;  // That profile's configuration.
+};
+
 // One problem on one device at one size.
 struct Case {
   Context context;
@@ -48,6 +55,8 @@ struct Case {
   // The profile's configuration, which was confirmed; else the fastest. Nothing if every trial failed.
   std::optional<ConfigId> winner;
   double best_ms = 0;
+  std::map<std::string, MetricColumn> metrics;
+  bool stale = false;  // Its trials are of the problem as it was.
 
   // Null if it was not tried here.
   const Observation* find(ConfigId config) const;
@@ -78,6 +87,9 @@ class StudyBuilder {
   void begin_case(const ProblemRecord& problem, const Context& context, std::optional<Profile> profile = {});
   // To the latest case, once for each configuration.
   void add(const Trial& trial);
+  // The latest case was also tuned for a metric. Call it after the case's trials.
+  void add_objective(const Profile& profile);
+  void mark_stale() { study_.cases.back().stale = true; }
   Study finish() &&;
 
  private:

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 
 #include "cli/command.hpp"
@@ -29,6 +30,21 @@ std::string case_line(const std::string& pattern, const std::vector<std::string>
   return fmt::format("    {}) words={} ;;\n", pattern, shell_quote(join(words, " ")));
 }
 
+// Some options take more words than can be listed, so these are the usual ones.
+std::vector<std::string> values_of(const OptionReference& option) {
+  const auto is = [&](const char* name) { return std::ranges::count(option.names, name) > 0; };
+  std::vector<std::string> values = option.choices;
+  if (!values.empty()) return values;
+  if (is("--device")) values = {"all", "cpu", "cuda", "hip", "opencl"};
+  if (is("--arch")) {
+    values.insert(values.end(), {"sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120", "gfx906",
+                                 "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"});
+  }
+  if (is("--compiler")) values = {"nvrtc", "nvcc", "hiprtc", "hipcc", "host"};
+  if (is("--objective")) values = {"time"};
+  return values;
+}
+
 std::string cases_of(const CommandReference& command) {
   std::string text;
   std::vector<std::string> options = {"--help"};
@@ -42,10 +58,8 @@ std::string cases_of(const CommandReference& command) {
     for (const std::string& name : option.names) {
       options.push_back(name);
       const std::string after = shell_quote(command.name + ":" + name + ":") + "*";
-      if (name == "--device") {
-        text += case_line(after, {"all", "cpu", "cuda", "hip", "opencl"});
-      } else if (!option.choices.empty()) {
-        text += case_line(after, option.choices);
+      if (const std::vector<std::string> values = values_of(option); !values.empty()) {
+        text += case_line(after, values);
       } else if (!option.value.empty()) {
         take_any_value.push_back(after);
       }

@@ -13,7 +13,8 @@ void print_effects(const Study& study) {
     Table table{.header = {"parameter", "variance explained", "best value", "worst value", "its best time"}};
     for (const Effect& effect : parameter_effects(study, study.cases[index])) {
       const Factor& factor = study.factors[effect.factor];
-      table.rows.push_back({factor.name, fmt::format("{:.0f}%", 100 * effect.importance),
+      table.rows.push_back({factor.name,
+                            effect.importance ? fmt::format("{:.0f}%", 100 * *effect.importance) : "too few trials",
                             factor.values[effect.best().level].text(), factor.values[effect.worst().level].text(),
                             fmt::format("{:.2f}x", effect.worst().best_ms / effect.best().best_ms)});
     }

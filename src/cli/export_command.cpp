@@ -8,6 +8,7 @@
 #include "cli/output.hpp"
 #include "cli/store_options.hpp"
 #include "core/text.hpp"
+#include "core/verified.hpp"
 #include "formats/exports/selection.hpp"
 #include "system/files.hpp"
 
@@ -45,16 +46,66 @@ Lookup untuned(const Problem& problem) {
                        .location = problem.location,
                        .default_size = problem.size,
                        .defaults = problem.space.defaults()};
-  return Lookup({.name = problem.name, .recorded = std::move(record)});
+  return Lookup({.name = problem.name, .recorded = std::move(record), .cpu_size = problem.cpu_size});
 }
 
-void report_weak_answers(const ExportedProblem& problem) {
-  for (const Selection& selection : problem.selections) {
+using Content = ExportFormat::Content;
+
+// What is stale or untuned in the exported file. --strict refuses each of these.
+std::vector<std::string> weaknesses_of(const ExportedProblem& problem, Content content) {
+  const bool lists_profiles = content == Content::listing && !problem.sizes_given && !problem.profiles.empty();
+  const bool holds_selections =
+      content != Content::records && !lists_profiles && (content != Content::snapshot || problem.profiles.empty());
+  const bool holds_profiles =
+      content == Content::table || content == Content::records || content == Content::snapshot || lists_profiles;
+  std::vector<std::string> found;
+  std::vector<const Profile*> mentioned;
+  for (const Selection& selection : holds_selections ? problem.selections : std::vector<Selection>()) {
     const std::string subject = problem.name() + ", for " + selection.basis;
-    if (selection.answer.stale) notice(subject + ": the profile is stale; tune it again");
-    if (selection.answer.match == MatchKind::defaults)
-      notice(subject + ": no profile applies, so it gets its defaults");
+    const Answer& answer = selection.answer;
+    if (answer.stale) found.push_back(subject + ": the profile is stale, because " + answer.stale_reason);
+    if (answer.match == MatchKind::defaults) found.push_back(subject + ": no profile applies, so it gets its defaults");
+    if (answer.profile != nullptr) mentioned.push_back(answer.profile);
   }
+  std::size_t stale = 0;
+  std::string example;
+  for (const Profile& profile : holds_profiles ? problem.profiles : std::vector<Profile>()) {
+    const auto is_this = [&](const Profile* other) {
+      return other->context == profile.context && other->objective == profile.objective;
+    };
+    const Answer answer = problem.lookup->describe(profile);
+    if (!answer.stale || std::ranges::any_of(mentioned, is_this) || ++stale > 1) continue;
+    const Context& context = profile.context;
+    example = fmt::format("the profile of {}{} is stale, because {}", context.device.name,
+                          context.size.empty() ? "" : " at " + context.size.text(), answer.stale_reason);
+  }
+  if (stale > 0) {
+    found.push_back(problem.name() + ": " + example +
+                    (stale > 1 ? fmt::format(" ({} more are stale too)", stale - 1) : ""));
+  }
+  return found;
+}
+
+// What the user should know of the exported configurations, though it is no reason to refuse them.
+void report_caveats(const ExportedProblem& problem, Content content) {
+  const auto is_online = [](const Profile& profile) { return profile.context.timing == online_timing; };
+  bool unverified =
+      content != Content::selections && content != Content::kernel && std::ranges::any_of(problem.profiles, is_online);
+  for (const Selection& selection : problem.selections) {
+    const Answer& answer = selection.answer;
+    unverified = unverified || (answer.profile != nullptr && is_online(*answer.profile));
+    for (const std::string& line : split(answer.reason, '\n')) {
+      if (answer.match != MatchKind::exact && line.starts_with("passed over")) notice(problem.name() + ": " + line);
+    }
+    if (answer.match == MatchKind::defaults && !problem.filter.allows_fallbacks() &&
+        !problem.filter.objective.empty()) {
+      notice(
+          fmt::format("`warpfit tune --objective {}` makes a profile for that objective; for another tuner's file, "
+                      "add --replay FILE",
+                      shell_quote(problem.filter.objective)));
+    }
+  }
+  if (unverified) notice(problem.name() + ": " + std::string(unverified_remark));
 }
 
 class ExportCommand : public Command {
@@ -68,6 +119,7 @@ class ExportCommand : public Command {
     options.list("--size", "K=V,...", sizes_, "The size to look up. Repeatable");
     options.list("--rename", "P=NAME", renames_, "Give a parameter your code's own name for it. Repeatable");
     options.flag("--or-defaults", or_defaults_, "Export a problem's defaults where it has not been tuned yet");
+    options.flag("--strict", strict_, "Fail, and write nothing, if the export would be stale or untuned");
     filter_.declare(options);
   }
 
@@ -82,13 +134,21 @@ class ExportCommand : public Command {
     const TemporaryFolder scratch;
     const Store store = or_defaults_ && !fs::exists(db_) ? Store::open_for_writing(scratch / "empty.db", notice)
                                                          : Store::open_for_reading(db_);
-    Export what{.store = store, .output = output_};
-    for (Lookup& lookup : lookups(store)) what.problems.push_back(select(store, std::move(lookup)));
+    Export what{.store = store, .output = output_, .notice = notice};
+    for (Lookup& lookup : lookups(store, format.content)) what.problems.push_back(select(store, std::move(lookup)));
     if (what.problems.empty()) throw JobError(db_ + " holds no problem to export; run `warpfit tune` first");
     what.renames = parse_renames(renames_, what.problems);
 
     const std::string content = format.write(what);
-    if (format.content == ExportFormat::Content::selections) std::ranges::for_each(what.problems, report_weak_answers);
+    std::vector<std::string> weaknesses;
+    for (const ExportedProblem& problem : what.problems) {
+      report_caveats(problem, format.content);
+      std::ranges::move(weaknesses_of(problem, format.content), std::back_inserter(weaknesses));
+    }
+    if (strict_ && !weaknesses.empty()) {
+      throw JobError(join(weaknesses, "\n") + "\n--strict refuses that, so nothing was written. Run `warpfit tune`.");
+    }
+    std::ranges::for_each(weaknesses, notice);
     write(content);
     return 0;
   }
@@ -109,7 +169,7 @@ class ExportCommand : public Command {
     }
   }
 
-  std::vector<Lookup> lookups(const Store& store) const {
+  std::vector<Lookup> lookups(const Store& store, Content content) const {
     std::vector<Lookup> found;
     std::vector<std::string> stored;
     const std::vector<ProblemRecord> records = store.problems();
@@ -121,7 +181,12 @@ class ExportCommand : public Command {
       }
     }
     if (stored.empty() && !problems_.empty()) return found;
-    for (const std::string& name : stored_problems(store, stored)) found.push_back(store.lookup(name));
+    for (const std::string& name : stored_problems(store, stored)) {
+      // A kernel is exported from the problem's file, so that file counts even if only the name was given.
+      if (content == Content::kernel)
+        stored.push_back(std::ranges::find(records, name, &ProblemRecord::name)->location);
+      found.push_back(held_lookup(store, name, stored, strict_));
+    }
     return found;
   }
 
@@ -137,10 +202,7 @@ class ExportCommand : public Command {
     ExportedProblem problem = select_for_export(store, lookup, choice);
 
     // The file may have moved since it was tuned, so one named now goes first.
-    std::string location = lookup->record().location;
-    for (const std::string& word : problems_) {
-      if (word != problem.name() && fs::is_regular_file(word) && problem_name(word) == problem.name()) location = word;
-    }
+    const std::string location = file_among(problems_, problem.name()).value_or(lookup->record().location);
     refuse_to_overwrite(location, "the problem's file");
     problem.load = [location, name = problem.name()] {
       if (location.empty()) throw InputError(name + " is a recording, and has no problem file or source");
@@ -165,6 +227,7 @@ class ExportCommand : public Command {
   std::vector<std::string> sizes_;
   std::vector<std::string> renames_;
   bool or_defaults_ = false;
+  bool strict_ = false;
   FilterOptions filter_;
 };
 

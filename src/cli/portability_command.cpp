@@ -23,6 +23,12 @@ double parse_loss(std::string_view text) {
   return value.as_double() / (is_percentage ? 100 : 1);
 }
 
+// The matrix grows with the square of the cases. A terminal holds this many columns,
+constexpr std::size_t most_matrix_columns = 24;
+// and with this many cases the JSON is already about 10 MB.
+constexpr std::size_t most_matrix_cases = 256;
+constexpr std::size_t most_gap_notices = 10;
+
 class PortabilityCommand : public Command {
  public:
   void declare(Options& options) override {
@@ -30,7 +36,8 @@ class PortabilityCommand : public Command {
                  "One problem, or several that share parameters. Default: the store's only one");
     study_.declare(options);
     options.text("--max-loss", "5%", max_loss_, "How much slower than its best the smallest set may leave a case");
-    options.flag("--advice", with_advice_, "Print the rank tests of every group of cases");
+    options.flag("--advice", with_advice_, "Explain which values help on average, by rank tests");
+    options.flag("--matrix", with_matrix_, "Show each winner in each case, however many cases there are");
     declare_format(options, format_);
   }
 
@@ -40,13 +47,15 @@ class PortabilityCommand : public Command {
     const std::vector<std::string> problems = stored_problems(store, problems_);
     if (problems_.empty() && problems.size() > 1)
       throw InputError("name a PROBLEM; the store has " + join(problems, ", "));
-    const Study study = load_study(store, comparable(study_.contexts(store, problems)), Detail::full);
+    const Study study = load_study(store, comparable(study_.contexts(store, problems)), problems_);
+    const std::size_t most_cases = format_ == "table" ? most_matrix_columns : most_matrix_cases;
     const PortabilityResult result{study,
                                    portable_choice(study),
                                    max_loss,
                                    smallest_cover(study, max_loss),
                                    analyse_specialisation(study),
-                                   untried_winners(study)};
+                                   count_untried_winners(study),
+                                   with_matrix_ || study.cases.size() <= most_cases};
     if (format_ == "json") {
       print_portability_json(result);
     } else if (format_ == "csv") {
@@ -54,6 +63,8 @@ class PortabilityCommand : public Command {
     } else {
       print_portability_text(result, with_advice_);
     }
+    if (!result.with_matrix)
+      notice(fmt::format("with over {} cases, each winner is shown only in its own; --matrix shows all", most_cases));
     say_what_is_missing(store, result);
     if (!result.portable) throw JobError("no configuration is portable: each one failed somewhere");
     return 0;
@@ -71,23 +82,27 @@ class PortabilityCommand : public Command {
 
   void say_what_is_missing(const Store& store, const PortabilityResult& result) const {
     const std::vector<std::string> labels = result.study.labels();
+    const std::vector<ProblemRecord> records = store.problems();
+    std::size_t gaps = 0;
     for (std::size_t index = 0; index < labels.size(); ++index) {
-      if (result.untried[index].empty()) continue;
+      if (result.untried_counts[index] == 0 || ++gaps > most_gap_notices) continue;
       const Context& context = result.study.cases[index].context;
-      const std::string location = store.lookup(context.problem).record().location;
+      const std::string& location = std::ranges::find(records, context.problem, &ProblemRecord::name)->location;
       const std::string command = fmt::format(
           "warpfit tune {} --fill-gaps --budget 1{}{} --db {}", location.empty() ? "PROBLEM" : shell_quote(location),
           context.device.backend.empty() ? "" : " --device " + context.device.backend,
           context.size.empty() ? "" : " --size " + shell_quote(context.size.text()), shell_quote(study_.db));
       notice(fmt::format("{} has not tried {} of the other winners. On that device, run: {}", labels[index],
-                         result.untried[index].size(), command));
+                         result.untried_counts[index], command));
     }
+    if (gaps > most_gap_notices) notice(fmt::format("{} more cases have such gaps", gaps - most_gap_notices));
   }
 
   std::vector<std::string> problems_;
   StudyOptions study_;
   std::string max_loss_ = "5%";
   bool with_advice_ = false;
+  bool with_matrix_ = false;
   std::string format_;
 };
 

@@ -1,5 +1,7 @@
 // `portability` for programs: JSON and CSV.
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "cli/output.hpp"
 #include "cli/portability_output.hpp"
@@ -45,6 +47,7 @@ Json portable_json(const PortabilityResult& result) {
   return {{"config", json_of(choice.config)},
           {"score", choice.score},
           {"worst_slowdown", choice.worst_slowdown},
+          {"stale", std::ranges::any_of(result.study.cases, &Case::stale)},
           {"complete", choice.measured == result.study.cases.size()},
           {"efficiency", efficiencies_json(result.study, result.study.find(choice.config).value())}};
 }
@@ -105,11 +108,10 @@ Json specialisation_json(const Study& study, const Specialisation& degree) {
 
 void print_portability_json(const PortabilityResult& result) {
   const Study& study = result.study;
-  Json json = {{"portable", portable_json(result)},
-               {"winners", Json::array()},
-               {"cover", cover_json(result)},
-               {"specialisation", Json::array()},
-               {"missing", Json::array()}};
+  Json json = {{"portable", portable_json(result)}, {"winners", Json::array()}, {"cover", cover_json(result)},
+               {"specialisation", Json::array()},   {"missing", Json::array()}, {"has_matrix", result.with_matrix}};
+  const auto untried =
+      result.with_matrix ? untried_winners(study) : std::vector<std::vector<ConfigId>>(study.cases.size());
   for (std::size_t index = 0; index < study.cases.size(); ++index) {
     const Case& one = study.cases[index];
     Json& winner = json["winners"].emplace_back(case_json(one));
@@ -117,8 +119,14 @@ void print_portability_json(const PortabilityResult& result) {
     winner["trials"] = one.observations.size();
     winner["config"] = config_json(study, one.winner);
     winner["time_ms"] = one.winner ? Json(one.find(*one.winner)->time_ms) : Json();
-    winner["efficiency"] = one.winner ? efficiencies_json(study, *one.winner) : Json::array();
-    for (const ConfigId config : result.untried[index]) {
+    winner["stale"] = one.stale;
+    winner["untried_winners"] = result.untried_counts[index];
+    winner["efficiency"] = Json::array();
+    if (one.winner) {
+      winner["efficiency"] =
+          result.with_matrix ? efficiencies_json(study, *one.winner) : Json::array({efficiency_json(one, *one.winner)});
+    }
+    for (const ConfigId config : untried[index]) {
       json["missing"].emplace_back(case_json(one))["config"] = config_json(study, config);
     }
   }
@@ -130,18 +138,20 @@ void print_portability_json(const PortabilityResult& result) {
 void print_portability_csv(const PortabilityResult& result) {
   const Study& study = result.study;
   Table table{.header = {"winner_of", "config", "problem", "device", "size", "status", "fraction"}};
-  const auto add_rows = [&](const std::string& name, ConfigId config) {
-    for (const Case& one : study.cases) {
+  const auto add_rows = [&](const std::string& name, ConfigId config, std::span<const Case> cases) {
+    for (const Case& one : cases) {
       const std::optional<double> efficiency = one.efficiency(config);
       table.rows.push_back({name, study.configuration(config).text(), one.context.problem, one.context.device.name,
                             one.context.size.text(), status_in(one, config),
                             efficiency ? short_number(*efficiency) : ""});
     }
   };
-  if (result.portable) add_rows("portable", study.find(result.portable->config).value());
+  if (result.portable) add_rows("portable", study.find(result.portable->config).value(), study.cases);
   const std::vector<std::string> labels = study.labels();
   for (std::size_t index = 0; index < labels.size(); ++index) {
-    if (const std::optional<ConfigId> winner = study.cases[index].winner) add_rows(labels[index], *winner);
+    const std::span cases(study.cases);
+    if (const std::optional<ConfigId> winner = cases[index].winner)
+      add_rows(labels[index], *winner, result.with_matrix ? cases : cases.subspan(index, 1));
   }
   print_table(table, "csv");
 }

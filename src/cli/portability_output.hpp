@@ -16,7 +16,8 @@ struct PortabilityResult {
   double max_loss = 0;
   Cover cover;
   std::vector<Specialisation> specialisations;
-  std::vector<std::vector<ConfigId>> untried;
+  std::vector<std::size_t> untried_counts;  // For each case, of the other cases' winners.
+  bool with_matrix = true;  // Each winner in each case. Without it, the output grows only in step with the cases.
 };
 
 void print_portability_json(const PortabilityResult& result);

@@ -1,6 +1,8 @@
 // `portability` for people.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/output.hpp"
 #include "cli/portability_output.hpp"
 #include "core/text.hpp"
@@ -21,6 +23,28 @@ std::string config_text(const Study& study, ConfigId config) {
   return (telling.empty() ? whole : telling).text();
 }
 
+// The first lines say what to ship. All that follows is the evidence.
+void print_recommendation(const PortabilityResult& result) {
+  const std::size_t set_size = result.cover.members.size();
+  if (!result.portable) {
+    if (set_size > 0)
+      print_text(fmt::format("Ship the set of {} configurations below, each for its own cases.", set_size));
+    return;
+  }
+  const PortableChoice& choice = *result.portable;
+  print_text("Ship " + config_text(result.study, result.study.find(choice.config).value()) +
+             " if one configuration must serve everywhere.");
+  if (choice.worst_slowdown > 1 + result.max_loss || choice.measured < result.study.cases.size()) {
+    print_text(
+        fmt::format("To stay within {:g}% of every best time, ship the set of {} below; an exported header or the "
+                    "runtime gives each case its own winner.",
+                    100 * result.max_loss, set_size));
+  }
+  if (std::ranges::any_of(result.study.cases, &Case::stale))
+    print_text("This rests on stale trials, so tune again first.");
+  print_text("");
+}
+
 void print_portable(const PortabilityResult& result) {
   if (!result.portable) return print_text("No configuration is portable: each one failed somewhere.");
   const PortableChoice& choice = *result.portable;
@@ -31,6 +55,21 @@ void print_portable(const PortabilityResult& result) {
                              ? fmt::format("over only the {} of {} cases in which it was tried", choice.measured, cases)
                          : cases == 1 ? "in the one case that is stored"
                                       : fmt::format("over {} cases", cases)));
+}
+
+void print_cases(const PortabilityResult& result) {
+  const Study& study = result.study;
+  const std::optional<ConfigId> portable = result.portable ? study.find(result.portable->config) : std::nullopt;
+  Table table{.header = {"", "case", "trials", "portable", "winner"}};
+  for (const std::string& label : study.labels()) {
+    const Case& one = study.cases[table.rows.size()];
+    const std::optional<double> efficiency = portable ? one.efficiency(*portable) : std::nullopt;
+    table.rows.push_back({std::to_string(table.rows.size() + 1), label, std::to_string(one.observations.size()),
+                          efficiency ? percent(*efficiency) : "-",
+                          one.winner ? config_text(study, *one.winner) : "every trial failed"});
+  }
+  print_text("\nSpeed of the portable configuration in each case, as a share of the best there (- was never tried):");
+  print_table(table, "table");
 }
 
 void print_matrix(const PortabilityResult& result) {
@@ -74,16 +113,17 @@ void print_cover(const PortabilityResult& result) {
 
 std::string degree_name(const Specialisation& degree) { return degree.by.empty() ? "nothing" : join(degree.by, ", "); }
 
-void print_degrees(const PortabilityResult& result) {
+void print_degrees(const PortabilityResult& result, bool with_advice) {
   const auto ratio = [](std::optional<double> value) { return value ? fmt::format("{:.2f}x", *value) : "-"; };
-  Table table{.header = {"specialised by", "groups", "cases measured", "slowdown at best", "slowdown by rank tests",
-                         "their speed-up"}};
+  Table table{.header = {"specialised by", "groups", "cases measured", "slowdown at best"}};
+  if (with_advice) table.header.insert(table.header.end(), {"slowdown by rank tests", "their speed-up on the default"});
   for (const Specialisation& degree : result.specialisations) {
     table.rows.push_back({degree_name(degree), std::to_string(degree.partitions.size()),
                           fmt::format("{} of {}", degree.measured, result.study.cases.size()),
                           ratio(degree.oracle_slowdown), ratio(degree.slowdown), ratio(degree.speedup)});
+    table.rows.back().resize(table.header.size());
   }
-  print_text("\nOne configuration for each group of cases (geometric means; the speed-up is on the default):");
+  print_text("\nWhat is lost with one configuration for each group of cases (geometric means):");
   print_table(table, "table");
 }
 
@@ -108,7 +148,7 @@ void print_advice(const Study& study, const Specialisation& degree) {
         .header = {"parameter", "baseline", "advice", "pairs", "median time ratio", "chance of a speed-up", "p"}};
     for (const Advice& advice : partition.advice)
       table.rows.push_back(advice_row(study.factors[advice.factor], advice));
-    print_text(degree.by.empty() ? "\nFor all cases (--advice shows every group):" : "\nFor " + partition.label + ":");
+    print_text(degree.by.empty() ? "\nFor all cases:" : "\nFor " + partition.label + ":");
     print_table(table, "table");
   }
 }
@@ -116,13 +156,16 @@ void print_advice(const Study& study, const Specialisation& degree) {
 }  // namespace
 
 void print_portability_text(const PortabilityResult& result, bool with_advice) {
+  print_recommendation(result);
   print_portable(result);
-  print_matrix(result);
+  (result.with_matrix ? print_matrix : print_cases)(result);
   print_cover(result);
-  print_degrees(result);
-  for (const Specialisation& degree : result.specialisations) {
-    if (with_advice || degree.by.empty()) print_advice(result.study, degree);
-  }
+  print_degrees(result, with_advice);
+  if (!with_advice) return;
+  print_text(
+      "\nThe rank tests below say which value of each parameter helps on average over the others. They explain, and\n"
+      "do not choose: parameters interact, so where they disagree with the configuration above, ship that.");
+  for (const Specialisation& degree : result.specialisations) print_advice(result.study, degree);
 }
 
 }  // namespace warpfit

@@ -1,7 +1,9 @@
 // warpfit query: the profiles in the store, or the one that answers for a device and size, or the trials.
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <filesystem>
 #include <set>
+#include <span>
 
 #include "cli/common_options.hpp"
 #include "cli/output.hpp"
@@ -9,7 +11,6 @@
 #include "cli/store_options.hpp"
 #include "core/objective.hpp"
 #include "core/text.hpp"
-#include "variants/catalog.hpp"
 
 namespace warpfit {
 namespace {
@@ -19,6 +20,22 @@ bool has_values(const Size& size, const Size& wanted) { return size.with(wanted)
 
 void require_known(const std::string& what, const std::string& name, const std::set<std::string>& known) {
   if (!name.empty() && !known.contains(name)) throw InputError(unknown_name(what, name, {known.begin(), known.end()}));
+}
+
+void require_metrics(const Store& store, const TrialListing& listing) {
+  std::vector<Objective> objectives = listing.front;
+  if (listing.top > 0 && !listing.objective.empty()) objectives.push_back(Objective::parse(listing.objective));
+  std::set<std::string> metrics{"time"};
+  const auto is_known = [&](const Objective& objective) { return metrics.contains(objective.metric); };
+  for (const TrialListing::Source& source : listing.contexts) {
+    if (std::ranges::all_of(objectives, is_known)) return;
+    store.for_each_trial(source.context, Detail::brief, [&](const Trial& trial) {
+      for (const auto& [name, value] : trial.outcome.metrics) metrics.insert(name);
+    });
+  }
+  for (const Objective& objective : objectives) {
+    if (!listing.contexts.empty()) require_known("metric", objective.metric, metrics);
+  }
 }
 
 class QueryCommand final : public Command {
@@ -33,18 +50,22 @@ class QueryCommand final : public Command {
     options.flag("--explain", explain_, "Say why each profile answered, with its evidence");
     options.flag("--trials", trials_, "List trials in place of profiles");
     options.integer("--top", top_, 1, "List the N best trials of each device and size");
+    options.text("--front", "M,M...", front_,
+                 "List the trials that no other beats on all of these objectives, such as time,min:energy_j");
     options.choice("--status", status_, {"ok", "compile_error", "too_large", "wrong_result", "crash", "timeout"},
                    "List the trials with this status");
     declare_format(options, format_);
   }
 
   int run() override {
-    const bool listing_trials = trials_ || top_ || !status_.empty();
+    const bool listing_trials = trials_ || top_ || !status_.empty() || !front_.empty();
+    if (!front_.empty() && (top_ || !status_.empty())) throw InputError("--front does not go with --top or --status");
     if (listing_trials && explain_)
       throw InputError("--explain is for profiles, and does not go with a list of trials");
     const Store store = Store::open_for_reading(db_);
     std::vector<Lookup> lookups;
-    for (const std::string& name : stored_problems(store, problems_)) lookups.push_back(store.lookup(name));
+    for (const std::string& name : stored_problems(store, problems_))
+      lookups.push_back(held_lookup(store, name, problems_));
     check_filters(store, lookups);
 
     if (listing_trials) {
@@ -53,15 +74,34 @@ class QueryCommand final : public Command {
     }
     std::vector<QueryRow> rows;
     for (const Lookup& lookup : lookups) add_answers(store, lookups, lookup, rows);
+    const bool unanswered = withhold_failed(rows);
     print_answers(rows, format_, explain_);
     if (rows.empty())
       throw JobError(db_ + " has no such profile; `warpfit tune` makes one, and resumes a run that was cut off");
-    return 0;
+    return unanswered ? 1 : 0;
   }
 
  private:
   std::vector<std::string> device_words() const {
     return devices_.empty() ? std::vector<std::string>{"all"} : devices_;
+  }
+
+  // Returns whether that left a device and size that were asked for with no answer at all.
+  static bool withhold_failed(std::vector<QueryRow>& rows) {
+    bool unanswered = false;
+    std::erase_if(rows, [&](const QueryRow& row) {
+      const Answer& answer = row.answer;
+      if (answer.failure == nullptr) return false;
+      const Context& failed = answer.failure->context;
+      notice(
+          fmt::format("{} on {}{}: the {} is left out, because it gave {} there", failed.problem, failed.device.name,
+                      failed.size.empty() ? "" : " at " + failed.size.text(),
+                      answer.profile != nullptr ? "profile for " + answer.profile->objective : "default configuration",
+                      to_string(answer.failure->status)));
+      unanswered = unanswered || answer.profile == nullptr;
+      return true;
+    });
+    return unanswered;
   }
 
   static std::set<std::string> size_names(const Lookup& lookup) {
@@ -91,7 +131,8 @@ class QueryCommand final : public Command {
       }
     }
     require_known("compiler", filter.compiler, compilers);
-    if (!filter.objective.empty()) require_known("metric", Objective::parse(filter.objective).metric, metrics);
+    // A list of trials checks its metrics against the trials, which may have more than the profiles do.
+    if (!filter.objective.empty() && !top_) require_known("metric", Objective::parse(filter.objective).metric, metrics);
     for (const Size& size : parse_sizes(sizes_)) {
       for (const auto& [name, value] : size) {
         if (!lookups.empty()) require_known("size", name, sizes);
@@ -110,29 +151,9 @@ class QueryCommand final : public Command {
     return sizes;
   }
 
-  // The source as it is now, where that is at hand: a file that was named, or this program's own built-in.
-  std::string fingerprint_now(const Lookup& lookup) const {
-    if (!lookup.stored().measured) return "";
-    const ProblemRecord& record = lookup.record();
-    for (const std::string& word : problems_) {
-      if (word == record.name || !std::filesystem::is_regular_file(word) || problem_name(word) != record.name) continue;
-      try {
-        return fingerprint(load_problem(word));
-      } catch (const InputError& error) {
-        // A login node may lack the program or the data.
-        notice(std::string("cannot tell whether the source has changed: ") + error.what());
-      }
-    }
-    const std::optional<Problem> builtin = builtin_problem(record.location);
-    return builtin ? fingerprint(*builtin) : "";
-  }
-
-  Request request_for(const Lookup& lookup) const {
+  Request usual_request() const {
     const bool has_version = compiler_kind(filter_.compiler) != filter_.compiler;
-    return {.filter = filter_.filter(),
-            .driver = driver_,
-            .compiler = has_version ? filter_.compiler : "",
-            .fingerprint = fingerprint_now(lookup)};
+    return {.filter = filter_.filter(), .driver = driver_, .compiler = has_version ? filter_.compiler : ""};
   }
 
   // A problem falls back for a device that it was not tuned on if it was named, or if no problem has that device.
@@ -150,9 +171,22 @@ class QueryCommand final : public Command {
     return devices;
   }
 
+  // If the file's default size has changed, the profile that now answers for it is listed as that answer.
+  static void mark_new_default_size(const Lookup& lookup, const Request& request, std::span<QueryRow> rows) {
+    const std::optional<ProblemRecord>& tuned = lookup.stored().measured;
+    if (!tuned || tuned->default_size == lookup.record().default_size) return;
+    const Answer answer = lookup.find(request);
+    for (QueryRow& row : rows) {
+      if (row.answer.profile != answer.profile || answer.match == MatchKind::exact) continue;
+      notice(fmt::format("{} now has the default size {}, which was not tuned on {}", lookup.stored().name,
+                         answer.size.text(), request.device.name));
+      row.answer = answer;
+    }
+  }
+
   void add_answers(const Store& store, const std::vector<Lookup>& all, const Lookup& lookup,
                    std::vector<QueryRow>& rows) const {
-    Request request = request_for(lookup);
+    Request request = usual_request();
     const std::vector<Size> sizes = sizes_for(lookup);
     for (const DeviceIdentity& device : devices_for(store, all, lookup)) {
       request.device = device;
@@ -177,6 +211,7 @@ class QueryCommand final : public Command {
         };
         return order(*a.answer.profile) < order(*b.answer.profile);
       });
+      mark_new_default_size(lookup, request, std::span(rows).subspan(static_cast<std::size_t>(first)));
     }
   }
 
@@ -185,12 +220,15 @@ class QueryCommand final : public Command {
     TrialListing listing{.status = parse_status(status_),
                          .top = static_cast<std::size_t>(top_.value_or(0)),
                          .objective = filter.objective};
+    for (const std::string& text : front_.empty() ? std::vector<std::string>() : split(front_, ',')) {
+      listing.front.push_back(Objective::parse(text));
+    }
     std::vector<DeviceIdentity> devices;
     for (const std::string& word : device_words()) {
       std::ranges::copy(devices_named(word, store.devices()), std::back_inserter(devices));
     }
     for (const Lookup& lookup : lookups) {
-      const Request request = request_for(lookup);
+      const Request request = usual_request();
       const std::vector<Size> sizes = sizes_for(lookup);
       std::vector<TrialListing::Source> own;
       for (const auto& [context, count] : store.contexts(lookup.stored().name)) {
@@ -198,7 +236,7 @@ class QueryCommand final : public Command {
             std::ranges::any_of(sizes, [&](const Size& size) { return has_values(context.size, size); });
         if (count == 0 || !at_size || !filter.allows(context) || std::ranges::count(devices, context.device) == 0)
           continue;
-        own.push_back({context, lookup.is_stale(context, request)});
+        own.push_back({context, lookup.is_stale(context, request), &lookup});
       }
       // The best trials of old source are not the best trials, unless there are no others.
       for (const TrialListing::Source& source : own) {
@@ -206,9 +244,11 @@ class QueryCommand final : public Command {
           return !other.stale && other.context.device == source.context.device &&
                  other.context.size == source.context.size;
         };
-        if (!top_ || !source.stale || std::ranges::none_of(own, replaces)) listing.contexts.push_back(source);
+        if ((!top_ && front_.empty()) || !source.stale || std::ranges::none_of(own, replaces))
+          listing.contexts.push_back(source);
       }
     }
+    require_metrics(store, listing);
     return print_trials(store, listing, format_);
   }
 
@@ -222,6 +262,7 @@ class QueryCommand final : public Command {
   bool trials_ = false;
   std::optional<std::int64_t> top_;
   std::string status_;
+  std::string front_;
   std::string format_;
 };
 

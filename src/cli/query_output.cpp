@@ -2,13 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "analysis/front.hpp"
 #include "cli/effects_summary.hpp"
 #include "cli/output.hpp"
 #include "core/objective.hpp"
 #include "core/text.hpp"
+#include "core/verified.hpp"
 
 namespace warpfit {
 namespace {
@@ -36,6 +39,9 @@ std::optional<double> speedup_of(const Profile& profile) {
   return profile.baseline->outcome.time_ms / profile.best.outcome.time_ms;
 }
 
+// The profile whose figures belong to the answer. There is none if the problem has since gained or lost a parameter.
+const Profile* timed_profile(const Answer& answer) { return answer.was_run ? answer.profile : nullptr; }
+
 // The device and size are those of the profile that answered, to which the time belongs.
 Context context_of(const QueryRow& row) {
   if (row.answer.profile != nullptr) return row.answer.profile->context;
@@ -53,6 +59,7 @@ void add_conditions(Json& json, const Context& context) {
   json["compiler"] = context.compiler;
   json["timing"] = context.timing;
   json["origin"] = to_string(context.origin);
+  json["verified"] = is_verified(context);
   json["arch"] = context.device.arch;
   json["units"] = context.device.units;
   json["driver"] = context.driver;
@@ -78,7 +85,7 @@ std::vector<std::string> explanation(const Answer& answer) {
     lines.push_back(
         fmt::format("portability score {:.4f}, worst slowdown {:.2f}x", fallback->score, fallback->worst_slowdown));
   }
-  if (answer.profile == nullptr) return lines;
+  if (timed_profile(answer) == nullptr) return lines;
   const Profile& profile = *answer.profile;
   lines.push_back(
       fmt::format("best of {} trials by {}: {}", profile.trials, profile.objective, describe(profile.best.outcome)));
@@ -102,19 +109,21 @@ Json json_of(const QueryRow& row, bool explain) {
   const Answer& answer = row.answer;
   const Profile* profile = answer.profile;
   Json json = json_of(context_of(row), answer.config);
-  json["time_ms"] = profile != nullptr ? or_null(time_of(profile->best.outcome)) : Json();
+  const Profile* timed = timed_profile(answer);
+  json["time_ms"] = timed != nullptr ? or_null(time_of(timed->best.outcome)) : Json();
   json["match"] = to_string(answer.match);
   json["stale"] = answer.stale;
   for (const char* key : {"objective", "compiler", "timing", "origin"}) json[key] = nullptr;
   if (profile != nullptr) {
     json["objective"] = profile->objective;
     add_conditions(json, profile->context);
-    json["metrics"] = warpfit::json_of(profile->best.outcome.metrics);
-    json["speedup"] = or_null(speedup_of(*profile));
-    json["significant"] = profile->significant;
+    json["metrics"] = warpfit::json_of(timed != nullptr ? timed->best.outcome.metrics : NamedValues());
+    json["speedup"] = timed != nullptr ? or_null(speedup_of(*timed)) : Json();
+    json["significant"] = timed != nullptr && timed->significant;
     json["trials"] = profile->trials;
     json["created"] = profile->created;
   }
+  if (answer.stale) json["why_stale"] = answer.stale_reason;
   if (const Fallback* fallback = answer.fallback) {
     json["objective"] = "time";
     json["score"] = fallback->score;
@@ -131,13 +140,13 @@ std::vector<std::string> csv_row(const QueryRow& row) {
   const Answer& answer = row.answer;
   const Context context = context_of(row);
   std::vector<std::string> cells{context.problem, name_of(context.device), context.size.text(), answer.config.text()};
-  const Profile none;
-  const Profile& profile = answer.profile != nullptr ? *answer.profile : none;
+  const Profile* timed = timed_profile(answer);
   const bool found = answer.profile != nullptr;
-  cells.insert(cells.end(),
-               {found ? number(time_of(profile.best.outcome), "csv") : "", std::string(to_string(answer.match)),
-                Value(answer.stale).text(), found ? profile.objective : "", context.compiler, context.timing,
-                found ? std::string(to_string(context.origin)) : "", number(speedup_of(profile), "csv")});
+  cells.insert(
+      cells.end(),
+      {timed != nullptr ? number(time_of(timed->best.outcome), "csv") : "", std::string(to_string(answer.match)),
+       Value(answer.stale).text(), found ? answer.profile->objective : "", context.compiler, context.timing,
+       found ? std::string(to_string(context.origin)) : "", timed != nullptr ? number(speedup_of(*timed), "csv") : ""});
   return cells;
 }
 
@@ -150,16 +159,19 @@ std::string notes_on(const Answer& answer) {
   if (const Profile* profile = answer.profile) {
     const Context& context = profile->context;
     if (context.origin != Origin::measured) notes.emplace_back(to_string(context.origin));
-    if (context.origin == Origin::measured && unusualness(context) > 0) {
+    if (context.timing == online_timing) {
+      notes.emplace_back("online, unverified");
+    } else if (context.origin == Origin::measured && unusualness(context) > 0) {
       notes.push_back(context.timing + ", " + compiler_kind(context.compiler));
     }
+    if (context.compiler.find("emulator") != std::string::npos) notes.emplace_back("an emulator's time");
     if (profile->objective != "time") notes.push_back(profile->objective);
   }
   return join(notes, ", ");
 }
 
 std::vector<std::string> table_row(const QueryRow& row) {
-  const Profile* profile = row.answer.profile;
+  const Profile* profile = timed_profile(row.answer);
   const std::optional<double> speedup = profile != nullptr ? speedup_of(*profile) : std::nullopt;
   const std::string notes = notes_on(row.answer);
   const Context context = context_of(row);
@@ -172,9 +184,38 @@ std::vector<std::string> table_row(const QueryRow& row) {
           row.answer.config.text(" ")};
 }
 
+// Trials from before the problem gained or lost a parameter are stale, though their source is not.
+bool is_stale_trial(const TrialListing::Source& source, const Trial& trial) {
+  return source.stale ||
+         (source.context.origin == Origin::measured && source.lookup->is_stale(source.context, trial.config));
+}
+
+std::vector<Trial> front_of(const Store& store, const TrialListing::Source& source,
+                            const std::vector<Objective>& objectives) {
+  ParetoFront<Trial> fresh;
+  ParetoFront<Trial> stale;
+  store.for_each_trial(source.context, Detail::brief, [&](Trial&& trial) {
+    std::vector<double> costs;
+    for (const Objective& objective : objectives) {
+      if (const std::optional<double> cost = objective.cost(trial.outcome)) costs.push_back(*cost);
+    }
+    if (costs.size() == objectives.size())
+      (is_stale_trial(source, trial) ? stale : fresh).add(std::move(costs), std::move(trial));
+  });
+  std::vector<Trial> trials = std::move(fresh).members();
+  if (trials.empty()) trials = std::move(stale).members();
+  std::ranges::stable_sort(trials, {}, [](const Trial& trial) { return trial.outcome.time_ms; });
+  return trials;
+}
+
 // Times of different contexts are never ranked against each other.
-void visit_trials(const Store& store, const TrialListing& listing, const Context& context,
+void visit_trials(const Store& store, const TrialListing& listing, const TrialListing::Source& source,
                   const std::function<void(Trial&&)>& visit) {
+  const Context& context = source.context;
+  if (!listing.front.empty()) {
+    for (Trial& trial : front_of(store, source, listing.front)) visit(std::move(trial));
+    return;
+  }
   const Objective objective = listing.objective.empty() ? Objective() : Objective::parse(listing.objective);
   if (listing.top > 0 && objective.is_time() && !listing.status) {
     for (Trial& trial : store.fastest_trials(context, static_cast<std::int64_t>(listing.top))) visit(std::move(trial));
@@ -198,12 +239,13 @@ void visit_trials(const Store& store, const TrialListing& listing, const Context
 std::size_t print_trials_as_json(const Store& store, const TrialListing& listing) {
   std::size_t count = 0;
   fmt::print("[");
-  for (const auto& [context, stale] : listing.contexts) {
-    visit_trials(store, listing, context, [&](const Trial& trial) {
+  for (const TrialListing::Source& source : listing.contexts) {
+    const Context& context = source.context;
+    visit_trials(store, listing, source, [&](const Trial& trial) {
       Json json = json_of(context, trial.config);
       json["status"] = to_string(trial.outcome.status);
       json["time_ms"] = or_null(time_of(trial.outcome));
-      json["stale"] = stale;
+      json["stale"] = is_stale_trial(source, trial);
       add_conditions(json, context);
       json["metrics"] = warpfit::json_of(trial.outcome.metrics);
       json["cut_short"] = trial.outcome.cut_short;
@@ -221,12 +263,14 @@ std::size_t print_trials_as_csv(const Store& store, const TrialListing& listing)
   const auto print_line = [](std::vector<std::string> cells) { print_table({.header = std::move(cells)}, "csv"); };
   print_line(
       {"problem", "device", "size", "config", "status", "time_ms", "stale", "compiler", "timing", "origin", "metrics"});
-  for (const auto& [context, stale] : listing.contexts) {
-    visit_trials(store, listing, context, [&](const Trial& trial) {
+  for (const TrialListing::Source& source : listing.contexts) {
+    const Context& context = source.context;
+    visit_trials(store, listing, source, [&](const Trial& trial) {
       const Outcome& outcome = trial.outcome;
       print_line({context.problem, context.device.name, context.size.text(), trial.config.text(),
-                  std::string(to_string(outcome.status)), number(time_of(outcome), "csv"), Value(stale).text(),
-                  context.compiler, context.timing, std::string(to_string(context.origin)), outcome.metrics.text()});
+                  std::string(to_string(outcome.status)), number(time_of(outcome), "csv"),
+                  Value(is_stale_trial(source, trial)).text(), context.compiler, context.timing,
+                  std::string(to_string(context.origin)), outcome.metrics.text()});
       ++count;
     });
   }
@@ -246,18 +290,19 @@ std::string remark_on(const Outcome& outcome) {
 
 std::size_t print_trials_as_tables(const Store& store, const TrialListing& listing) {
   std::size_t count = 0;
-  for (const auto& [context, stale] : listing.contexts) {
+  for (const TrialListing::Source& source : listing.contexts) {
+    const Context& context = source.context;
     Table table{.header = {"config", "status", "time_ms", ""}};
     StudyBuilder study;
     study.begin_case({}, context);
-    visit_trials(store, listing, context, [&](const Trial& trial) {
-      if (listing.top == 0) study.add(trial);
+    visit_trials(store, listing, source, [&](const Trial& trial) {
+      if (listing.top == 0 && listing.front.empty()) study.add(trial);
       table.rows.push_back({trial.config.text(" "), std::string(to_string(trial.outcome.status)),
                             number(time_of(trial.outcome), "table"), remark_on(trial.outcome)});
     });
     if (table.rows.empty()) continue;
     std::vector<std::string> notes{std::string(to_string(context.origin)), context.timing, context.compiler,
-                                   stale ? "stale" : ""};
+                                   source.stale ? "stale" : "", context.timing == online_timing ? "unverified" : ""};
     std::erase(notes, "");
     print_text(fmt::format("{}{} on {}{} ({})", count == 0 ? "" : "\n", context.problem, context.device.name,
                            context.size.empty() ? "" : " at " + context.size.text(), join(notes, ", ")));
@@ -296,6 +341,8 @@ void print_answers(const std::vector<QueryRow>& rows, const std::string& format,
     for (const QueryRow& row : rows) table.rows.push_back(table_row(row));
     print_table(table, format);
   }
+  const auto is_online = [](const QueryRow& row) { return context_of(row).timing == online_timing; };
+  if (!explain && std::ranges::any_of(rows, is_online)) notice("online profiles: " + std::string(unverified_remark));
 }
 
 std::size_t print_trials(const Store& store, const TrialListing& listing, const std::string& format) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/objective.hpp"
 #include "db/store.hpp"
 
 namespace warpfit {
@@ -22,12 +23,14 @@ struct TrialListing {
   struct Source {
     Context context;
     bool stale = false;
+    const Lookup* lookup = nullptr;
   };
 
   std::vector<Source> contexts;
   std::optional<Status> status;
   std::size_t top = 0;  // Unless 0, so many of each context's best by `objective`, in place of all in the order tried.
   std::string objective;
+  std::vector<Objective> front;  // Unless empty, only the trials that no other beats on all of these.
 };
 
 // Returns how many it printed.

@@ -29,7 +29,7 @@ class ReportCommand : public Command {
     for (auto first = contexts.begin(); first != contexts.end();) {
       const auto last =
           std::find_if(first, contexts.end(), [&](const Context& next) { return next.problem != first->problem; });
-      report.add(load_study(store, {first, last}, Detail::full));
+      report.add(load_study(store, {first, last}, problems_));
       first = last;
     }
     if (output_ == "-") {

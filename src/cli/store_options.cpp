@@ -1,8 +1,10 @@
 #include "cli/store_options.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "cli/common_options.hpp"
+#include "cli/output.hpp"
 #include "core/objective.hpp"
 #include "core/text.hpp"
 #include "db/devices.hpp"
@@ -39,11 +41,36 @@ std::string stored_problem(const std::string& word, const std::vector<std::strin
   throw JobError("not in the store: " + message);
 }
 
+// Imports and programs that tune themselves have no source for the store to compare.
+bool has_tuned_source(const Lookup& lookup) {
+  const auto is_online = [](const Profile& profile) { return profile.context.timing == online_timing; };
+  return lookup.stored().measured && (lookup.profiles().empty() || !std::ranges::all_of(lookup.profiles(), is_online));
+}
+
+Definition definition_of(const Problem& problem, const Lookup& stored, bool must_read) {
+  Definition definition{.record = {.name = problem.name,
+                                   .location = problem.location,
+                                   .default_size = stored_size(problem, problem.size),
+                                   .defaults = problem.space.defaults()},
+                        .cpu_size = stored_size(problem, problem.size.with(problem.cpu_size))};
+  for (const Expression& constraint : problem.space.constraints)
+    definition.record.constraints.push_back(constraint.text());
+  for (const Parameter& parameter : problem.space.parameters) definition.values[parameter.name] = parameter.values;
+  if (!has_tuned_source(stored)) return definition;
+  try {
+    definition.record.fingerprint = fingerprint(problem);
+  } catch (const InputError& error) {
+    if (must_read) throw;
+    notice(std::string("cannot tell whether the source has changed: ") + error.what());
+  }
+  return definition;
+}
+
 }  // namespace
 
 void FilterOptions::declare(Options& options) {
   options.text("--objective", "M", objective, "Only this objective: time, max:NAME or min:NAME");
-  options.choice("--timing", timing, {"cold", "warm", "recorded"}, "Only this timing mode");
+  options.choice("--timing", timing, {"cold", "warm", "online", "recorded"}, "Only this timing mode");
   options.text("--compiler", "KIND", compiler, "Only this compiler, such as nvrtc or nvcc");
   options.choice("--origin", origin, {"measured", "replayed", "imported"}, "Only results of this origin");
 }
@@ -62,10 +89,7 @@ std::vector<DeviceIdentity> devices_named(const std::string& word, const std::ve
 }
 
 std::vector<DeviceIdentity> devices_named(const std::string& word, const Store& store, const Lookup& lookup) {
-  std::vector<DeviceIdentity> all = devices_named(word, store.devices());
-  std::vector<DeviceIdentity> own = all;
-  std::erase_if(own, [&](const DeviceIdentity& device) { return std::ranges::count(lookup.devices(), device) == 0; });
-  return own.empty() ? all : own;
+  return prefer_tuned(devices_named(word, store.devices()), lookup.devices());
 }
 
 std::vector<std::string> stored_problems(const Store& store, const std::vector<std::string>& words) {
@@ -77,6 +101,24 @@ std::vector<std::string> stored_problems(const Store& store, const std::vector<s
     if (std::string name = stored_problem(word, stored); std::ranges::count(names, name) == 0) names.push_back(name);
   }
   return names;
+}
+
+std::optional<std::string> file_among(const std::vector<std::string>& words, const std::string& name) {
+  for (const std::string& word : words) {
+    if (word != name && std::filesystem::is_regular_file(word) && problem_name(word) == name) return word;
+  }
+  return std::nullopt;
+}
+
+Lookup held_lookup(const Store& store, const Problem& problem, bool must_read) {
+  return store.lookup(problem.name, definition_of(problem, store.lookup(problem.name), must_read));
+}
+
+Lookup held_lookup(const Store& store, const std::string& name, const std::vector<std::string>& words, bool must_read) {
+  Lookup stored = store.lookup(name);
+  const std::optional<std::string> file = file_among(words, name);
+  const std::optional<Problem> problem = file ? load_problem(*file) : builtin_problem(stored.record().location);
+  return problem ? store.lookup(name, definition_of(*problem, stored, must_read)) : std::move(stored);
 }
 
 Size size_to_look_up(const Lookup& lookup, const Size& given) {

@@ -20,6 +20,7 @@ struct StudyOptions {
   std::vector<Context> contexts(const Store& store, const std::vector<std::string>& problems) const;
 };
 
-Study load_study(const Store& store, const std::vector<Context>& contexts, Detail detail);
+// `words` are the command's PROBLEM arguments. Trials that a file among them no longer allows are left out.
+Study load_study(const Store& store, const std::vector<Context>& contexts, const std::vector<std::string>& words);
 
 }  // namespace warpfit

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <span>
 
+#include "core/verified.hpp"
+
 namespace warpfit::runtime {
 
 static_assert(static_cast<int>(MatchKind::defaults) == WARPFIT_MATCH_DEFAULT);
@@ -47,6 +49,7 @@ const warpfit_tuned* Answers::add(const std::string& key, const Answer& answer) 
   if (answer.match != MatchKind::defaults) {
     const void* source = answer.profile != nullptr ? static_cast<const void*>(answer.profile) : answer.fallback;
     warpfit_tuned made{static_cast<warpfit_match>(answer.match), answer.stale, {}};
+    made.verified = answer.profile != nullptr && answer.was_run && is_verified(answer.profile->context);
     for (const auto& [name, value] : answer.config) made.parameters.push_back({name, value, value.text()});
     tuned = &configurations_.try_emplace({source, answer.match, answer.stale}, std::move(made)).first->second;
   }

@@ -24,6 +24,7 @@ struct warpfit_tuned {
   warpfit_match match;
   bool stale;
   std::vector<Parameter> parameters;
+  bool verified = false;
 };
 
 namespace warpfit::runtime {

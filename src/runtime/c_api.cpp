@@ -45,6 +45,15 @@ warpfit_profiles* open_with(Load load) {
   });
 }
 
+template <class Ask>
+warpfit_device describe_device(Ask ask) {
+  return or_else(warpfit_device{"", "", 0, ""}, [&] {
+    thread_local CurrentDevice device;
+    device = ask();
+    return warpfit_device{device.name.c_str(), device.arch.c_str(), device.units, device.driver.c_str()};
+  });
+}
+
 DeviceIdentity identity_of(const warpfit_device& device, const Lookup& lookup) {
   DeviceIdentity identity{text_of(device.name), text_of(device.arch), std::max(device.units, 0)};
   if (identity.arch.empty() && identity.units == 0) return identity;  // The lookup reads a name alone as --device.
@@ -123,12 +132,10 @@ const void* warpfit_bytes(const warpfit_profiles* profiles, size_t* size) {
   return bytes.data();
 }
 
-warpfit_device warpfit_current_device(void) {
-  return or_else(warpfit_device{"", "", 0, ""}, [] {
-    thread_local CurrentDevice device;
-    device = current_device();
-    return warpfit_device{device.name.c_str(), device.arch.c_str(), device.units, device.driver.c_str()};
-  });
+warpfit_device warpfit_current_device(void) { return describe_device(current_device); }
+
+warpfit_device warpfit_opencl_device(void* device) {
+  return describe_device([&] { return opencl_device(device); });
 }
 
 const warpfit_tuned* warpfit_find(const warpfit_profiles* profiles, const warpfit_request* request) {
@@ -160,6 +167,8 @@ const char* warpfit_match_name(warpfit_match match) {
 }
 
 int warpfit_is_stale(const warpfit_tuned* tuned) { return tuned != nullptr && tuned->stale ? 1 : 0; }
+
+int warpfit_is_verified(const warpfit_tuned* tuned) { return tuned != nullptr && tuned->verified ? 1 : 0; }
 
 const char* warpfit_parameter(const warpfit_tuned* tuned, size_t index) {
   return tuned != nullptr && index < tuned->parameters.size() ? tuned->parameters[index].name.c_str() : nullptr;

@@ -4,11 +4,13 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <initializer_list>
 #include <optional>
 
 #include "core/host.hpp"
+#include "core/text.hpp"
 
 namespace warpfit::runtime {
 namespace {
@@ -21,7 +23,7 @@ void* load(std::initializer_list<const char*> names, int flags) {
   return nullptr;
 }
 
-// Whether the function is there and succeeds, which is 0 in both interfaces.
+// Whether the function is there and succeeds, which is 0 in each of these interfaces.
 template <class... Arguments>
 bool call(void* library, const char* symbol, Arguments... arguments) {
   auto* function = reinterpret_cast<int (*)(Arguments...)>(dlsym(library, symbol));
@@ -96,6 +98,50 @@ CurrentDevice current_device() {
   if (std::optional<CurrentDevice> device = cuda_device()) return *device;
   // The cores of one rank say nothing of those that the tuner had, so they are left unknown.
   return hip_device(0).value_or(CurrentDevice{processor_name(), "cpu"});
+}
+
+CurrentDevice opencl_device(void* id) {
+  // From CL/cl.h and the extension cl_nv_device_attribute_query.
+  enum Property : std::uint32_t {
+    type = 0x1000,
+    compute_units = 0x1002,
+    name = 0x102B,
+    driver_version = 0x102D,
+    extensions = 0x1030,
+    nvidia_major = 0x4000,
+    nvidia_minor = 0x4001
+  };
+  constexpr std::uint64_t cpu_type = 2;
+
+  // The loader that the program linked made this handle, so it is asked first.
+  void* opencl = dlsym(RTLD_DEFAULT, "clGetDeviceInfo") != nullptr ? RTLD_DEFAULT : load({"libOpenCL.so.1"}, 0);
+  const auto ask = [&](Property property, std::size_t size, void* value, std::size_t* needed = nullptr) {
+    return id != nullptr &&
+           call(opencl, "clGetDeviceInfo", id, static_cast<std::uint32_t>(property), size, value, needed);
+  };
+  const auto number = [&](Property property) {
+    std::uint32_t value = 0;
+    ask(property, sizeof value, &value);
+    return static_cast<int>(value);
+  };
+  const auto text = [&](Property property) {
+    std::size_t size = 0;
+    std::string value(ask(property, 0, nullptr, &size) ? size : 0, '\0');
+    ask(property, value.size(), value.data());
+    return std::string(trim(value.substr(0, value.find('\0'))));
+  };
+
+  CurrentDevice device{.name = text(name), .units = number(compute_units), .driver = text(driver_version)};
+  std::uint64_t types = 0;
+  ask(type, sizeof types, &types);
+  if ((types & cpu_type) != 0) {
+    device.arch = "cpu";
+  } else if (mentions(text(extensions), "cl_nv_device_attribute_query")) {
+    device.arch = "sm_" + std::to_string(number(nvidia_major)) + std::to_string(number(nvidia_minor));
+  } else if (mentions(text(extensions), "cl_amd_device_attribute_query")) {
+    device.arch = device.name.substr(0, device.name.find(':'));
+  }
+  return device;
 }
 
 }  // namespace warpfit::runtime

@@ -1,4 +1,4 @@
-// Asking the CUDA or HIP driver which device the calling thread uses, with neither linked.
+// Asking the CUDA, HIP or OpenCL driver about the device that a program uses, with none of them linked.
 #pragma once
 
 #include <string>
@@ -15,5 +15,7 @@ struct CurrentDevice {
 
 // The host's processor where no driver has a device.
 CurrentDevice current_device();
+// Of a cl_device_id. It is empty if the driver does not answer.
+CurrentDevice opencl_device(void* id);
 
 }  // namespace warpfit::runtime

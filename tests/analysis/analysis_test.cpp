@@ -77,7 +77,7 @@ TEST(Effects, ImportanceAgreesWithSciPyAndIgnoresFailures) {
   ASSERT_EQ(effects.size(), 2);
   const Factor& factor = study.factors[effects[0].factor];
   EXPECT_EQ(factor.name, "a");
-  EXPECT_NEAR(effects[0].importance, 0.8039070540018033, 1e-12);
+  EXPECT_NEAR(effects[0].importance.value_or(0), 0.8039070540018033, 1e-12);
   EXPECT_EQ(factor.values[effects[0].best().level], 30);
   EXPECT_EQ(effects[0].worst().best_ms, 3);
   EXPECT_EQ(effects[1].importance, 0);

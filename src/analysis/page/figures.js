@@ -4,10 +4,10 @@ const timeAxis = (trials) => axis("Time (ms)", trials.map((trial) => trial.time)
 
 // The trials that every figure marks, those that ran here.
 function landmarks(problem, one) {
-  return [["best", one.winner], ["portable", problem.portable?.config], ["default", one.default]]
-    .map(([name, config]) => ({ name, colour: colours[name], trial: one.byConfig.get(config) }))
-    .filter(({ trial }) => trial?.status === "ok")
-    .map((mark) => ({ ...mark, text: `${mark.name} ${digits(mark.trial.time)} ms` }));
+  // They carry no times, because the search's time for the winner is not the confirmed one that the overview gives.
+  return [["winner", colours.best, one.winner], ["portable", colours.portable, problem.portable?.config], ["default", colours.default, one.default]]
+    .map(([text, colour, config]) => ({ text, colour, trial: one.byConfig.get(config) }))
+    .filter(({ trial }) => trial?.status === "ok");
 }
 
 function markers(marks, position) {
@@ -31,7 +31,7 @@ function convergence(problem, one) {
       markers(marks, position), legend(frame.left, marks)];
   });
   const near = one.ran.find((trial) => trial.time <= 1.05 * one.fastest);
-  return figure("Convergence", drawing, `Each trial in the order tried, and the best so far. Trial ${near.number.toLocaleString("en")} was the first within 5% of the fastest.`);
+  return figure("Convergence", drawing, `Each trial as the search timed it, in the order tried, and the fastest so far. Trial ${near.number.toLocaleString("en")} was the first within 5% of the fastest.`);
 }
 
 function spread(problem, one) {
@@ -55,20 +55,20 @@ function importance(problem, one) {
   const names = one.effects.map((effect) => shortened(problem.factors[effect.factor].name, 26));
   const [left, barWidth, top] = [widest(names) + 10, 330 - widest(names), 24];
   const step = Math.min(34, Math.max(19, 240 / names.length));
-  const largest = Math.max(one.effects[0].importance, 0.25);
+  const largest = Math.max(one.effects[0].importance ?? 0, 0.25);
   const rows = one.effects.map((effect, i) => {
     const y = top + (i + 0.5) * step + 4;
-    const width = (effect.importance / largest) * (barWidth - 40);
+    const width = ((effect.importance ?? 0) / largest) * (barWidth - 40);
     const ranked = [...effect.levels].sort((a, b) => a.best - b.best);
     const value = ({ level }) => shortened(problem.factors[effect.factor].values[level], 10);
     return [label(left - 8, y, names[i], "end"), svg("rect", { x: left, y: y - 4 - step * 0.3, width: Math.max(width, 1), height: step * 0.6, fill: colours.best }),
-      label(left + width + 5, y, `${(100 * effect.importance).toFixed(0)}%`, "start"),
+      label(left + width + 5, y, effect.importance === null ? "too few trials" : `${(100 * effect.importance).toFixed(0)}%`, "start"),
       label(400, y, value(ranked[0]), "end"), label(figureWidth - 14, y, `${value(ranked.at(-1))} (${(ranked.at(-1).best / ranked[0].best).toFixed(2)}×)`, "end")];
   });
   const heading = (x, text, anchor) => label(x, 14, text, anchor, { fill: colours.faint });
   return figure("Which parameters matter",
     canvas(figureWidth, Math.ceil(top + names.length * step + 6), heading(left, "Variance explained", "start"), heading(400, "Best value", "end"), heading(figureWidth - 14, "Worst value", "end"), rows),
-    "The share of the variance of log time that each explains alone (ω²), over the trials that ran. In brackets, the best time reached with the worst value, over the fastest.");
+    `The share of the variance of log time that each explains alone (ω²), over the ${counted(one.ran.length, "trial")} that ran. In brackets, the best time reached with the worst value, over the fastest.`);
 }
 
 function heatMapDrawing(one, across, down) {
@@ -125,8 +125,14 @@ function againstResource(problem, one, field, title, name) {
   return figure(title, drawing, "From the compiler's figures; for a variant with several kernels, the worst of them.");
 }
 
+// A matrix of more cases than this could not be read, and its size would grow with their square.
+const mostMatrixCases = 40;
+
 function portabilityMatrix(problem) {
   const { cases, portable } = problem;
+  if (cases.length > mostMatrixCases) {
+    return figure("Portability", html("p", {}, `There are ${counted(cases.length, "case")}. Narrow the report to ${mostMatrixCases} with --device or --size to see each winner in the others.`), null);
+  }
   const rows = cases.map((one, i) => ({ name: `${i + 1}  ${shortened(one.label, 44)}`, config: one.winner })).filter((row) => row.config !== null);
   if (portable) rows.push({ name: "Portable configuration", config: portable.config, gap: 6 });
   const left = widest(rows.map((row) => row.name)) + 28;

@@ -10,6 +10,7 @@ function unpack(problem) {
       const ran = !Number.isNaN(+times[i]);
       return { number: i + 1, config: +config, status: ran ? "ok" : times[i], time: ran ? +times[i] : null, registers: +registers[i], occupancy: +occupancy[i] };
     });
+    for (const metric of one.metrics) metric.values = words(metric.values).map(Number);
     one.ran = one.trials.filter((trial) => trial.status === "ok");
     one.fastest = extent(one.ran.map((trial) => trial.time))[0];
     one.byConfig = new Map(one.trials.map((trial) => [trial.config, trial]));
@@ -40,8 +41,10 @@ function caseView(problem, index) {
   const view = html("div", { class: "case" },
     html("div", { class: "bar" }, html("h2", {}, one.device), choice),
     html("p", { class: "faint" }, facts.filter(Boolean).join(" · ")),
+    one.stale ? html("p", {}, "These trials are stale: the problem has changed since they ran.") : null,
+    one.remark ? html("p", {}, `Not verified: ${one.remark}.`) : null,
     html("div", { class: "figures" },
-      ran ? [convergence(problem, one), spread(problem, one)] : null,
+      ran ? [convergence(problem, one), spread(problem, one), tradeOffs(problem, one)] : null,
       one.effects.length > 0 ? importance(problem, one) : null,
       one.effects.length > 1 ? heatMap(problem, one) : null,
       resources, several ? portabilityMatrix(problem) : null, failures(problem, one), trialTable(problem, one)));
@@ -53,4 +56,6 @@ document.title = `${problems.map(({ name }) => name).join(", ")}: warpfit report
 fill(document.querySelector("main"), {}, [
   problems.length > 1 ? html("nav", {}, problems.map(({ name }, i) => html("a", { href: `#problem-${i}` }, name))) : null,
   problems.map((problem, i) => html("section", { id: `problem-${i}` },
-    html("h1", {}, problem.name), overview(problem), problem.cases.length > 1 ? portableSummary(problem) : null, caseView(problem, 0)))]);
+    html("h1", {}, problem.name), overview(problem),
+    problem.cases.some((one) => one.origin === "measured") ? html("p", { class: "faint" }, "A measured winner's time here is from its confirmation. The figures below show the search's own times.") : null,
+    problem.cases.length > 1 ? portableSummary(problem) : null, caseView(problem, 0)))]);

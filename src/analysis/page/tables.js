@@ -47,10 +47,10 @@ function speedupText({ confirmation }) {
 function overview(problem) {
   const columns = [
     { name: "Device and size", value: (one) => one.label },
-    { name: "Origin", value: (one) => one.origin + (one.isCpu ? " on a CPU" : "") },
+    { name: "Origin", value: (one) => one.origin + (one.isCpu ? " on a CPU" : "") + (one.remark ? ", online, not verified" : "") + (one.stale ? ", stale" : "") },
     numberColumn("Trials", (one) => one.trials.length, String),
     numberColumn("Failed", (one) => one.trials.length - one.ran.length, String),
-    numberColumn("Best (ms)", (one) => one.confirmation?.time ?? one.byConfig.get(one.winner)?.time)];
+    numberColumn("Winner's time (ms)", (one) => one.winnerTime ?? one.byConfig.get(one.winner)?.time)];
   if (problem.cases.some((one) => one.confirmation)) {
     columns.push({ name: "Speed-up", numeric: true, value: (one) => one.confirmation && one.confirmation.defaultTime / one.confirmation.time, show: speedupText });
   }

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 #include <limits>
 #include <map>
+#include <utility>
 
 #include "core/expression_syntax.hpp"
 #include "core/text.hpp"
@@ -21,14 +23,13 @@ using Kind = Node::Kind;
 // Throws python::Failure for what it cannot spell.
 class Translator {
  public:
-  Translator(const NamedValues& constants, const NamedValues& variables)
-      : constants_(constants), variables_(variables) {}
+  Translator(Condition& condition, const NamedValues& constants, const NamedValues& variables)
+      : condition_(condition), constants_(constants), variables_(variables) {}
 
   std::string translate(std::string_view text) {
     Node root = python::parse(text, heap_);
     substitute(root);
-    const std::string test = truth(root);
-    return guards_ + test;
+    return guarded_truth(root);
   }
 
  private:
@@ -52,6 +53,28 @@ class Translator {
     node.constant = python::ExpressionValue::borrow(*value);
   }
 
+  // False where Python would raise an error, as when it divides by zero.
+  std::string guarded_truth(const Node& node) {
+    const std::string outer = std::exchange(guards_, "");
+    const std::string test = truth(node);
+    return "(" + std::exchange(guards_, outer) + test + ")";
+  }
+
+  // `and` and `or` reach an operand, and so its errors, only if the operands before it have not decided.
+  std::string short_circuit(const Node& node, bool is_and) {
+    std::string text;
+    for (const Node& child : node.children) {
+      std::string outer = std::exchange(guards_, "");
+      const std::string test = truth(child);
+      if (!guards_.empty()) {
+        outer += text.empty() ? guards_ : fmt::format("({}({}) || ({}true)) && ", is_and ? "!" : "", text, guards_);
+      }
+      guards_ = std::move(outer);
+      text += text.empty() ? test : (is_and ? " && " : " || ") + test;
+    }
+    return "(" + text + ")";
+  }
+
   std::string truth(const Node& node) {
     if (is_constant(node)) return python::evaluate(node, {}, heap_).truthy() ? "true" : "false";
     if (is_comparison(node)) return "(" + comparison(node.children[0], node.op, node.children[1]) + ")";
@@ -61,8 +84,7 @@ class Translator {
         return "!" + truth(node.children[0]);
       case Kind::logical_and:
       case Kind::logical_or:
-        for (const Node& child : node.children) parts.push_back(truth(child));
-        return "(" + join(parts, node.kind == Kind::logical_and ? " && " : " || ") + ")";
+        return short_circuit(node, node.kind == Kind::logical_and);
       case Kind::comparisons:
         for (std::size_t i = 1; i < node.children.size(); ++i) {
           const Node& left = i == 1 ? node.children[0] : node.children[i - 1].children[0];
@@ -83,13 +105,13 @@ class Translator {
     if (!is_constant(right)) throw unsupported();
     std::string any = "false";
     for (const python::ExpressionValue& item : python::evaluate(right, {}, heap_).as_list()) {
-      any += fmt::format(" || {} == {}", subject, literal(item.as_real()));
+      any += fmt::format(" || {} == {}", subject, condition_.constant(item.as_real()));
     }
     return fmt::format("{}({})", op == Operator::not_in ? "!" : "", any);
   }
 
   std::string number(const Node& node) {
-    if (is_constant(node)) return "(" + literal(python::evaluate(node, {}, heap_).as_real()) + ")";
+    if (is_constant(node)) return condition_.constant(python::evaluate(node, {}, heap_).as_real());
     switch (node.kind) {
       case Kind::name:
         return "double(" + variables_.at(node.name).as_string() + ")";
@@ -122,6 +144,14 @@ class Translator {
     return text;
   }
 
+  std::string power(const std::string& base, const Node& exponent) {
+    if (is_constant(exponent)) {
+      const double value = python::evaluate(exponent, {}, heap_).as_real();
+      if (value != std::floor(value)) throw unsupported();
+    }
+    return fmt::format("support::power({}, {})", base, number(exponent));
+  }
+
   std::string arithmetic(Operator op, const Node& a, const Node& b) {
     const std::string left = number(a);
     switch (op) {
@@ -137,6 +167,18 @@ class Translator {
         return fmt::format("support::floor({} / {})", left, divisor(b));
       case Operator::modulo:
         return fmt::format("support::modulo({}, {})", left, divisor(b));
+      case Operator::power:
+        return power(left, b);
+      case Operator::shift_left:
+        return fmt::format("({} * support::power(2, {}))", left, number(b));
+      case Operator::shift_right:
+        return fmt::format("support::floor({} / support::power(2, {}))", left, number(b));
+      case Operator::bit_and:
+      case Operator::bit_or:
+      case Operator::bit_xor: {
+        const char symbol = op == Operator::bit_and ? '&' : op == Operator::bit_or ? '|' : '^';
+        return fmt::format("double(support::whole({}) {} support::whole({}))", left, symbol, number(b));
+      }
       default:
         throw unsupported();
     }
@@ -150,6 +192,17 @@ class Translator {
     if (function == "floor") return "support::floor(" + first + ")";
     if (function == "ceil") return "(-support::floor(-" + first + "))";
     if (function == "ceil_div") return fmt::format("(-support::floor(-{} / {}))", first, divisor(arguments[1]));
+    if (function == "~") return "(-1 - " + first + ")";
+    if (function == "int") return "double(support::whole(" + first + "))";
+    if (function == "bool") return "double(" + first + " != 0)";
+    if (function == "round") return "support::nearest_even(" + first + ")";
+    if (function == "pow") return power(first, arguments[1]);
+    if (function == "gcd") return fmt::format("support::common_divisor({}, {})", first, number(arguments[1]));
+    if (function == "sqrt" || function == "log" || function == "log2") {
+      guards_ += first + (function == "sqrt" ? " >= 0 && " : " > 0 && ");
+      const char* name = function == "sqrt" ? "square_root" : function == "log" ? "logarithm" : "binary_logarithm";
+      return fmt::format("support::{}({})", name, first);
+    }
     if (function != "min" && function != "max") throw unsupported();
     for (std::size_t i = 1; i < arguments.size(); ++i) {
       first = fmt::format("support::{}({}, {})", function == "min" ? "smaller" : "larger", first, number(arguments[i]));
@@ -157,6 +210,7 @@ class Translator {
     return first;
   }
 
+  Condition& condition_;
   const NamedValues& constants_;
   const NamedValues& variables_;
   python::Heap heap_;
@@ -201,13 +255,20 @@ std::string literal(const Value& value) {
   return value.text();
 }
 
-std::optional<std::string> condition(const Expression& constraint, const NamedValues& constants,
-                                     const NamedValues& variables) {
+bool Condition::add(const Expression& constraint, const NamedValues& values, const NamedValues& variables) {
+  const std::size_t constants_before = constants.size();
   try {
-    return Translator(constants, variables).translate(constraint.text());
+    tests.push_back(Translator(*this, values, variables).translate(constraint.text()));
+    return true;
   } catch (const python::Failure&) {
-    return std::nullopt;
+    constants.resize(constants_before);
+    return false;
   }
+}
+
+std::string Condition::constant(double number) {
+  constants.push_back(literal(number));
+  return fmt::format("{}[{}]", array, constants.size() - 1);
 }
 
 }  // namespace warpfit::cxx

@@ -27,6 +27,7 @@ struct ExportedProblem {
   // One for each --device and --size; without those, the one that a build should get. Never empty.
   std::vector<Selection> selections;
   // The stored profiles and contexts on those devices at those sizes; without such options, all. In a fixed order.
+  // A profile whose configuration has since failed there is left out.
   std::vector<Profile> profiles;
   std::vector<Context> contexts;
   // Reads the problem's file, or the built-in. Throws InputError, also for a recording, which has neither.
@@ -41,11 +42,18 @@ struct Export {
   std::string output;                          // The file that will be written; empty for standard output.
   std::vector<ExportedProblem> problems;       // Never empty.
   std::map<std::string, std::string> renames;  // --rename, by the parameter's own name.
+  std::function<void(const std::string&)> notice;
 };
 
 struct ExportFormat {
-  // A snapshot holds records too, and is not text.
-  enum class Content : std::uint8_t { selections, records, snapshot };
+  enum class Content : std::uint8_t {
+    selections,  // One configuration of each problem.
+    kernel,      // The same, in the problem's own source.
+    table,       // The selections, and a table of every profile.
+    listing,     // The selections if --size is given, else the profiles.
+    records,     // Trials, profiles or the problem, for another tuner.
+    snapshot     // The profiles, and not as text.
+  };
 
   std::string name;                     // As after --as.
   std::vector<std::string> extensions;  // With which -o alone chooses this format.
@@ -56,6 +64,8 @@ struct ExportFormat {
 
 std::vector<ExportFormat> export_formats();
 
+// Throws JobError where there is nothing to export, because even the default configuration failed there.
+const Selection& usable(const ExportedProblem& problem, const Selection& selection);
 // For a format that holds one configuration of a problem. Throws InputError where several were asked for.
 const Selection& only_selection(const ExportedProblem& problem, const std::string& format);
 

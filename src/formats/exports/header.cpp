@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <utility>
 
@@ -57,17 +58,24 @@ class ProblemSection {
   ProblemSection(const Export& what, const ExportedProblem& problem)
       : problem_(problem),
         record_(problem.lookup->record()),
-        selection_(problem.selections.front()),
+        selection_(usable(problem, problem.selections.front())),
         selected_(in_declared_order(problem, selection_.answer.config)) {
     Scope sizes(cxx::name_rules());
     for (const std::string& size : record_.default_size.names()) arguments_.set(size, sizes.add(size));
-    rows_ = header_rows(problem, arguments_);
+    tables_ = header_tables(problem, arguments_);
+    for (const std::string& constraint : tables_.untranslated_constraints) {
+      what.notice(fmt::format(
+          "{}: C++ cannot spell the constraint '{}', so the header's lookup() gives a profile only at its own size",
+          problem.name(), constraint));
+    }
 
     Scope names(cxx::name_rules());
     for (const auto& [parameter, value] : record_.defaults) {
       Member member{parameter, names.add(exported_name(what, parameter)), type_of(value)};
       member.type = std::max(member.type, type_of(selected_.at(parameter)));
-      for (const HeaderRow& row : rows_) member.type = std::max(member.type, type_of(row.config.at(parameter)));
+      for (const Configuration& config : tables_.configurations) {
+        member.type = std::max(member.type, type_of(config.at(parameter)));
+      }
       members_.push_back(std::move(member));
     }
   }
@@ -80,7 +88,7 @@ class ProblemSection {
     return text;
   }
 
-  std::string table() const { return configuration_type() + lookup() + compiled_arch(); }
+  std::string table() const { return configuration_type() + constraints() + lookup() + compiled_arch(); }
 
  private:
   std::string configuration_type() const {
@@ -89,60 +97,125 @@ class ProblemSection {
     return text + "  Match match = Match::defaults;\n};\n";
   }
 
-  std::string signature() const {
-    std::string text = "WARPFIT_TUNED_FUNCTION Configuration lookup(support::Word arch";
+  // One of lookup()'s size arguments.
+  struct SizeArgument {
+    std::string name;
+    std::string type;
+    Value on_gpu;  // Its default.
+    Value on_cpu;
+
+    bool is_word() const { return on_gpu.is_string() || on_gpu.is_bool(); }
+    // Where the default depends on the device, a value that no size has stands for an argument that was left out.
+    std::string left_out() const {
+      if (on_gpu == on_cpu) return cxx::literal(on_gpu);
+      return on_gpu.is_string() ? R"("\001")" : "-4611686018427387904LL";
+    }
+  };
+
+  std::vector<SizeArgument> size_arguments() const {
+    const Size on_cpu = problem_.lookup->full_size({}, true);
+    std::vector<SizeArgument> arguments;
     for (const auto& [size, value] : record_.default_size) {
       const Type type = type_of(value);
-      const char* spelt = type == Type::string    ? "support::Word"
-                          : type == Type::real    ? "double"
-                          : type == Type::boolean ? "bool"
-                                                  : "long long";
-      const std::string& name = arguments_.at(size).as_string();
-      text += fmt::format(",\n    [[maybe_unused]] {} {} = {}", spelt, name, cxx::literal(value));
+      const bool is_flag = type == Type::boolean && value == on_cpu.at(size);
+      const char* spelt = type == Type::string ? "support::Word"
+                          : type == Type::real ? "double"
+                          : is_flag            ? "bool"
+                                               : "long long";
+      arguments.push_back({arguments_.at(size).as_string(), spelt, value, on_cpu.at(size)});
     }
-    return text + ")";
+    return arguments;
   }
 
-  std::string row_text(const HeaderRow& row) const {
-    std::string note = "The defaults.";
-    std::string device = "nullptr, \"\"";
-    if (row.profile != nullptr) {
-      const Context& context = row.profile->context;
-      note = context.size.text() + (context.size.empty() ? "" : ": ") + evidence_of(*row.profile);
-      device = cxx::string_literal(context.device.name) + ", " + cxx::string_literal(context.device.arch);
-    } else if (row.fallback != nullptr) {
-      note = "Portable: " + evidence_of(*row.fallback);
-      device = row.fallback->is_cpu ? "nullptr, \"cpu\"" : "nullptr, \"gpu\"";
+  std::string constraints() const {
+    std::string text = "\nstruct warpfit_Constraints {\n";
+    for (const SizeArgument& size : size_arguments()) {
+      if (!size.is_word()) text += fmt::format("  {} {};\n", size.type, size.name);
     }
-    std::vector<std::string> values;
-    for (const Member& member : members_) values.push_back(member.literal(row.config));
-    return comment("      //", note) + fmt::format("      {{{}, {}, {},\n       {}, {{{}}}}},\n", device, row.stale,
-                                                   row.fits, row.distance, join(values, ", "));
+    text += fmt::format(
+        "\n  WARPFIT_TUNED_FUNCTION bool warpfit_hold(int warpfit_form, [[maybe_unused]] const double* {}) const {{\n",
+        cxx::Condition::array);
+    for (std::size_t form = 0; form < tables_.constraint_forms.size(); ++form) {
+      text += fmt::format("    if (warpfit_form == {}) return {};\n", form, tables_.constraint_forms[form]);
+    }
+    return text + "    return warpfit_form < 0;\n  }\n};\n";
+  }
+
+  // It ends with an unused element, because C++ has no empty arrays.
+  static std::string array(const std::string& type, const std::string& name, const std::vector<std::string>& entries) {
+    std::string text = fmt::format("  constexpr {} warpfit_{}[] = {{\n", type, name);
+    for (const std::string& entry : entries) text += "      " + entry + ",\n";
+    return text + "      {}};\n";
+  }
+
+  std::string arrays() const {
+    std::vector<std::string> configurations;
+    for (const Configuration& config : tables_.configurations) {
+      std::vector<std::string> values;
+      for (const Member& member : members_) values.push_back(member.literal(config));
+      configurations.push_back("{" + join(values, ", ") + "}");
+    }
+    std::vector<std::string> rows;
+    for (const HeaderTables::Row& row : tables_.rows)
+      rows.push_back(comment("//", row.note) + "      " + row.initialiser);
+    // Local, because device code cannot read a constant array of the namespace at run time.
+    return array("Configuration", "configurations", configurations) + array("support::Candidate", "rows", rows) +
+           array("support::StoredDevice", "devices", tables_.devices) +
+           array("support::Target", "targets", tables_.targets) + array("support::Group", "groups", tables_.groups) +
+           array("support::Failure", "failures", tables_.failures) + array("double", "constants", tables_.constants) +
+           array("support::Extent", "extents", tables_.sizes);
+  }
+
+  std::string asked_extent(const SizeArgument& size) const {
+    if (!size.is_word()) return fmt::format("support::number_extent(double({}))", size.name);
+    std::string position;
+    for (std::size_t i = 0; i < tables_.words.size(); ++i) {
+      const std::string& word = tables_.words[i];
+      if (size.on_gpu.is_string()) {
+        position += fmt::format("{} == {} ? {}.0 : ", size.name, cxx::string_literal(word), i);
+      } else if (word == "true" || word == "false") {
+        position += fmt::format("{}{} ? {}.0 : ", word == "true" ? "" : "!", size.name, i);
+      }
+    }
+    return fmt::format("{{support::Kind::word, {}-1.0, 0}}", position);
   }
 
   std::string lookup() const {
-    std::string text =
-        "\n// The nearest size that is valid, on a device or an architecture (\"sm_90\", \"gfx90a\", \"cpu\"); else "
-        "the\n"
-        "// portable configuration; else the defaults.\n" +
-        signature() + " {\n  const support::Row<Configuration> tuned_rows[] = {\n";
-    std::set<std::string> cpu_tests = {"arch == \"cpu\""};
-    for (const HeaderRow& row : rows_) {
-      text += row_text(row);
-      if (row.profile != nullptr && row.profile->context.device.is_cpu) {
-        cpu_tests.insert("arch == " + cxx::string_literal(row.profile->context.device.name));
+    std::string signature;
+    std::string defaults;
+    std::string extents;
+    std::vector<std::string> numbers;
+    for (const SizeArgument& size : size_arguments()) {
+      signature += fmt::format(",\n    {} {} = {}", size.type, size.name, size.left_out());
+      if (!(size.on_gpu == size.on_cpu)) {
+        defaults += fmt::format(
+            "  if ({0} == {1}) {0} = warpfit_targets[warpfit_named.target].is_cpu ? {2}({3}) : {2}({4});\n", size.name,
+            size.left_out(), "decltype(" + size.name + ")", cxx::literal(size.on_cpu), cxx::literal(size.on_gpu));
       }
+      extents += asked_extent(size) + ", ";
+      if (!size.is_word()) numbers.push_back(size.name);
     }
-    text += row_text({.config = record_.defaults, .fits = "true", .distance = "0"});
-    return text + fmt::format("  }};\n  return support::choose(tuned_rows, arch, {});\n}}\n",
-                              join({cpu_tests.begin(), cpu_tests.end()}, " || "));
+    return fmt::format(R"(
+// What `warpfit query` answers for a device or an architecture ("A100", "sm_90", "gfx90a", "cpu") at a size.
+WARPFIT_TUNED_FUNCTION Configuration lookup(support::Word arch{}) {{
+{}  const support::Tables warpfit_tables{{warpfit_devices, {}, warpfit_targets, warpfit_groups, warpfit_rows,
+                                       warpfit_failures, warpfit_constants, warpfit_extents, {}}};
+  const support::Named warpfit_named = support::find_target(warpfit_tables, arch);
+{}  const support::Extent warpfit_asked[] = {{{}{{}}}};
+  const support::Choice warpfit_choice =
+      support::best_row(warpfit_tables, warpfit_named, warpfit_asked, warpfit_Constraints{{{}}});
+  Configuration warpfit_chosen = warpfit_configurations[warpfit_choice.configuration];
+  warpfit_chosen.match = warpfit_choice.match;
+  return warpfit_chosen;
+}}
+)",
+                       signature, arrays(), tables_.devices.size(), arguments_.size(), defaults, extents,
+                       join(numbers, ", "));
   }
 
   std::string compiled_arch() const {
     std::set<std::string> archs;
-    for (const HeaderRow& row : rows_) {
-      if (row.profile != nullptr) archs.insert(row.profile->context.device.arch);
-    }
+    for (const DeviceIdentity& device : problem_.lookup->devices()) archs.insert(device.arch);
     const auto definition = [](const std::string& arch) {
       return fmt::format("[[maybe_unused]] constexpr const char* compiled_arch = {};\n", cxx::string_literal(arch));
     };
@@ -164,9 +237,20 @@ class ProblemSection {
   const Selection& selection_;
   Configuration selected_;
   NamedValues arguments_;
-  std::vector<HeaderRow> rows_;
+  HeaderTables tables_;
   std::vector<Member> members_;
 };
+
+std::string support_text() {
+  const auto text_of = [](std::string_view name) {
+    return std::string(std::ranges::find_if(header_support_files(), [&](const EmbeddedFile& file) {
+                         return file.name.ends_with(name);
+                       })->text);
+  };
+  constexpr std::string_view marker = "/*device_names.inc*/\n";
+  std::string text = text_of("header_support.inc") + "\n" + text_of("header_lookup.inc");
+  return text.replace(text.find(marker), marker.size(), text_of("device_names.inc"));
+}
 
 }  // namespace
 
@@ -181,7 +265,7 @@ std::string write_header(const Export& what) {
     tables += cxx::in_tuned_namespace(name, section.table());
   }
   // The plain values go first, where a reader looks.
-  return fmt::format("{}#pragma once\n{}\n{}{}", banner("//"), values, header_support_files().front().text, tables);
+  return fmt::format("{}#pragma once\n{}\n{}{}", banner("//"), values, support_text(), tables);
 }
 
 }  // namespace warpfit

@@ -44,7 +44,7 @@ WARPFIT_TUNED_FUNCTION double floor(double x) {
 
 WARPFIT_TUNED_FUNCTION double modulo(double a, double b) { return a - b * support::floor(a / b); }
 
-// The squared distance between two sizes in log space.
+// The rest of this block serves headers from warpfit 0.1, which share its guard and may be included after this one.
 WARPFIT_TUNED_FUNCTION double gap(double a, double b) {
   if (a * b <= 0) {  // No ratio, so measure by way of zero.
     a = 1 + 2 * larger(a - b, b - a);

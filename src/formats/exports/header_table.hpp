@@ -1,4 +1,5 @@
-// The rows from which an exported header's lookup() chooses: the lookup rule's candidates, as C++ expressions.
+// The tables from which an exported header's lookup() chooses. header_lookup.inc declares the same types, and reads
+// them. Every priority comes from the lookup's own Rank.
 #pragma once
 
 #include <string>
@@ -8,17 +9,29 @@
 
 namespace warpfit {
 
-struct HeaderRow {
-  const Profile* profile = nullptr;  // One of these two is set.
-  const Fallback* fallback = nullptr;
-  Configuration config;
-  bool stale = false;
-  std::string fits;      // Whether it may answer at the size that lookup() was given,
-  std::string distance;  // and how far that size is from its own.
+// Each entry is the C++ initialiser of one element.
+struct HeaderTables {
+  struct Row {
+    std::string initialiser;
+    std::string note;
+  };
+
+  std::vector<Configuration> configurations;  // The first is the default.
+  std::vector<std::string> devices;
+  std::vector<std::string> targets;
+  std::vector<std::string> groups;
+  std::vector<Row> rows;
+  std::vector<std::string> failures;
+  std::vector<std::string> sizes;
+  // The constraints as C++ conditions on the sizes. Their numbers are in `constants`, so that many rows share a form
+  // and the compiler has little code to optimise.
+  std::vector<std::string> constraint_forms;
+  std::vector<std::string> constants;
+  std::vector<std::string> words;  // Of the stored sizes. A word is known by its position here.
+  std::vector<std::string> untranslated_constraints;
 };
 
-// Profiles, the selected device's first, then portable configurations, the best first. `arguments` gives the C++ name
-// of each size.
-std::vector<HeaderRow> header_rows(const ExportedProblem& problem, const NamedValues& arguments);
+// `arguments` gives the C++ name of each size.
+HeaderTables header_tables(const ExportedProblem& problem, const NamedValues& arguments);
 
 }  // namespace warpfit

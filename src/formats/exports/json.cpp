@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/verified.hpp"
 #include "formats/exports/names.hpp"
 #include "formats/exports/writers.hpp"
 
@@ -26,13 +27,16 @@ Json entry(const Export& what, const ExportedProblem& problem, const DeviceIdent
   }
   json["match"] = to_string(answer.match);
   json["stale"] = answer.stale;
+  if (answer.stale) json["why_stale"] = answer.stale_reason;
   if (const Profile* profile = answer.profile) {
     const Context& context = profile->context;
-    json["time_ms"] = profile->best.outcome.time_ms;
+    if (answer.was_run) json["time_ms"] = profile->best.outcome.time_ms;
     json.update({{"objective", profile->objective},
                  {"compiler", context.compiler},
                  {"timing", context.timing},
                  {"origin", to_string(context.origin)},
+                 {"verified", is_verified(context)},
+                 {"metrics", json_of(answer.was_run ? profile->best.outcome.metrics : NamedValues())},
                  {"driver", context.driver},
                  {"fingerprint", context.fingerprint},
                  {"created", profile->created}});
@@ -52,7 +56,7 @@ std::string write_json(const Export& what) {
   for (const ExportedProblem& problem : what.problems) {
     if (problem.sizes_given || problem.profiles.empty()) {
       for (const Selection& selection : problem.selections) {
-        list.push_back(entry(what, problem, selection.device, selection.answer));
+        list.push_back(entry(what, problem, selection.device, usable(problem, selection).answer));
       }
       continue;
     }

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "core/verified.hpp"
+
 namespace warpfit {
 
 std::string comment(std::string_view marker, std::string_view text) {
@@ -25,6 +27,7 @@ std::string evidence_of(const Profile& profile) {
   if (!context.driver.empty()) text += ", driver " + context.driver;
   text += fmt::format(", {} timing, for {}", context.timing, profile.objective);
   if (!context.fingerprint.empty()) text += ", from source " + context.fingerprint.substr(0, 12);
+  if (context.timing == online_timing) text += "; " + std::string(unverified_remark);
   return text;
 }
 
@@ -49,7 +52,7 @@ std::string provenance(std::string_view marker, const ExportedProblem& problem, 
   std::string text = comment(marker, fmt::format("{}, for {}", problem.name(), selection.basis));
   text += comment(marker, fmt::format("  match {}: {}", to_string(answer.match), source));
   if (!evidence.empty()) text += comment(marker, "  " + evidence);
-  if (answer.stale) text += comment(marker, "  stale: the problem has changed since it was tuned");
+  if (answer.stale) text += comment(marker, "  stale: " + answer.stale_reason);
   return text;
 }
 

@@ -7,13 +7,13 @@ namespace warpfit {
 std::vector<ExportFormat> export_formats() {
   using enum ExportFormat::Content;
   return {
-      {"header", {".hpp", ".h", ".hh", ".cuh"}, write_header},
+      {"header", {".hpp", ".h", ".hh", ".cuh"}, write_header, table},
       {"cmake", {".cmake"}, write_cmake},
       {"ini", {".ini", ".cfg"}, write_ini},
       {"env", {".env", ".sh"}, write_env},
-      {"json", {".json"}, write_json, records},
+      {"json", {".json"}, write_json, listing},
       {"fortran", {".f90"}, write_fortran},
-      {"source", {".cu", ".hip", ".cl"}, write_source},
+      {"source", {".cu", ".hip", ".cl"}, write_source, kernel},
       {"sqlite", {".db", ".sqlite"}, write_sqlite, snapshot},
       {"t4", {}, write_t4, records},
       {"t1", {}, write_t1, records},

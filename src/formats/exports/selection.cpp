@@ -43,10 +43,8 @@ Target usual_target(const Lookup& lookup, const ProfileFilter& filter) {
 
 // Code is compiled for an architecture, so devices that share one are a single target.
 std::vector<Target> targets_of(const std::vector<DeviceIdentity>& devices) {
-  const DeviceIdentity& first = devices.front();
-  const auto same_arch = [&](const DeviceIdentity& device) { return device.arch == first.arch; };
-  if (devices.size() > 1 && !first.arch.empty() && std::ranges::all_of(devices, same_arch)) {
-    return {{{.arch = first.arch, .is_cpu = first.is_cpu}, first.arch}};
+  if (const DeviceIdentity common = common_device(devices); !common.name.empty() || !common.arch.empty()) {
+    return {{common, describe(common)}};
   }
   std::vector<Target> targets;
   for (const DeviceIdentity& device : devices) targets.push_back({device, describe(device)});
@@ -92,19 +90,26 @@ ExportedProblem select_for_export(const Store& store, std::shared_ptr<const Look
   }
 
   for (const Profile& profile : stored.profiles()) {
-    if (choice.filter.allows(profile) && is_chosen(profile.context, stored, choice))
+    if (choice.filter.allows(profile) && is_chosen(profile.context, stored, choice) &&
+        stored.describe(profile).failure == nullptr)
       problem.profiles.push_back(profile);
   }
   for (const ContextSummary& summary : store.contexts(problem.name())) {
-    if (is_chosen(summary.context, stored, choice)) problem.contexts.push_back(summary.context);
+    if (summary.trials > 0 && is_chosen(summary.context, stored, choice)) problem.contexts.push_back(summary.context);
   }
   std::ranges::sort(problem.profiles, {}, [](const Profile& p) { return std::pair(order_of(p.context), p.objective); });
   std::ranges::sort(problem.contexts, {}, order_of);
   return problem;
 }
 
+const Selection& usable(const ExportedProblem& problem, const Selection& selection) {
+  if (selection.answer.failure == nullptr) return selection;
+  throw JobError(fmt::format("{}, for {}: {}\nTune it there to find a configuration that works.", problem.name(),
+                             selection.basis, selection.answer.reason));
+}
+
 const Selection& only_selection(const ExportedProblem& problem, const std::string& format) {
-  if (problem.selections.size() == 1) return problem.selections.front();
+  if (problem.selections.size() == 1) return usable(problem, problem.selections.front());
   std::string message = fmt::format(
       "--as {} holds one configuration of {}, so name one --device and one --size of:", format, problem.name());
   for (const Selection& selection : problem.selections) message += "\n  " + selection.basis;

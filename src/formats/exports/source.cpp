@@ -93,11 +93,9 @@ std::string write_source(const Export& what) {
   if (!what.renames.empty())
     throw InputError("--as source keeps the names that the kernel uses, so --rename has no place");
   const ExportedProblem& exported = what.problems.front();
-  Selection selection = only_selection(exported, "source");
+  const Selection& selection = only_selection(exported, "source");
   const Problem problem = exported.load();
   const Plan plan = plan_of(problem, selection);
-  const std::string& tuned_source = exported.lookup->record().fingerprint;
-  if (exported.lookup->stored().measured && fingerprint(problem) != tuned_source) selection.answer.stale = true;
 
   std::string text = banner("//") + provenance("//", exported, selection);
   text += comment("//", "Configuration: " + selection.answer.config.text(", "));

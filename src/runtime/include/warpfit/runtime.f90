@@ -4,7 +4,9 @@ module warpfit_runtime
   use, intrinsic :: iso_c_binding
   implicit none
   private
-  public :: warpfit_profiles, warpfit_device, warpfit_size, warpfit_tuned, warpfit_current_device
+  public :: warpfit_profiles, warpfit_device, warpfit_size, warpfit_tuned, warpfit_current_device, warpfit_opencl_device
+  ! For the module warpfit_online, and not for programs.
+  public :: warpfit_c_request, warpfit_request_storage, warpfit_make_request, warpfit_from_c, warpfit_tuned_of
 
   integer, parameter, public :: warpfit_match_exact = 0, warpfit_match_nearest_size = 1, &
     warpfit_match_same_architecture = 2, warpfit_match_portable = 3, warpfit_match_default = 4
@@ -36,7 +38,7 @@ module warpfit_runtime
     private
     type(c_ptr) :: handle = c_null_ptr
   contains
-    procedure :: found, match, stale
+    procedure :: found, match, stale, verified
     procedure, private :: get_int32, get_int64, get_double, get_logical, get_text
     ! get(parameter, otherwise) has the type of `otherwise`, and is that where nothing was found.
     generic :: get => get_int32, get_int64, get_double, get_logical, get_text
@@ -64,7 +66,7 @@ module warpfit_runtime
     type(c_ptr) :: word
   end type
 
-  type, bind(c) :: c_request
+  type, bind(c) :: warpfit_c_request
     type(c_ptr) :: problem
     type(c_device) :: device
     type(c_ptr) :: sizes
@@ -72,8 +74,8 @@ module warpfit_runtime
     type(c_ptr) :: objective, fingerprint
   end type
 
-  ! What a c_request points into.
-  type :: request_storage
+  ! What a warpfit_c_request points into.
+  type :: warpfit_request_storage
     character(kind=c_char), allocatable :: text(:)
     integer :: used = 0
     type(c_size), allocatable :: sizes(:)
@@ -105,15 +107,23 @@ module warpfit_runtime
     type(c_device) function c_current_device() bind(c, name='warpfit_current_device')
       import
     end function
+    type(c_device) function c_opencl_device(id) bind(c, name='warpfit_opencl_device')
+      import
+      type(c_ptr), value :: id
+    end function
+    integer(c_int) function c_is_verified(tuned) bind(c, name='warpfit_is_verified')
+      import
+      type(c_ptr), value :: tuned
+    end function
     type(c_ptr) function c_find(profiles, request) bind(c, name='warpfit_find')
       import
       type(c_ptr), value :: profiles
-      type(c_request), intent(in) :: request
+      type(warpfit_c_request), intent(in) :: request
     end function
     type(c_ptr) function c_explain(profiles, request) bind(c, name='warpfit_explain')
       import
       type(c_ptr), value :: profiles
-      type(c_request), intent(in) :: request
+      type(warpfit_c_request), intent(in) :: request
     end function
     integer(c_int) function c_get_match(tuned) bind(c, name='warpfit_get_match')
       import
@@ -148,7 +158,7 @@ module warpfit_runtime
 
 contains
 
-  function from_c(pointer) result(text)
+  function warpfit_from_c(pointer) result(text)
     type(c_ptr), intent(in) :: pointer
     character(len=:), allocatable :: text
     character(kind=c_char), pointer :: letters(:)
@@ -162,7 +172,7 @@ contains
 
   ! Points at a C copy of the text, or is null for a blank one.
   subroutine keep(storage, text, pointer)
-    type(request_storage), target, intent(inout) :: storage
+    type(warpfit_request_storage), target, intent(inout) :: storage
     character(len=*), intent(in) :: text
     type(c_ptr), intent(out) :: pointer
     integer :: first
@@ -174,9 +184,9 @@ contains
     pointer = c_loc(storage%text(first))
   end subroutine
 
-  subroutine make_request(storage, request, problem, device, sizes)
-    type(request_storage), target, intent(out) :: storage
-    type(c_request), intent(out) :: request
+  subroutine warpfit_make_request(storage, request, problem, device, sizes)
+    type(warpfit_request_storage), target, intent(out) :: storage
+    type(warpfit_c_request), intent(out) :: request
     character(len=*), intent(in) :: problem
     type(warpfit_device), intent(in) :: device
     type(warpfit_size), intent(in), optional :: sizes(:)
@@ -200,14 +210,23 @@ contains
     request%fingerprint = c_null_ptr
   end subroutine
 
+  type(warpfit_device) function device_from_c(found) result(device)
+    type(c_device), intent(in) :: found
+    device%name = warpfit_from_c(found%name)
+    device%arch = warpfit_from_c(found%arch)
+    device%units = found%units
+    device%driver = warpfit_from_c(found%driver)
+  end function
+
   ! The calling thread's CUDA or HIP device; the host's processor where no driver has one.
   type(warpfit_device) function warpfit_current_device() result(device)
-    type(c_device) :: current
-    current = c_current_device()
-    device%name = from_c(current%name)
-    device%arch = from_c(current%arch)
-    device%units = current%units
-    device%driver = from_c(current%driver)
+    device = device_from_c(c_current_device())
+  end function
+
+  ! Of a cl_device_id.
+  type(warpfit_device) function warpfit_opencl_device(id) result(device)
+    type(c_ptr), intent(in) :: id
+    device = device_from_c(c_opencl_device(id))
   end function
 
   type(warpfit_size) function size_of_double(name, number) result(made)
@@ -260,7 +279,7 @@ contains
   function error(self) result(text)
     class(warpfit_profiles), intent(in) :: self
     character(len=:), allocatable :: text
-    text = from_c(c_error(self%handle))
+    text = warpfit_from_c(c_error(self%handle))
   end function
 
   ! The profiles without the trials, for open_memory() in other processes.
@@ -280,9 +299,9 @@ contains
     character(len=*), intent(in) :: problem
     type(warpfit_device), intent(in) :: device
     type(warpfit_size), intent(in), optional :: sizes(:)
-    type(request_storage), target :: storage
-    type(c_request) :: request
-    call make_request(storage, request, problem, device, sizes)
+    type(warpfit_request_storage), target :: storage
+    type(warpfit_c_request) :: request
+    call warpfit_make_request(storage, request, problem, device, sizes)
     tuned%handle = c_find(self%handle, request)
   end function
 
@@ -293,10 +312,15 @@ contains
     type(warpfit_device), intent(in) :: device
     type(warpfit_size), intent(in), optional :: sizes(:)
     character(len=:), allocatable :: text
-    type(request_storage), target :: storage
-    type(c_request) :: request
-    call make_request(storage, request, problem, device, sizes)
-    text = from_c(c_explain(self%handle, request))
+    type(warpfit_request_storage), target :: storage
+    type(warpfit_c_request) :: request
+    call warpfit_make_request(storage, request, problem, device, sizes)
+    text = warpfit_from_c(c_explain(self%handle, request))
+  end function
+
+  type(warpfit_tuned) function warpfit_tuned_of(handle) result(tuned)
+    type(c_ptr), intent(in) :: handle
+    tuned%handle = handle
   end function
 
   logical function found(self)
@@ -312,6 +336,11 @@ contains
   logical function stale(self)
     class(warpfit_tuned), intent(in) :: self
     stale = c_is_stale(self%handle) /= 0
+  end function
+
+  logical function verified(self)
+    class(warpfit_tuned), intent(in) :: self
+    verified = c_is_verified(self%handle) /= 0
   end function
 
   integer(c_int64_t) function get_int64(self, name, otherwise) result(value)
@@ -352,7 +381,7 @@ contains
     type(c_ptr) :: text
     text = c_get_string(self%handle, trim(name)//c_null_char, c_null_ptr)
     value = otherwise
-    if (c_associated(text)) value = from_c(text)
+    if (c_associated(text)) value = warpfit_from_c(text)
   end function
 
 end module

@@ -59,6 +59,8 @@ const void* warpfit_bytes(const warpfit_profiles* profiles, size_t* size);
 /* The calling thread's CUDA or HIP device; the host's processor where no driver has one.
  * The strings last until the thread asks again. */
 warpfit_device warpfit_current_device(void);
+/* The same for a cl_device_id, since OpenCL has no current device. */
+warpfit_device warpfit_opencl_device(void* device);
 
 /* NULL where nothing fits, and the program's own defaults apply. */
 const warpfit_tuned* warpfit_find(const warpfit_profiles* profiles, const warpfit_request* request);
@@ -68,6 +70,9 @@ const char* warpfit_explain(const warpfit_profiles* profiles, const warpfit_requ
 warpfit_match warpfit_get_match(const warpfit_tuned* tuned);
 const char* warpfit_match_name(warpfit_match match);
 int warpfit_is_stale(const warpfit_tuned* tuned);
+/* Whether it is a profile whose results warpfit checked. It did not check another tuner's, nor those of a program that
+ * tuned itself. */
+int warpfit_is_verified(const warpfit_tuned* tuned);
 /* The parameters' names by position, then NULL. */
 const char* warpfit_parameter(const warpfit_tuned* tuned, size_t index);
 

@@ -35,17 +35,21 @@ struct Device {
       : name(std::move(device_name)), arch(std::move(architecture)), units(unit_count) {}
 
   // The calling thread's CUDA or HIP device; the host's processor where no driver has one.
-  static Device current() {
-    const warpfit_device found = warpfit_current_device();
-    Device device(found.name, found.arch, found.units);
-    device.driver = found.driver;
-    return device;
-  }
+  static Device current() { return from(warpfit_current_device()); }
+  // Of a cl_device_id, since OpenCL has no current device.
+  static Device opencl(void* device) { return from(warpfit_opencl_device(device)); }
 
   std::string name;
   std::string arch;  // sm_90, gfx90a or cpu.
   int units = 0;
   std::string driver;  // A profile made with another is stale.
+
+ private:
+  static Device from(const warpfit_device& found) {
+    Device device(found.name, found.arch, found.units);
+    device.driver = found.driver;
+    return device;
+  }
 };
 
 // {"n", 4096} or {"precision", "f32"}.
@@ -74,6 +78,8 @@ class Tuned {
  public:
   Match match() const { return static_cast<Match>(warpfit_get_match(tuned_.get())); }
   bool stale() const { return warpfit_is_stale(tuned_.get()) != 0; }
+  // Whether it is a profile whose results warpfit checked.
+  bool verified() const { return warpfit_is_verified(tuned_.get()) != 0; }
 
   std::vector<std::string> parameters() const {
     std::vector<std::string> names;
@@ -95,6 +101,7 @@ class Tuned {
 
  private:
   friend class Profiles;
+  friend class Tuner;
   explicit Tuned(std::shared_ptr<const warpfit_tuned> tuned) : tuned_(std::move(tuned)) {}
 
   template <class T>
