@@ -1,11 +1,11 @@
 # Stand-ins for the GPU drivers; see machine.hpp. A program uses one when stand_in/<back end>/lib in the build folder
-# comes first on LD_LIBRARY_PATH.
+# comes first on LD_LIBRARY_PATH. For code that nvcc builds, stand_in/cuda/bin must also come first on PATH.
 get_property(backends GLOBAL PROPERTY WARPFIT_BACKENDS)
 if(NOT cpu IN_LIST backends OR NOT (cuda IN_LIST backends OR hip IN_LIST backends))
   return()
 endif()
 
-add_library(stand_in_machine OBJECT gpu.cpp machine.cpp twin.cpp)
+add_library(stand_in_machine OBJECT cubin.cpp gpu.cpp machine.cpp twin.cpp)
 warpfit_target_defaults(stand_in_machine)
 target_compile_options(stand_in_machine PUBLIC -O0)
 target_link_libraries(stand_in_machine PUBLIC warpfit_backends)
@@ -46,6 +46,10 @@ if(cuda IN_LIST backends)
   if(WARPFIT_NVRTC)
     warpfit_stand_in(cuda "${WARPFIT_NVRTC}" NAMES libcuda.so.1 libnvidia-ml.so.1 libnvrtc.so.13 libnvrtc.so.12
                      OPTIONS -idirafter "${WARPFIT_CUDA_INCLUDE_DIR}")
+  endif()
+  if(WARPFIT_NVCC)
+    configure_file(nvcc.in "${PROJECT_BINARY_DIR}/stand_in/cuda/bin/nvcc" @ONLY
+                   FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
   endif()
 endif()
 if(hip IN_LIST backends)

@@ -1,42 +1,41 @@
-// The real NVRTC, with a record kept of each cubin's source.
+// The real NVRTC, with each cubin's PTX appended to it.
 #include <nvrtc.h>
 
+#include "tests/stand_in/cubin.hpp"
 #include "tests/stand_in/real_compiler.hpp"
 
 using namespace warpfit::stand_in;
 
 extern "C" {
 
-nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char* name, int count,
-                               const char* const* texts, const char* const* names) {
-  const nvrtcResult result = REAL(nvrtcCreateProgram)(program, source, name, count, texts, names);
-  twin_being_built(*program) = begin_twin(warpfit::gpu::Dialect::nvrtc, source, count, texts, names);
-  return result;
-}
-
-nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* const* options) {
-  add_options(twin_being_built(program), count, options);
-  return REAL(nvrtcCompileProgram)(program, count, options);
-}
-
-nvrtcResult nvrtcGetLoweredName(nvrtcProgram program, const char* name, const char** lowered) {
-  const nvrtcResult result = REAL(nvrtcGetLoweredName)(program, name, lowered);
-  Twin& twin = twin_being_built(program);
-  if (name[0] == '&') {
-    twin.program.symbols.emplace_back(name + 1);
-  } else {
-    twin.program.kernels.emplace_back(name);
-  }
-  if (result == NVRTC_SUCCESS) twin.lowered.emplace_back(*lowered);
+nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t* size) {
+  const nvrtcResult result = REAL(nvrtcGetCUBINSize)(program, size);
+  size_t ptx_size = 0;
+  if (result != NVRTC_SUCCESS || *size == 0) return result;
+  REAL(nvrtcGetPTXSize)(program, &ptx_size);
+  *size += ptx_mark.size() + ptx_size;
   return result;
 }
 
 nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char* cubin) {
   const nvrtcResult result = REAL(nvrtcGetCUBIN)(program, cubin);
-  if (result == NVRTC_SUCCESS) keep(twin_being_built(program), cubin);
-  return result;
+  size_t size = 0;
+  REAL(nvrtcGetCUBINSize)(program, &size);
+  if (result != NVRTC_SUCCESS || size == 0) return result;
+  size += ptx_mark.copy(cubin + size, ptx_mark.size());
+  return REAL(nvrtcGetPTX)(program, cubin + size);
 }
 
+nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char* name, int count,
+                               const char* const* texts, const char* const* names) {
+  return REAL(nvrtcCreateProgram)(program, source, name, count, texts, names);
+}
+nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* const* options) {
+  return REAL(nvrtcCompileProgram)(program, count, options);
+}
+nvrtcResult nvrtcGetLoweredName(nvrtcProgram program, const char* name, const char** lowered) {
+  return REAL(nvrtcGetLoweredName)(program, name, lowered);
+}
 nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) { return REAL(nvrtcDestroyProgram)(program); }
 nvrtcResult nvrtcAddNameExpression(nvrtcProgram program, const char* name) {
   return REAL(nvrtcAddNameExpression)(program, name);
@@ -47,7 +46,6 @@ nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, size_t* size) {
 nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char* log) { return REAL(nvrtcGetProgramLog)(program, log); }
 nvrtcResult nvrtcGetPTXSize(nvrtcProgram program, size_t* size) { return REAL(nvrtcGetPTXSize)(program, size); }
 nvrtcResult nvrtcGetPTX(nvrtcProgram program, char* ptx) { return REAL(nvrtcGetPTX)(program, ptx); }
-nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, size_t* size) { return REAL(nvrtcGetCUBINSize)(program, size); }
 nvrtcResult nvrtcVersion(int* major, int* minor) { return REAL(nvrtcVersion)(major, minor); }
 nvrtcResult nvrtcGetNumSupportedArchs(int* count) { return REAL(nvrtcGetNumSupportedArchs)(count); }
 nvrtcResult nvrtcGetSupportedArchs(int* archs) { return REAL(nvrtcGetSupportedArchs)(archs); }

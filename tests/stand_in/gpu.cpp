@@ -7,8 +7,10 @@
 #include <fstream>
 
 #include "backends/cpu/backend.hpp"
+#include "backends/cpu/module.hpp"
 #include "backends/gpu/gate.hpp"
 #include "system/process.hpp"
+#include "tests/stand_in/cubin.hpp"
 #include "tests/stand_in/machine.hpp"
 #include "tests/stand_in/twin.hpp"
 
@@ -34,6 +36,22 @@ Object* create(std::map<Object*, std::shared_ptr<Object>>& objects) {
 }
 
 std::uint64_t address_of(const void* pointer) { return std::bit_cast<std::uint64_t>(pointer); }
+
+std::string twin_name(const LoadedModule& module, const std::string& lowered) {
+  const auto found = module.twin_names.find(lowered);
+  return found == module.twin_names.end() ? lowered : found->second;
+}
+
+// A driver has only an error code, so the cpu device's reason, such as an instruction that it lacks, is printed.
+template <class Action>
+auto or_failure(Code code, Action action) {
+  try {
+    return action();
+  } catch (const DeviceError& error) {
+    fmt::print(stderr, "stand-in: {}\n", error.what());
+    throw Failure{code};
+  }
+}
 
 }  // namespace
 
@@ -109,37 +127,42 @@ std::uint64_t Gpu::map_pinned(void* address) const {
 
 LoadedModule* Gpu::load(const void* image) {
   synchronize();
-  const Twin twin = twin_of(image, info_);
-  LoadedModule* module = create(modules_);
-  if (twin.program.kernels == std::vector<std::string>{gpu::Gate::kernel_name}) {
-    module->functions[gpu::Gate::kernel_name] = {.name = gpu::Gate::kernel_name};
-    return module;
+  LoadedModule loaded;
+  if (info_.identity.backend == "cuda") {
+    loaded.twin = or_failure(invalid_image, [&] { return twin_->load({.image = ptx_of(image, info_)}); });
+  } else if (const Twin twin = twin_of(image, info_);
+             twin.program.kernels != std::vector<std::string>{gpu::Gate::kernel_name}) {
+    loaded.twin = twin_->load(build(twin, *host_));
+    auto lowered = twin.lowered.begin();
+    for (const auto* names : {&twin.program.kernels, &twin.program.symbols}) {
+      for (const std::string& name : *names) loaded.twin_names[*lowered++] = name;
+    }
   }
-  const Binary& binary = build(twin, *host_);
-  module->twin = twin_->load(binary);
-  auto lowered = twin.lowered.begin();
-  for (const KernelInfo& kernel : binary.kernels)
-    module->functions[*lowered++] = {kernel.name, &module->twin->kernel(kernel.name), kernel};
-  for (const std::string& symbol : twin.program.symbols) module->symbols[*lowered++] = symbol;
+  LoadedModule* module = create(modules_);
+  *module = std::move(loaded);
   return module;
 }
 
 void Gpu::unload(LoadedModule* module) {
   require(idle(), "a module is unloaded while work is queued");
-  for (const auto& [lowered, name] : owned(modules_, module)->symbols)
-    globals_.erase(module->twin->symbol(name).pointer.address);
+  for (const std::uint64_t address : owned(modules_, module)->globals) globals_.erase(address);
   modules_.erase(module);
 }
 
 Function* Gpu::function(LoadedModule* module, const std::string& name) {
-  if (!owned(modules_, module)->functions.contains(name)) throw Failure{not_found};
-  return &module->functions[name];
+  Function function{.name = name};
+  if (owned(modules_, module)->twin && name != gpu::Gate::kernel_name) {
+    function.twin = or_failure(not_found, [&] { return &module->twin->kernel(twin_name(*module, name)); });
+    function.info = static_cast<cpu::CpuKernel*>(function.twin)->code()->info;
+    function.name = function.info.name;
+  }
+  return &module->functions.try_emplace(name, function).first->second;
 }
 
 Module::Symbol Gpu::global(LoadedModule* module, const std::string& name) {
-  if (!owned(modules_, module)->symbols.contains(name)) throw Failure{not_found};
-  const Module::Symbol symbol = module->twin->symbol(module->symbols[name]);
-  globals_[symbol.pointer.address] = {.bytes = symbol.size};
+  if (!owned(modules_, module)->twin) throw Failure{not_found};
+  const Module::Symbol symbol = or_failure(not_found, [&] { return module->twin->symbol(twin_name(*module, name)); });
+  globals_[module->globals.emplace_back(symbol.pointer.address)] = {.bytes = symbol.size};
   return symbol;
 }
 

@@ -1,8 +1,9 @@
 // The simulated machine behind both stand-in drivers. It is not a GPU, and nothing that it measures means anything.
 //
-// It takes the real cubin or code object, and runs its twin: the same source, built for the cpu device. Work runs only
-// when the host waits for it, which is as late as a driver may run it. A call that a real driver might accept and then
-// hang or misbehave on ends the process with "protocol violation".
+// It takes the real cubin or code object, and runs its twin on the cpu device. A cubin's twin is its own PTX, and a
+// code object's is the same source, built by the host's compiler. Work runs only when the host waits for it, which is
+// as late as a driver may run it. A call that a real driver might accept and then hang or misbehave on ends the process
+// with "protocol violation".
 //
 // The environment describes it:
 //   STAND_IN_DEVICES      architectures, with commas; default: sm_86 or gfx90a
@@ -61,8 +62,9 @@ struct Function {
 
 struct LoadedModule {
   std::unique_ptr<Module> twin;
-  std::map<std::string, Function> functions;  // Both by lowered name.
-  std::map<std::string, std::string> symbols;
+  std::map<std::string, std::string> twin_names;  // By lowered name, where the twin has another.
+  std::map<std::string, Function> functions;      // Those that were asked for, by lowered name.
+  std::vector<std::uint64_t> globals;             // The addresses of the variables that were asked for.
 };
 
 struct Marker {

@@ -46,10 +46,8 @@ Twin begin_twin(gpu::Dialect dialect, const char* source, int count, const char*
 
 void add_options(Twin& twin, int count, const char* const* options) {
   for (const std::string option : std::span(options, static_cast<std::size_t>(count))) {
-    if (option.starts_with("-arch=") || option.starts_with("--offload-arch="))
-      twin.arch = option.substr(option.find('=') + 1);
-    const bool toolkits = option.ends_with("/cccl") || std::filesystem::exists(option.substr(2) + "/cuda_occupancy.h");
-    if (!toolkits && !option.starts_with("-DWARPFIT_WARP_SIZE")) twin.program.options.push_back(option);
+    if (option.starts_with("--offload-arch=")) twin.arch = option.substr(option.find('=') + 1);
+    if (!option.starts_with("-DWARPFIT_WARP_SIZE")) twin.program.options.push_back(option);
   }
 }
 
@@ -72,7 +70,7 @@ void keep(const Twin& twin, const void* image) {
 
 Twin twin_of(const void* image, const DeviceInfo& device) {
   const std::filesystem::path folder = record_path(key_of(image));
-  if (static_cast<const Elf64_Ehdr*>(image)->e_machine != (device.identity.backend == "cuda" ? EM_CUDA : EM_AMDGPU)) {
+  if (static_cast<const Elf64_Ehdr*>(image)->e_machine != EM_AMDGPU) {
     throw Failure{invalid_image};
   }
   require(std::filesystem::exists(folder), "an image that the stand-in's run-time compiler did not make");

@@ -1,5 +1,5 @@
-// From a GPU image back to the source that it was built from. The stand-in sits in front of the real run-time compiler
-// and keeps what passes through in the cache folder, where a stand-in in another process finds it.
+// From an AMD code object back to the source that it was built from. The stand-in sits in front of the real run-time
+// compiler and keeps what passes through in the cache folder, where a stand-in in another process finds it.
 #pragma once
 
 #include <string>

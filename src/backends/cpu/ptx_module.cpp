@@ -13,6 +13,17 @@ bool has_mark(std::string_view image, std::string_view mark) {
   return image.substr(0, checks_exits_mark.size() + sanitized_mark.size()).find(mark) != std::string_view::npos;
 }
 
+// "scale<float>", from the mangled "void scale<float>(float*, int)".
+std::string plain_name(const std::string& mangled) {
+  std::string name = ptx::demangled(mangled);
+  int depth = 0;
+  while (name.ends_with(')') || (depth > 0 && !name.empty())) {
+    depth += (name.back() == ')') - (name.back() == '(');
+    name.pop_back();
+  }
+  return name.starts_with("void ") ? name.substr(name.find(' ') + 1) : name;
+}
+
 class PtxModule final : public Module {
  public:
   PtxModule(const Binary& binary, const DeviceInfo& device, Retire retire)
@@ -28,7 +39,7 @@ class PtxModule final : public Module {
     if (const auto known = kernels_.find(name); known != kernels_.end()) return known->second;
     const auto named = std::ranges::find(named_kernels_, name, &KernelInfo::name);
     try {
-      const KernelInfo info = named != named_kernels_.end() ? *named : KernelInfo{ptx::demangled(name), name};
+      const KernelInfo info = named != named_kernels_.end() ? *named : KernelInfo{plain_name(name), name};
       return kernels_.try_emplace(name, decode(info), device_).first->second;
     } catch (const ptx::Error& error) {
       throw DeviceError(DeviceError::Kind::refused, error.what());
