@@ -1,1 +1,2 @@
 warpfit_test(cpu USES warpfit_backends LABEL kernels)
+add_subdirectory(ptx)

@@ -204,8 +204,8 @@ void Locator::check(unsigned lane, Bits address) const {
   const char* access = write_ ? "write" : "read";
   if (address % alignment_ != 0) {
     warp_.fail(instruction_, lane,
-               fmt::format("misaligned {} of {} bytes, at {} past a multiple of {}", access, bytes_,
-                           address % alignment_, alignment_));
+               fmt::format("misaligned address in a {} of {} bytes, which needs a multiple of {}", access, bytes_,
+                           alignment_));
   }
   const bool is_own = warp_.window(Space::local).holds(window_.base + address) ||
                       warp_.window(Space::parameter).holds(window_.base + address);

@@ -1,0 +1,1 @@
+warpfit_test(ptx USES warpfit_ptx)
