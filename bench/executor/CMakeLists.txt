@@ -1,3 +1,3 @@
-add_executable(executor_bench executor_bench.cpp)
+add_executable(executor_bench executor_bench.cpp packing_bench.cpp)
 warpfit_target_defaults(executor_bench)
 target_link_libraries(executor_bench PRIVATE warpfit_variants benchmark::benchmark_main)

@@ -1,23 +1,23 @@
 // One forward-Euler stage of the Euler equations of an ideal gas, for a batch of sub-grids of SUBGRID^3 cells:
 // piecewise-parabolic reconstruction, HLLC fluxes, and the update.
 //
-// blockIdx.z picks the sub-grid and blockIdx.y the axis. Every array is a box with x running fastest, SUBGRID long in
-// two directions and of its own length along the axis.
+// blockIdx.z picks the sub-grid and blockIdx.y the axis. Every array is a box, SUBGRID long in two directions and of
+// its own length along the axis. Those that the host sees are in the order of bricks.cuh; in scratch, x runs fastest.
+#include "hydro/bricks.cuh"
 
 constexpr int side = SUBGRID;
 constexpr int lines = side * side;
-constexpr int ghost_layers = 3;
 constexpr int fields = 5;  // Density, three momenta, total energy.
 constexpr double adiabatic_index = 1.4;
 
 struct Cells {
-  double field[fields][side * lines];
+  double cell[side * lines][fields];
 };
 
 // The scheme works axis by axis, so ghost cells at edges and corners would never be read and are not sent.
 struct Input {
   Cells own;
-  double ghosts[3][2][fields][ghost_layers * lines];  // By axis, then the low and the high end.
+  double ghosts[3][2][ghost_layers * lines][fields];  // By axis, then the low and the high end.
 };
 
 struct Scratch {
@@ -50,18 +50,31 @@ struct Position {
 
   // The index of cell `at` of this line, in a box of that length.
   __device__ int index(int at, int length) const { return inner + stride * (at + length * outer); }
+
+  // The same in the order of bricks, among `layers` layers of a sub-grid that start at `first_layer`.
+  __device__ int brick_index(int axis, int at, int first_layer, int layers) const {
+    const int across = inner + stride * outer;
+    const int low = across % side;
+    const int high = across / side;
+    return cell_in_layers(side, axis, first_layer, layers, axis == 0 ? at : low,
+                          axis == 1   ? at
+                          : axis == 0 ? low
+                                      : high,
+                          axis == 2 ? at : high);
+  }
 };
 
 __device__ inline int thread_item() { return static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); }
 
 __device__ inline State load_primitive(const Input& input, int axis, const Position& line, int at) {
   const bool own = at >= 0 && at < side;
-  const int index = own ? line.index(at, side) : line.index(at < 0 ? at + ghost_layers : at - side, ghost_layers);
+  // A ghost cell is one of the last or the first layers of a neighbour.
+  const int index =
+      line.brick_index(axis, (at + side) % side, at < 0 ? side - ghost_layers : 0, own ? side : ghost_layers);
+  const double* cell = own ? input.own.cell[index] : input.ghosts[axis][at < 0 ? 0 : 1][index];
   double u[fields];
 #pragma unroll
-  for (int f = 0; f < fields; ++f) {
-    u[f] = own ? input.own.field[turned(f, axis)][index] : input.ghosts[axis][at < 0 ? 0 : 1][turned(f, axis)][index];
-  }
+  for (int f = 0; f < fields; ++f) u[f] = cell[turned(f, axis)];
   const double volume = 1 / u[0];
   const double kinetic = 0.5 * volume * (u[1] * u[1] + u[2] * u[2] + u[3] * u[3]);
   return {{u[0], u[1] * volume, u[2] * volume, u[3] * volume, (adiabatic_index - 1) * (u[4] - kinetic)}};
@@ -157,6 +170,7 @@ extern "C" __global__ void update(Cells* __restrict__ output, const Input* __res
                                   const Scratch* __restrict__ scratch, double dt_over_dx) {
   const int cell = thread_item();
   if (cell >= side * lines) return;
+  const int place = cell_in_subgrid(side, cell % side, cell / side % side, cell / lines);
 #pragma unroll
   for (int f = 0; f < fields; ++f) {
     double inflow = 0;
@@ -166,6 +180,6 @@ extern "C" __global__ void update(Cells* __restrict__ output, const Input* __res
       const double* fluxes = scratch[blockIdx.z].fluxes[axis][f];
       inflow += fluxes[line.index(line.along, side + 1)] - fluxes[line.index(line.along + 1, side + 1)];
     }
-    output[blockIdx.z].field[f][cell] = input[blockIdx.z].own.field[f][cell] + dt_over_dx * inflow;
+    output[blockIdx.z].cell[place][f] = input[blockIdx.z].own.cell[place][f] + dt_over_dx * inflow;
   }
 }

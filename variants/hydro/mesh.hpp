@@ -1,4 +1,5 @@
-// A periodic grid cut into cubic sub-grids. Their values lie [sub-grid][field][z][y][x].
+// A periodic grid cut into cubic sub-grids. Their values lie [sub-grid][cell][field], with the cells in the order of
+// bricks.cuh.
 #pragma once
 
 #include <array>
@@ -6,11 +7,10 @@
 #include <span>
 #include <vector>
 
+#include "variants/hydro/bricks.cuh"
 #include "variants/hydro/gas.hpp"
 
 namespace warpfit::hydro {
-
-constexpr std::size_t ghost_layers = 3;
 
 class Mesh {
  public:
@@ -31,14 +31,24 @@ class Mesh {
   void copy_with_ghosts(std::span<const double> state, std::size_t subgrid, double* to) const;
 
  private:
+  // Consecutive values of the neighbour at one face, which are also consecutive among the ghost cells.
+  struct GhostRun {
+    std::size_t face = 0;
+    std::size_t first = 0;
+    std::size_t count = 0;
+  };
+
   Index3 position(std::size_t subgrid) const;
-  // Where, in Gas::conserved, the row of `side` cells that is at `offset` in a state begins.
-  std::size_t offset_in_gas(std::size_t offset) const;
+  void add_ghost_runs(std::size_t face);
+  // Calls `visit` with each value's index in a state and in Gas::conserved.
+  template <class Visit>
+  void for_each_value(Visit visit) const;
 
   Index3 cells_;
   std::size_t side_;
   Index3 counts_;
   std::vector<std::array<std::size_t, 6>> neighbours_;
+  std::vector<GhostRun> ghost_runs_;
 };
 
 }  // namespace warpfit::hydro

@@ -94,7 +94,7 @@ void Solver::note_signal_speed(std::size_t subgrid) {
   const auto conserved = std::span(states_[0]).subspan(subgrid * size, size);
   double fastest = 0;
   for (std::size_t cell = 0; cell < size / field_count; ++cell) {
-    const Primitive w = primitive_at(conserved, cell);
+    const Primitive w = primitive_at(conserved.subspan(cell * field_count, field_count), 0);
     double speed = 3 * std::sqrt(adiabatic_index * w.pressure / w.density);
     for (const double velocity : w.velocity) speed += std::abs(velocity);
     fastest = std::max(fastest, speed);
