@@ -9,8 +9,10 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   namespace graph = warpfit::graph;
   for (const bool weights : {false, true}) {
+    // A file's name can say that it is METIS.
+    const char* name = weights == (size % 2 == 0) ? "g" : "g.graph";
     try {
-      const graph::EdgeList list = graph::parse_graph({reinterpret_cast<const char*>(data), size}, "g", {weights});
+      const graph::EdgeList list = graph::parse_graph({reinterpret_cast<const char*>(data), size}, name, {weights});
       if (list.nodes == 0 || list.nodes > graph::max_nodes) std::abort();
       for (const graph::Edge& edge : list.edges) {
         if (edge.from >= list.nodes || edge.to >= list.nodes || edge.weight < 0 || !std::isfinite(edge.weight)) {

@@ -3,28 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cctype>
-#include <cmath>
-#include <limits>
-#include <optional>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "variants/graph/edge_list_file.hpp"
 #include "variants/graph/line_reader.hpp"
+#include "variants/graph/metis_file.hpp"
 
 namespace warpfit::graph {
 namespace {
-
-float read_weight(const LineReader& reader, std::size_t field, const Needs& needs) {
-  const double weight = reader.real(field, "the weight");
-  if (!needs.weights) return 1;
-  if (std::isnan(weight) || weight < 0 || weight > std::numeric_limits<float>::max()) {
-    reader.fail(fmt::format("the weight is {}, and shortest paths need weights that are not negative and fit a float",
-                            excerpt(reader.fields()[field])));
-  }
-  return static_cast<float>(weight);
-}
 
 // The edges of a format that numbers nodes from 1, and says beforehand how many nodes and edges it has.
 class DeclaredGraph {
@@ -120,111 +107,6 @@ EdgeList read_dimacs(LineReader& reader, const Needs& needs) {
   return std::move(graph).finish();
 }
 
-struct Columns {
-  std::size_t from = 0;
-  std::size_t to = 1;
-  std::size_t weight = 2;
-};
-
-void choose_separator(LineReader& reader) {
-  // What follows the first field decides, so that a decimal comma further on is not taken for one.
-  const std::string_view line = trim(reader.line());
-  const std::size_t gap = line.find_first_of(" \t,;");
-  const std::size_t after = line.find_first_not_of(" \t", gap);
-  reader.separate_by(after != std::string_view::npos && (line[after] == ',' || line[after] == ';') ? line[after] : ' ');
-}
-
-// What a spreadsheet writes for a formula that failed. Until the separator is known, a field may be several cells.
-bool is_error_cell(std::string_view field) {
-  static constexpr std::array<std::string_view, 10> errors = {"#DIV/0!", "#N/A",    "#NAME?",  "#NULL!", "#NUM!",
-                                                              "#REF!",   "#VALUE!", "#SPILL!", "#CALC!", "#ERROR!"};
-  return std::ranges::find(errors, field.substr(0, field.find_first_of(",;\""))) != errors.end();
-}
-
-// Skips comments. A row that starts with an error cell only looks like one, and skipping it would lose an edge unseen.
-bool next_row(LineReader& reader) {
-  while (reader.next("%")) {
-    const std::string_view first = reader.fields()[0];
-    if (!first.starts_with('#') || is_error_cell(first)) return true;
-  }
-  return false;
-}
-
-bool is_heading(const LineReader& reader) {
-  const auto is_data = [](std::string_view field) {
-    return !field.empty() &&
-           (std::isdigit(static_cast<unsigned char>(field[0])) != 0 || field[0] == '-' || is_error_cell(field));
-  };
-  return reader.fields().size() >= 2 && std::ranges::none_of(reader.fields(), is_data);
-}
-
-Columns columns_named_in(const LineReader& heading) {
-  const auto find = [&](const std::vector<std::string>& names, std::size_t otherwise) {
-    const auto found = std::ranges::find_first_of(heading.fields(), names, {}, lower_case);
-    return found == heading.fields().end() ? otherwise : static_cast<std::size_t>(found - heading.fields().begin());
-  };
-  Columns columns;
-  columns.from = find({"source", "src", "from"}, 0);
-  columns.to = find({"target", "destination", "dst", "to"}, 1);
-  columns.weight = find({"weight", "cost", "length", "distance"}, std::max(columns.from, columns.to) + 1);
-  if (columns.from == columns.to || columns.weight == columns.from || columns.weight == columns.to) {
-    heading.fail("cannot tell which columns hold an edge's ends: name them 'source' and 'target'");
-  }
-  return columns;
-}
-
-// Numbers that are mostly unused, such as user ids, are closed up in the same order. Others stay as they are.
-void number_nodes(EdgeList& list, const LineReader& reader) {
-  Node highest = 0;
-  for (const Edge& edge : list.edges) highest = std::max({highest, edge.from, edge.to});
-  if (highest < std::min<std::uint64_t>(2 * list.edges.size() + 1, max_nodes)) {
-    list.nodes = highest + 1;
-    return;
-  }
-  std::vector<Node> used;
-  used.reserve(2 * list.edges.size());
-  for (const Edge& edge : list.edges) used.insert(used.end(), {edge.from, edge.to});
-  std::ranges::sort(used);
-  used.erase(std::unique(used.begin(), used.end()), used.end());
-  if (used.size() > max_nodes) reader.fail_at(0, fmt::format("the graph is over the limit of {} nodes", max_nodes));
-  const auto rank = [&](Node node) { return static_cast<Node>(std::ranges::lower_bound(used, node) - used.begin()); };
-  for (Edge& edge : list.edges) edge = {rank(edge.from), rank(edge.to), edge.weight};
-  list.nodes = static_cast<Node>(used.size());
-}
-
-// 'FROM TO [WEIGHT ...]', under an optional heading.
-EdgeList read_edge_list(LineReader& reader, const Needs& needs) {
-  const auto first_line = [&] {
-    do {
-      if (!next_row(reader)) reader.fail_at(0, "the file has no edges");
-      choose_separator(reader);
-    } while (reader.fields().empty());
-  };
-  first_line();
-  Columns columns;
-  if (is_heading(reader)) {
-    columns = columns_named_in(reader);
-    first_line();
-  }
-  const std::size_t count = reader.fields().size();
-  if (count <= std::max(columns.from, columns.to)) reader.expect_fields(0, "an edge, as 'FROM TO' or 'FROM TO WEIGHT'");
-  const std::string form = fmt::format("{} fields as on line {}", count, reader.number());
-  const bool weighted = needs.weights && columns.weight < count;
-  const auto node = [&](std::size_t field) {
-    return static_cast<Node>(reader.whole(field, "a node", 0, std::numeric_limits<Node>::max()));
-  };
-
-  EdgeList list;
-  do {
-    reader.expect_fields(count, form);
-    if (list.edges.size() == max_edges) reader.fail(fmt::format("the graph is over the limit of {} edges", max_edges));
-    list.edges.push_back(
-        {node(columns.from), node(columns.to), weighted ? read_weight(reader, columns.weight, needs) : 1});
-  } while (next_row(reader));
-  number_nodes(list, reader);
-  return list;
-}
-
 }  // namespace
 
 EdgeList parse_graph(std::string_view text, const std::string& file, const Needs& needs) {
@@ -242,12 +124,12 @@ EdgeList parse_graph(std::string_view text, const std::string& file, const Needs
   if (dimacs.next("cC")) {
     const std::string tag = lower_case(dimacs.fields()[0]);
     if (tag == "p") return read_dimacs(dimacs, needs);
-    if ((tag == "a" || tag == "e") && dimacs.fields().size() > 2) {
+    if ((tag == "a" || tag == "e") && dimacs.fields().size() > 2 && dimacs.is_number(1)) {
       dimacs.fail("a DIMACS file needs its 'p' line before the first edge");
     }
   }
-  LineReader reader(text, file);
-  return read_edge_list(reader, needs);
+  if (is_metis(text, file)) return read_metis(text, file, needs);
+  return read_edge_list(text, file, needs);
 }
 
 }  // namespace warpfit::graph

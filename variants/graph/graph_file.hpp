@@ -1,4 +1,4 @@
-// Reads users' graphs: Matrix Market, DIMACS and edge lists, told apart by their content.
+// Reads users' graphs: Matrix Market, DIMACS, METIS and edge lists, told apart by their content.
 #pragma once
 
 #include <string>

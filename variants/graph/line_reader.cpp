@@ -13,8 +13,6 @@
 namespace warpfit::graph {
 namespace {
 
-constexpr std::size_t max_line_bytes = std::size_t{1} << 20;
-
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
 
 bool parse(std::string_view text, double& number) {
@@ -32,21 +30,43 @@ std::string excerpt(std::string_view text) {
   return fmt::format("'{}{}'", shown, text.size() > most ? "..." : "");
 }
 
+float read_weight(const LineReader& reader, std::size_t field, const Needs& needs) {
+  const double weight = reader.real(field, "the weight");
+  if (!needs.weights) return 1;
+  if (std::isnan(weight) || weight < 0 || weight > std::numeric_limits<float>::max()) {
+    reader.fail(fmt::format("the weight is {}, and shortest paths need weights that are not negative and fit a float",
+                            excerpt(reader.fields()[field])));
+  }
+  return static_cast<float>(weight);
+}
+
+bool LineReader::next_line() {
+  if (rest_.empty()) return false;
+  if (number_ == std::numeric_limits<int>::max()) fail("the file has too many lines");
+  ++number_;
+  const auto end = std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; });
+  line_ = {rest_.begin(), end};
+  rest_.remove_prefix(line_.size());
+  rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
+  if (line_.size() > max_line_bytes_) fail(fmt::format("the line is over the limit of {} MiB", max_line_bytes_ >> 20));
+  split();
+  return true;
+}
+
+bool LineReader::starts_with_one_of(std::string_view marks) const {
+  return !fields_.empty() && !fields_[0].empty() && marks.find(fields_[0][0]) != std::string_view::npos;
+}
+
 bool LineReader::next(std::string_view comment_marks) {
-  while (!rest_.empty()) {
-    if (number_ == std::numeric_limits<int>::max()) fail("the file has too many lines");
-    ++number_;
-    const auto end = std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; });
-    line_ = {rest_.begin(), end};
-    rest_.remove_prefix(line_.size());
-    rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : std::min<std::size_t>(rest_.size(), 1));
-    if (line_.size() > max_line_bytes) fail(fmt::format("the line is over the limit of {} MiB", max_line_bytes >> 20));
-    split();
-    if (!fields_.empty() && (fields_[0].empty() || comment_marks.find(fields_[0][0]) == std::string_view::npos)) {
-      return true;
-    }
+  while (next_line()) {
+    if (!fields_.empty() && !starts_with_one_of(comment_marks)) return true;
   }
   return false;
+}
+
+bool LineReader::is_number(std::size_t field) const {
+  double number = 0;
+  return parse(fields_[field], number);
 }
 
 void LineReader::separate_by(char separator) {
@@ -57,8 +77,12 @@ void LineReader::separate_by(char separator) {
 void LineReader::split() {
   fields_.clear();
   const char* const end = line_.data() + line_.size();
-  for (const char* at = line_.data(); (at = std::find_if_not(at, end, is_blank)) != end;) {
-    const char* const stop = separator_ == ' ' ? std::find_if(at, end, is_blank) : std::find(at, end, separator_);
+  const auto is_padding = [this](char c) { return is_blank(c) && (c != separator_ || c == ' '); };
+  for (const char* at = line_.data(); (at = std::find_if_not(at, end, is_padding)) != end;) {
+    // A separator between quotes is part of the field.
+    const char* const closing = *at == '"' ? std::find(at + 1, end, '"') : end;
+    const char* const from = closing != end ? closing : at;
+    const char* const stop = separator_ == ' ' ? std::find_if(from, end, is_blank) : std::find(from, end, separator_);
     std::string_view field(at, stop);
     if (separator_ != ' ') field = trim(field);
     if (field.size() >= 2 && field.front() == '"' && field.back() == '"') field = field.substr(1, field.size() - 2);

@@ -7,14 +7,22 @@
 #include <string_view>
 #include <vector>
 
+#include "variants/graph/graph.hpp"
+
 namespace warpfit::graph {
 
 class LineReader {
  public:
-  LineReader(std::string_view text, std::string file) : rest_(text), file_(std::move(file)) {}
+  static constexpr std::size_t usual_line_bytes = std::size_t{1} << 20;
+
+  LineReader(std::string_view text, std::string file, std::size_t max_line_bytes = usual_line_bytes)
+      : rest_(text), file_(std::move(file)), max_line_bytes_(max_line_bytes) {}
 
   // Moves to the next line that has a field and does not start with one of `comment_marks`. False at the end.
   bool next(std::string_view comment_marks);
+  // Moves to the next line, whatever it holds. False at the end.
+  bool next_line();
+  bool starts_with_one_of(std::string_view marks) const;
   // From this line on, fields end at `separator`, or at blanks if that is a space.
   void separate_by(char separator);
 
@@ -22,6 +30,8 @@ class LineReader {
   int number() const { return number_; }
   std::size_t bytes_left() const { return rest_.size(); }
   const std::vector<std::string_view>& fields() const { return fields_; }
+
+  bool is_number(std::size_t field) const;
 
   // These throw InputError. `what` names the field in the message.
   void expect_fields(std::size_t count, std::string_view form) const;
@@ -35,11 +45,15 @@ class LineReader {
 
   std::string_view rest_;
   std::string file_;
+  std::size_t max_line_bytes_;
   std::string_view line_;
   int number_ = 0;
   char separator_ = ' ';
   std::vector<std::string_view> fields_;
 };
+
+// The field as an edge's length, or 1 if the algorithm needs none.
+float read_weight(const LineReader& reader, std::size_t field, const Needs& needs);
 
 // A piece of the file, quoted, short, and safe to print.
 std::string excerpt(std::string_view text);
