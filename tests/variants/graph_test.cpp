@@ -9,7 +9,8 @@ namespace {
 
 using ::testing::HasSubstr;
 
-constexpr const char* everything = "combine_atomics=1,share_block=1,share_warp=1,fine_edges=8,block_size=64";
+constexpr const char* everything =
+    "combine_atomics=1,share_block=1,share_warp=1,fine_edges=8,block_size=64,share_grid=512";
 
 // A hub with far more edges than a block has threads; nodes on both sides of each threshold of sharing; self-loops,
 // repeated edges and zero weights; a long path; a ring that nothing reaches; and nodes with no edge.
@@ -102,6 +103,18 @@ TEST(GraphLoop, OnTheDeviceTakesTwoLaunchesForTheSameRounds) {
   ASSERT_EQ(target.verify(target.configuration("loop_on_device=1")), "");
   EXPECT_EQ(target.counters().at("rounds"), rounds);
   EXPECT_EQ(target.counters().at("launches"), 2);
+}
+
+TEST(GraphLoop, SharesAHubAmongBlocksOnlyInTheRoundThatMeetsIt) {
+  const TemporaryFolder folder;
+  std::string star = "1 2000\n";
+  for (int leaf = 1; leaf <= 1100; ++leaf) star += fmt::format("0 {}\n", leaf);
+  write_file_atomically(folder / "star.txt", star);
+  CpuTarget target("bfs", "graph=" + folder / "star.txt");
+  const Configuration config = target.configuration("share_grid=512");
+  ASSERT_EQ(target.verify(config), "");
+  EXPECT_EQ(target.counters().at("launches"), 1 + 3 + 1);
+  EXPECT_THAT(target.verify(config, Edit{"index < pieces", "index < 1"}), HasSubstr("[513]"));
 }
 
 TEST(GraphLoop, TheLoopAndTheBlockSizeCauseNoRecompile) {

@@ -100,6 +100,7 @@ class GraphFixture : public Fixture {
               .values = add("values", Role::output, algorithm.value_type, nodes),
               .notes = add("notes", Role::scratch, algorithm.value_type, nodes),
               .lists = add("worklists", Role::scratch, ElementType::u32, 2 * nodes),
+              .hub_pieces = add("pieces of hubs", Role::scratch, ElementType::u64, hub_piece_words(edges_)),
               .control = add("control", Role::scratch, ElementType::u32, sizeof(Control) / sizeof(std::uint32_t)),
               .nodes = graph.nodes(),
               .source = graph.source()};
@@ -131,7 +132,10 @@ class GraphFixture : public Fixture {
 class GraphWorkload : public Workload {
  public:
   GraphWorkload(Algorithm algorithm, const Instance& instance)
-      : algorithm_(std::move(algorithm)), input_(instance, algorithm_.needs), device_(instance.device) {}
+      : algorithm_(std::move(algorithm)),
+        input_(instance, algorithm_.needs),
+        device_(instance.device),
+        plain_(instance.problem.space.defaults()) {}
 
   Plan plan(const Configuration& config) const override {
     return plan_traversal(algorithm_.code, config, input_.nodes(), device_);
@@ -143,10 +147,16 @@ class GraphWorkload : public Workload {
 
   Clock clock() const override { return Clock::host; }
 
+  // The published comparison is with none of the optimisations.
+  std::vector<Baseline> baselines(const Configuration& /*best*/) const override {
+    return {{"the plain configuration", plain_}};
+  }
+
  private:
   Algorithm algorithm_;
   Input input_;
   DeviceInfo device_;
+  Configuration plain_;
 };
 
 template <Algorithm (*describe)()>

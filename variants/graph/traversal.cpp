@@ -5,13 +5,17 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/error.hpp"
 #include "variants/common/sizes.hpp"
 #include "variants/family.hpp"
 
 namespace warpfit::graph {
 namespace {
 
-// The start, then the rounds, each with its largest shape.
+// The smallest piece of a hub that `share_grid` may ask for. It bounds the memory for the list of pieces.
+constexpr std::int64_t least_piece_edges = 64;
+
+// The start, the rounds, and the hubs' pieces if those have a launch of their own; each with its largest shape.
 std::vector<PlannedLaunch> launches_of(const AlgorithmCode& code, const Configuration& config, Node nodes,
                                        const DeviceInfo& device) {
   constexpr std::int64_t start_block = 256;
@@ -26,16 +30,29 @@ std::vector<PlannedLaunch> launches_of(const AlgorithmCode& code, const Configur
     const std::int64_t units = std::max(device.identity.units, 1);
     rounds.grid[0] = std::min(rounds.grid[0], units * config.at("max_blocks_per_unit").as_int());
   }
-  return {{0, fmt::format("start<{}>", code.type), {{divide_up(nodes, start_block), 1, 1}, {start_block, 1, 1}}},
-          {0, fmt::format("{}<{}>", rounds.cooperative ? "all_rounds" : "one_round", code.type), rounds}};
+  std::vector<PlannedLaunch> launches = {
+      {0, fmt::format("start<{}>", code.type), {{divide_up(nodes, start_block), 1, 1}, {start_block, 1, 1}}},
+      {0, fmt::format("{}<{}>", rounds.cooperative ? "all_rounds" : "one_round", code.type), rounds}};
+  if (config.at("share_grid").truthy() && !rounds.cooperative) {
+    launches.push_back({0, fmt::format("hub_round<{}>", code.type), {.grid = rounds.grid, .block = rounds.block}});
+  }
+  return launches;
 }
 
 }  // namespace
 
+std::size_t hub_piece_words(std::size_t edges) { return 2 * (edges / least_piece_edges + 1); }
+
 Plan plan_traversal(const AlgorithmCode& code, const Configuration& config, Node nodes, const DeviceInfo& device) {
+  const std::int64_t piece_edges = config.at("share_grid").as_int();
+  if (piece_edges != 0 && (piece_edges < least_piece_edges || piece_edges > static_cast<std::int64_t>(max_edges))) {
+    throw InputError(
+        fmt::format("share_grid must be 0, or from {} to {}, not {}", least_piece_edges, max_edges, piece_edges));
+  }
   Program program = builtin_program(code.source);
   const auto flag = [&config](const char* name) { return config.at(name).truthy() ? "true" : "false"; };
   program.defines = {{"COMBINE_ATOMICS", flag("combine_atomics")},
+                     {"SHARE_GRID", flag("share_grid")},
                      {"SHARE_BLOCK", flag("share_block")},
                      {"SHARE_WARP", flag("share_warp")},
                      {"FINE_EDGES", config.at("fine_edges").text()}};
@@ -43,7 +60,10 @@ Plan plan_traversal(const AlgorithmCode& code, const Configuration& config, Node
   for (const char* kernel : {"start", "one_round", "all_rounds"}) {
     program.kernels.push_back(fmt::format("{}<{}>", kernel, code.type));
   }
-  return {.programs = {std::move(program)}, .launches = launches_of(code, config, nodes, device)};
+  if (piece_edges != 0) program.kernels.push_back(fmt::format("hub_round<{}>", code.type));
+  return {.programs = {std::move(program)},
+          .launches = launches_of(code, config, nodes, device),
+          .details = std::to_string(piece_edges)};
 }
 
 Traversal::Traversal(Device& device, Module& module, const AlgorithmCode& code, const Configuration& config,
@@ -54,6 +74,8 @@ Traversal::Traversal(Device& device, Module& module, const AlgorithmCode& code, 
   const auto launches = launches_of(code, config, graph.nodes, device.info());
   start_ = {&module.kernel(launches[0].kernel), launches[0].shape};
   rounds_ = {&module.kernel(launches[1].kernel), launches[1].shape};
+  if (launches.size() > 2) hub_round_ = &module.kernel(launches[2].kernel);
+  graph_.piece_edges = static_cast<std::uint32_t>(config.at("share_grid").as_int());
   LaunchShape& shape = rounds_.shape;
   if (!shape.cooperative) return;
   // A block that waited at the grid barrier for one that has no place on the device would wait for ever.
@@ -65,20 +87,26 @@ Traversal::Traversal(Device& device, Module& module, const AlgorithmCode& code, 
 
 void Traversal::run(Stream& stream) {
   launch(stream, *start_.kernel, start_.shape, graph_);
+  launches_ = 1;
   if (rounds_.shape.cooperative) {
     launch(stream, *rounds_.kernel, rounds_.shape, graph_);
-    fetch_control(stream);
+    finish_launch(stream);
     return;
   }
   LaunchShape shape = rounds_.shape;
   for (std::uint32_t round = 0, size = first_size_; size != 0; size = control_.sizes[++round % 3]) {
     shape.grid[0] = divide_up(size, shape.threads());
     launch(stream, *rounds_.kernel, shape, graph_, round, size);
-    fetch_control(stream);
+    finish_launch(stream);
+    if (const std::uint32_t pieces = control_.hub_pieces[round % 2]; pieces != 0) {
+      launch(stream, *hub_round_, {.grid = {pieces, 1, 1}, .block = shape.block}, graph_, round, pieces);
+      finish_launch(stream);
+    }
   }
 }
 
-void Traversal::fetch_control(Stream& stream) {
+void Traversal::finish_launch(Stream& stream) {
+  ++launches_;
   stream.download(landing_->data(), graph_.control, sizeof(Control));
   stream.synchronize();
   std::memcpy(&control_, landing_->data(), sizeof(Control));

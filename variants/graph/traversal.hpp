@@ -15,6 +15,7 @@ namespace warpfit::graph {
 struct Control {
   std::array<std::uint32_t, 3> sizes;
   std::uint32_t rounds;
+  std::array<std::uint32_t, 2> hub_pieces;
   alignas(128) std::uint32_t arrivals;
 };
 
@@ -26,10 +27,15 @@ struct DeviceGraph {
   DevicePointer values;
   DevicePointer notes;
   DevicePointer lists;
+  DevicePointer hub_pieces;
   DevicePointer control;
   Node nodes = 0;
   Node source = 0;
+  std::uint32_t piece_edges = 0;
 };
+
+// The 64-bit words that hold all the HubPieces that a graph could make.
+std::size_t hub_piece_words(std::size_t edges);
 
 struct AlgorithmCode {
   std::string source;  // Below variants/.
@@ -48,7 +54,7 @@ class Traversal {
   void run(Stream& stream);
   // Of the last run.
   std::uint32_t rounds() const { return control_.rounds; }
-  std::uint32_t launches() const { return 1 + (rounds_.shape.cooperative ? 1 : rounds()); }
+  std::uint32_t launches() const { return launches_; }
 
  private:
   struct Launch {
@@ -56,13 +62,16 @@ class Traversal {
     LaunchShape shape;
   };
 
-  void fetch_control(Stream& stream);
+  // Waits for the launch, counts it, and reads the control block.
+  void finish_launch(Stream& stream);
 
   Control control_{};
   DeviceGraph graph_;
   std::uint32_t first_size_;
   Launch start_;
   Launch rounds_;
+  Kernel* hub_round_ = nullptr;
+  std::uint32_t launches_ = 0;
   std::unique_ptr<PinnedMemory> landing_;  // For the control block, which the host loop reads every round.
 };
 

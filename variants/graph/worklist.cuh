@@ -8,8 +8,16 @@
 struct Control {
   unsigned sizes[3];
   unsigned rounds;  // Done so far.
+  // Round r lists hub_pieces[r % 2] pieces, and clears the other count.
+  unsigned hub_pieces[2];
   // Of blocks at the grid barrier, over all rounds. In a cache line of its own, or spinning would slow pushes.
   alignas(128) unsigned arrivals;
+};
+
+// Consecutive edges of a hub, which any block may take. Every piece has Graph::piece_edges of them.
+struct HubPiece {
+  unsigned long long first;
+  unsigned long long value;  // What the hub sends along them.
 };
 
 template <class Value>
@@ -20,9 +28,12 @@ struct Graph {
   Value* values;    // The result, for each node.
   Value* notes;     // Whatever else the algorithm keeps for each node.
   unsigned* lists;  // Two of `nodes` entries, used in turn.
+  HubPiece*
+      hub_pieces;  // A node is listed once a round, so there is room for all the pieces that the edges could make.
   Control* control;
   unsigned nodes;
   unsigned source;
+  unsigned piece_edges;
 };
 
 // For whatever other blocks write during the launch: a plain load may come from a stale line of this unit's cache.
