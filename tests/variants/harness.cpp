@@ -15,6 +15,7 @@
 #include "system/hash.hpp"
 #include "system/process.hpp"
 #include "variants/catalog.hpp"
+#include "variants/vendor/blas.hpp"
 #include "workload/instance.hpp"
 
 namespace warpfit::testing {
@@ -47,6 +48,20 @@ std::uint64_t seed_from(const std::vector<std::string>& words) {
   return std::stoull(Hasher().add(join(words, " ")).hex().substr(0, 16), nullptr, 16);
 }
 
+DeviceInfo with_units(DeviceInfo device, int units) {
+  if (units > 0) device.identity.units = units;
+  return device;
+}
+
+void expect_right(CpuTarget& target, int count, const Settings& settings, const std::string& size,
+                  const std::string& how) {
+  for (const Configuration& config :
+       target.sample(scaled(count), settings, seed_from({size, join(settings, " "), how}))) {
+    SCOPED_TRACE(fmt::format("{} at {} with {}: {}", target.instance().problem.name, size, how, config.text()));
+    EXPECT_NO_THROW(EXPECT_EQ(target.verify(config), ""));
+  }
+}
+
 }  // namespace
 
 Target::Target(std::unique_ptr<Compiler> compiler, const DeviceInfo& device, const std::string& problem,
@@ -68,11 +83,11 @@ std::vector<Configuration> Target::sample(int count, const Settings& settings, s
 }
 
 Configuration Target::configuration(const std::string& changes) const {
-  Configuration config = instance_.defaults.with(parse_some(changes));
-  if (!Space(instance_.problem.space, constants_of(instance_)).find(config)) {
-    throw std::runtime_error("not valid: " + config.text());
+  const Space space(instance_.problem.space, constants_of(instance_));
+  for (const Configuration& base : {instance_.defaults, instance_.problem.space.defaults()}) {
+    if (Configuration config = base.with(parse_some(changes)); space.find(config)) return config;
   }
-  return config;
+  throw std::runtime_error("not valid: " + changes);
 }
 
 const Binary& Target::build(const Program& program) const {
@@ -124,10 +139,15 @@ std::unique_ptr<Target> gpu_target(const std::string& arch, const std::string& p
 }
 
 CpuTarget::CpuTarget(const std::string& problem, const std::string& size, int lanes)
-    : CpuTarget(make_cpu_backend(lanes), problem, size) {}
+    : CpuTarget(problem, size, CpuOptions{.lanes = lanes}) {}
 
-CpuTarget::CpuTarget(const std::unique_ptr<Backend>& backend, const std::string& problem, const std::string& size)
-    : Target(backend->compiler(backend->devices().front(), {}), backend->devices().front(), problem, size),
+CpuTarget::CpuTarget(const std::string& problem, const std::string& size, const CpuOptions& options)
+    : CpuTarget(make_cpu_backend(options.lanes), problem, size, options) {}
+
+CpuTarget::CpuTarget(const std::unique_ptr<Backend>& backend, const std::string& problem, const std::string& size,
+                     const CpuOptions& options)
+    : Target(backend->compiler(backend->devices().front(), {.name = options.compiler}),
+             with_units(backend->devices().front(), options.units), problem, size),
       device_(backend->open(0)),
       stream_(device_->create_stream()),
       reference_(load(workload().reference_programs())),
@@ -163,15 +183,27 @@ std::string CpuTarget::verify(Runner& runner) {
   return "";
 }
 
+bool has_openblas() {
+  try {
+    return open_openblas(ElementType::f32) != nullptr;
+  } catch (const DeviceError&) {
+    return false;
+  }
+}
+
 void expect_samples_right(const std::string& problem, const std::string& size, int count, const Settings& settings) {
   for (const int lanes : {32, 64}) {
     CpuTarget target(problem, size, lanes);
-    const std::uint64_t seed = seed_from({size, join(settings, " "), std::to_string(lanes)});
-    for (const Configuration& config : target.sample(scaled(count), settings, seed)) {
-      SCOPED_TRACE(fmt::format("{} at {} with {} lanes: {}", problem, size, lanes, config.text()));
-      EXPECT_NO_THROW(EXPECT_EQ(target.verify(config), ""));
-    }
+    expect_right(target, count, settings, size, fmt::format("{} lanes", lanes));
   }
+}
+
+void expect_samples_right_as_ptx(const std::string& problem, const std::string& size, int count,
+                                 const Settings& settings) {
+  if (!gpu_target("sm_90", "reduce")) GTEST_SKIP() << "no NVRTC";
+  // Three multiprocessors leave most sizes a last wave that is not full.
+  CpuTarget target(problem, size, {.compiler = "nvrtc", .units = 3});
+  expect_right(target, count, settings, size, "PTX");
 }
 
 void expect_samples_build(const std::string& arch, const std::string& problem, const std::string& size, int count,

@@ -27,7 +27,7 @@ class Target {
 
   // Valid configurations; the same ones for the same seed. Throws if the settings leave none.
   std::vector<Configuration> sample(int count, const Settings& settings = {}, std::uint64_t seed = 1) const;
-  // The defaults with "A=1,B=2". Throws if that is not valid.
+  // The defaults with "A=1,B=2", or else the declared defaults with them. Throws if neither is valid.
   Configuration configuration(const std::string& changes = "") const;
   // Throws, with the compiler's log, if the program does not build. Equal programs are built once in a process.
   const Binary& build(const Program& program) const;
@@ -51,10 +51,17 @@ struct Edit {
   std::string after;
 };
 
+struct CpuOptions {
+  int lanes = 32;
+  std::string compiler;  // As --compiler.
+  int units = 0;         // Multiprocessors that the built-in is told of; 0 is the machine's cores.
+};
+
 // A built-in with its data on the cpu device.
 class CpuTarget : public Target {
  public:
   CpuTarget(const std::string& problem, const std::string& size, int lanes = 32);
+  CpuTarget(const std::string& problem, const std::string& size, const CpuOptions& options);
 
   // Runs the variant in both thread orders. Returns what is wrong; empty if nothing is.
   std::string verify(const Configuration& config, const std::optional<Edit>& edit = {});
@@ -64,7 +71,8 @@ class CpuTarget : public Target {
   Fixture& fixture() { return *fixture_; }
 
  private:
-  CpuTarget(const std::unique_ptr<Backend>& backend, const std::string& problem, const std::string& size);
+  CpuTarget(const std::unique_ptr<Backend>& backend, const std::string& problem, const std::string& size,
+            const CpuOptions& options);
   std::vector<std::unique_ptr<Module>> load(const std::vector<Program>& programs) const;
 
   std::unique_ptr<Device> device_;
@@ -74,9 +82,16 @@ class CpuTarget : public Target {
   NamedValues counters_;
 };
 
+// Whether this machine has the host's BLAS, which is the rival on the cpu device.
+bool has_openblas();
+
 // Fails the test unless `count` samples at 32 lanes, and as many at 64, are right. The seed comes from the arguments.
 void expect_samples_right(const std::string& problem, const std::string& size, int count,
                           const Settings& settings = {});
+
+// The same for samples that NVRTC compiles, whose PTX the cpu device executes. Skips the test without NVRTC.
+void expect_samples_right_as_ptx(const std::string& problem, const std::string& size, int count,
+                                 const Settings& settings = {});
 
 // Fails the test unless `count` samples build and fit. With `in_registers`, they must also have no stack and no spills.
 // Skips the test where this machine lacks the compiler.

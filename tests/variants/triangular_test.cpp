@@ -14,6 +14,7 @@ void expect_right_with_rivals(const std::string& problem, const std::string& siz
   SCOPED_TRACE(size);
   CpuTarget target(problem, size);
   EXPECT_EQ(target.verify(target.configuration(changes)), "");
+  if (!has_openblas()) return;
   for (const Rival& rival : target.fixture().rivals()) EXPECT_EQ(target.verify(*rival.runner), "") << rival.name;
 }
 
@@ -32,9 +33,20 @@ TEST(Syrk, IsRightAtAwkwardSizes) {
   expect_samples_right("syrk", "n=67,k=211,beta=1,lda=68", 1, {"SPLIT_K=2,4"});
 }
 
+TEST(Syrk, CountsOnlyTheTrianglesTilesIntoWaves) {
+  for (const char* uplo : {"lower", "upper"}) {
+    // Six of the nine tiles touch the triangle, so one follows a wave of five.
+    CpuTarget target("syrk", fmt::format("n=150,k=170,beta=1,uplo={}", uplo), {.units = 5});
+    const Configuration config = target.configuration("BLOCK_M=64,BLOCK_N=64,TAIL_WAVES=1");
+    EXPECT_EQ(target.workload().plan(config).launches.front().shape.grid[0], 6 + 3 * 5) << uplo;
+    EXPECT_EQ(target.verify(config), "") << uplo;
+  }
+}
+
 TEST(Syrk, CatchesAWriteToTheOtherTriangle) {
   CpuTarget target("syrk", "n=20,k=9");
-  EXPECT_THAT(target.verify(target.configuration(), Edit{"row - column >= update.lowest", "true"}),
+  EXPECT_THAT(target.verify(target.configuration(),
+                            Edit{"column + update_.lowest - row_", "column - 1 + update_.lowest - row_"}),
               HasSubstr("C[20] is"));
 }
 
@@ -57,12 +69,18 @@ TEST(Trsm, IsRightAtAwkwardSizes) {
   expect_samples_right("trsm", "m=19,n=131,side=right,trans=t,precision=f64", 1);
 }
 
+TEST(Trsm, SolvesHundredsOfRowsInOneLaunch) {
+  expect_right_with_rivals("trsm", "m=255,n=9,trans=t,alpha=3", "LEAF=256,LEAF_SIDES=1");
+  expect_right_with_rivals("trsm", "m=17,n=300,side=right,precision=f64", "LEAF=512,LEAF_SIDES=2");
+  const CpuTarget target("trsm", "m=512,n=1");
+  EXPECT_EQ(target.workload().plan(target.configuration("LEAF=512")).launches.size(), 1);
+}
+
 TEST(Trsm, CatchesPlantedFaults) {
   CpuTarget target("trsm", "m=100,n=5,diag=unit");
   const Configuration config = target.configuration();
-  EXPECT_THAT(target.verify(config, Edit{"lane > owner", "lane > owner + 1"}), HasSubstr("B[1] is"));
-  EXPECT_THAT(target.verify(config, Edit{"unit_diagonal ? column < row", "false ? column < row"}),
-              HasSubstr("B[0] is"));
+  EXPECT_THAT(target.verify(config, Edit{"column < row)", "column + 1 < row)"}), HasSubstr("B[1] is"));
+  EXPECT_THAT(target.verify(config, Edit{"&& !unit_diagonal", ""}), HasSubstr("B[0] is"));
 }
 
 TEST(TriangularCode, StaysInRegistersOnSm90) {

@@ -46,9 +46,13 @@ TEST(VendorPrototypes, MatchCublasAndCusparse) {
   EXPECT_DECLARED_AS(cublasCreate_v2, CreateHandle);
   EXPECT_DECLARED_AS(cublasDestroy_v2, DestroyHandle);
   EXPECT_DECLARED_AS(cublasSetStream_v2, SetStream);
+  EXPECT_DECLARED_AS(cublasGetStatusString, DescribeStatus);
+  EXPECT_DECLARED_AS(cusparseGetErrorString, DescribeStatus);
   EXPECT_DECLARED_AS(cublasSetMathMode, cublas::SetMathMode);
   EXPECT_DECLARED_AS(cublasSgemm_v2, cublas::Gemm<float>);
   EXPECT_DECLARED_AS(cublasDgemm_v2, cublas::Gemm<double>);
+  EXPECT_DECLARED_AS(cublasSgemmStridedBatched, cublas::GemmStridedBatched<float>);
+  EXPECT_DECLARED_AS(cublasDgemmStridedBatched, cublas::GemmStridedBatched<double>);
   EXPECT_DECLARED_AS(cublasSsyrk_v2, cublas::Syrk<float>);
   EXPECT_DECLARED_AS(cublasDsyrk_v2, cublas::Syrk<double>);
   EXPECT_DECLARED_AS(cublasStrsm_v2, cublas::Trsm<float>);

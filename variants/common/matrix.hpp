@@ -15,17 +15,19 @@ struct Matrix {
   std::int64_t columns = 0;
   std::int64_t ld = 0;
   bool transposed = false;
+  std::int64_t batch = 1;  // This many matrices lie one after another. Only a single one can be cut into parts.
 
   std::int64_t row_stride() const { return transposed ? ld : 1; }
   std::int64_t column_stride() const { return transposed ? 1 : ld; }
   std::int64_t stored_rows() const { return transposed ? columns : rows; }
   std::int64_t stored_columns() const { return transposed ? rows : columns; }
-  std::int64_t stored_elements() const { return ld * stored_columns(); }
+  std::int64_t batch_stride() const { return ld * stored_columns(); }
+  std::int64_t stored_elements() const { return batch_stride() * batch; }
 
   Address at(std::int64_t row, std::int64_t column) const {
     return first + (row * row_stride() + column * column_stride());
   }
-  Matrix transpose() const { return {first, columns, rows, ld, !transposed}; }
+  Matrix transpose() const { return {first, columns, rows, ld, !transposed, batch}; }
   Matrix some_rows(std::int64_t from, std::int64_t end) const {
     return {at(from, 0), end - from, columns, ld, transposed};
   }
@@ -40,6 +42,8 @@ struct Band {
 
   int lowest = -far;
   int highest = far;
+
+  bool is_whole() const { return lowest == -far && highest == far; }
 };
 
 // C = alpha A B + beta C, within a band of C. C is never transposed.

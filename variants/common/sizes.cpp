@@ -48,12 +48,13 @@ std::int64_t positive_parameter(const Configuration& config, const std::string& 
   return value;
 }
 
-void require_room(const Instance& instance, ElementType type, std::int64_t elements) {
+void require_room(const Instance& instance, ElementType type, std::int64_t elements, std::int64_t copies) {
   constexpr double gib = 1 << 30;
   double room = 64;
   if (instance.device.memory_bytes > 0)
     room = std::min(room, static_cast<double>(instance.device.memory_bytes) / 2 / gib);
-  const double needed = static_cast<double>(elements) * static_cast<double>(size_of(type)) / gib;
+  const double needed =
+      static_cast<double>(elements) * static_cast<double>(copies) * static_cast<double>(size_of(type)) / gib;
   if (needed > room) {
     throw InputError(fmt::format("{} at {} has {:.1f} GiB of data, and the limit on this device is {:.1f} GiB",
                                  instance.problem.name, instance.size.text(), needed, room));

@@ -21,7 +21,7 @@ ElementType precision_size(const Size& size);
 // For parameters, which --set can give any value.
 void require_powers_of_two(const Configuration& config, const std::vector<std::string>& names, std::int64_t least = 1);
 std::int64_t positive_parameter(const Configuration& config, const std::string& name);
-// Refuses data that the device could not hold, beside the copy that restores it.
-void require_room(const Instance& instance, ElementType type, std::int64_t elements);
+// Refuses `copies` times `elements` of data that the device could not hold, beside the copy that restores it.
+void require_room(const Instance& instance, ElementType type, std::int64_t elements, std::int64_t copies = 1);
 
 }  // namespace warpfit

@@ -8,6 +8,7 @@
 #include "core/error.hpp"
 #include "variants/common/sizes.hpp"
 #include "variants/gemm/tiles.hpp"
+#include "variants/vendor/rival.hpp"
 
 namespace warpfit {
 namespace {
@@ -36,7 +37,7 @@ double scalar_size(const Size& size, const std::string& name) {
 Reals random_matrix(ElementType real, const Matrix& matrix, std::uint64_t seed) {
   Reals reals(real, matrix.stored_elements());
   UniformReals uniform(seed);
-  for (std::int64_t column = 0; column < matrix.stored_columns(); ++column) {
+  for (std::int64_t column = 0; column < matrix.stored_columns() * matrix.batch; ++column) {
     for (std::int64_t row = 0; row < matrix.stored_rows(); ++row) reals.set(row + column * matrix.ld, uniform());
   }
   return reals;
@@ -53,11 +54,12 @@ Reals reference_product(Stream& stream, Modules reference, const Product& produc
   const auto& [a, b, c, alpha, beta, band] = product;
   const CheckedBuffer& result = *buffers[c.first.buffer];
   Schedule schedule(result.type(), buffers.size());
-  schedule.launch(reference_code(),
-                  {.grid = {divide_up(c.rows, side) * divide_up(c.columns, side), 1, 1}, .block = {side, side, 1}},
-                  a.first, static_cast<int>(a.row_stride()), static_cast<int>(a.column_stride()), b.first,
-                  static_cast<int>(b.column_stride()), static_cast<int>(b.row_stride()), c.first, update_of(product),
-                  static_cast<int>(a.columns));
+  schedule.launch(
+      reference_code(),
+      {.grid = {divide_up(c.rows, side) * divide_up(c.columns, side) * c.batch, 1, 1}, .block = {side, side, 1}},
+      a.first, static_cast<int>(a.row_stride()), static_cast<int>(a.column_stride()), a.batch_stride(), b.first,
+      static_cast<int>(b.column_stride()), static_cast<int>(b.row_stride()), b.batch_stride(), c.first,
+      c.batch_stride(), update_of(product), static_cast<int>(a.columns));
   for (const auto& buffer : buffers) buffer->reset(stream);
   schedule.queue(stream, reference, pointers_of(buffers), 0, 1);
   return read_reals(stream, result);
@@ -93,17 +95,22 @@ std::unique_ptr<Runner> BlasFixture::load(const Configuration& config, Modules m
 
 std::vector<Rival> BlasFixture::rivals() {
   std::vector<Rival> rivals;
-  if (const auto blas = open_device_blas(buffers_.front()->type(), device_.info(), stream_)) {
-    const auto work = [this, blas](Stream& stream, std::span<const DevicePointer> pointers) {
+  const std::string& backend = device_.info().identity.backend;
+  if (backend != "cuda" && backend != "cpu") return rivals;
+  const bool on_host = backend == "cpu";
+  rivals.push_back(make_rival(on_host ? openblas_name : cublas_name, [&] {
+    const ElementType real = buffers_.front()->type();
+    const auto blas = on_host ? open_openblas(real) : open_cublas(real, device_, stream_);
+    const auto work = [this, blas, on_host](Stream& stream, std::span<const DevicePointer> pointers) {
       // The host's BLAS cannot be queued. Draining the stream first puts it between the same two events.
-      if (device_.info().identity.is_cpu) {
+      if (on_host) {
         stream.release();
         stream.synchronize();
       }
       vendor_call_(*blas, pointers);
     };
-    rivals.push_back({blas->name(), std::make_unique<BufferRunner>(buffers_, work)});
-  }
+    return std::make_unique<BufferRunner>(buffers_, work);
+  }));
   return rivals;
 }
 

@@ -4,27 +4,22 @@
 // A warp has WARP_M rows of that. A thread holds THREAD_M x THREAD_N sums in registers, in 16-byte chunks that
 // interleave with those of the other lanes, so that a warp reads shared memory and writes C in unbroken runs.
 //
-// The host also defines REAL, and for each operand whether it runs along k and how wide its accesses may be.
+// The host also defines REAL, the matrix instruction's shape (MMA_K is 0 for none), and for each operand whether it
+// runs along k, its pitch in shared memory and how wide its accesses may be.
 #include "gemm/operand.cuh"
 #include "gemm/output.cuh"
+#include "gemm/tile_grid.cuh"
+#include "gemm/tile_shape.cuh"
 
-using Real = REAL;
+#if MMA_K
+#include "gemm/mma_fragment.cuh"
+#else
+#include "gemm/fma_fragment.cuh"
+#endif
 
-constexpr int chunk = 16 / sizeof(Real);
-using Chunk = Pack<Real, chunk>;
-
-constexpr int threads = (BLOCK_M / THREAD_M) * (BLOCK_N / THREAD_N);
-constexpr int lanes_m = WARP_M / THREAD_M;
-constexpr int lanes_n = warp_size / lanes_m;
-constexpr int warp_n = lanes_n * THREAD_N;
-static_assert(lanes_m >= 2 && lanes_n >= 2 && BLOCK_M % WARP_M == 0 && BLOCK_N % warp_n == 0,
-              "warp tiles must fill the block tile");
 static_assert(ASYNC ? STAGES >= 2 : STAGES <= 2, "copies need a second buffer; registers can fill only one ahead");
 
-// Only transposing stores meet bank conflicts, so only their tiles are padded.
-constexpr int pitch_a = BLOCK_M + (A_ALONG_K ? SHARED_PAD * chunk : 0);
-constexpr int pitch_b = BLOCK_N + (B_ALONG_K ? SHARED_PAD * chunk : 0);
-constexpr int stage_size = BLOCK_K * (pitch_a + pitch_b);
+constexpr int stage_size = LayoutA::size + LayoutB::size;
 
 // Goes round the stages. Pointers move by what next() returns, so that every access is a register plus a constant.
 struct Ring {
@@ -41,8 +36,8 @@ struct Ring {
 struct Pipeline {
   static constexpr int ahead = ASYNC ? STAGES - 1 : 1;
 
-  Operand<Real, BLOCK_M, BLOCK_K, pitch_a, threads, A_ALONG_K, A_WIDTH> a;
-  Operand<Real, BLOCK_N, BLOCK_K, pitch_b, threads, B_ALONG_K, B_WIDTH> b;
+  Operand<Real, LayoutA, BLOCK_K, threads, A_ALONG_K, A_WIDTH> a;
+  Operand<Real, LayoutB, BLOCK_K, threads, B_ALONG_K, B_WIDTH> b;
   int left;  // Of k, still to be fetched.
   Ring ring;
 
@@ -86,58 +81,8 @@ struct Pipeline {
   }
 };
 
-struct Position {
-  int row;
-  int column;
-};
-
-// Consecutive blocks walk down `group` rows of tiles before moving right, so that those running together share L2.
-WARPFIT_INLINE Position block_position(const Update& update, int group) {
-  const unsigned tiles_m = (update.rows + BLOCK_M - 1) / BLOCK_M;
-  const unsigned tiles_n = (update.columns + BLOCK_N - 1) / BLOCK_N;
-  const unsigned first_row = blockIdx.x / (group * tiles_n) * group;
-  const unsigned within = blockIdx.x % (group * tiles_n);
-  const unsigned height = tiles_m - first_row < unsigned(group) ? tiles_m - first_row : group;
-  return {int(first_row + within % height) * BLOCK_M, int(within / height) * BLOCK_N};
-}
-
-// Each four lanes form a 2 x 2 square. Pairs of them then read the same chunk, which shared memory serves as one.
-WARPFIT_INLINE Position thread_position() {
-  constexpr int warps_m = BLOCK_M / WARP_M;
-  const int lane = lane_index();
-  const int lane_m = lane / 4 % (lanes_m / 2) * 2 + lane % 2;
-  const int lane_n = lane / 4 / (lanes_m / 2) * 2 + lane / 2 % 2;
-  return {warp_index() % warps_m * WARP_M + lane_m * chunk, warp_index() / warps_m * warp_n + lane_n * chunk};
-}
-
-// A thread's values of A and B for one step of k.
-struct Fragment {
-  Chunk a[THREAD_M / chunk];
-  Chunk b[THREAD_N / chunk];
-
-  WARPFIT_INLINE void read(const Real* a_tile, const Real* b_tile, int step) {
-#pragma unroll
-    for (int i = 0; i < THREAD_M / chunk; ++i) {
-      a[i] = load_pack<chunk>(a_tile + (step * pitch_a + i * lanes_m * chunk));
-    }
-#pragma unroll
-    for (int j = 0; j < THREAD_N / chunk; ++j) {
-      b[j] = load_pack<chunk>(b_tile + (step * pitch_b + j * lanes_n * chunk));
-    }
-  }
-
-  WARPFIT_INLINE void add_to(Real (&sums)[THREAD_N][THREAD_M]) const {
-#pragma unroll
-    for (int j = 0; j < THREAD_N; ++j) {
-#pragma unroll
-      for (int i = 0; i < THREAD_M; ++i) sums[j][i] += a[i / chunk].at[i % chunk] * b[j / chunk].at[j % chunk];
-    }
-  }
-};
-
 // Fragments are read one step early, across the ends of tiles too, so arithmetic never waits for shared memory.
-WARPFIT_INLINE void accumulate(Real (&sums)[THREAD_N][THREAD_M], Pipeline& pipeline, const Real* a_tile,
-                               const Real* b_tile) {
+WARPFIT_INLINE void accumulate(Sums& sums, Pipeline& pipeline, const Real* a_tile, const Real* b_tile) {
   int tiles = (pipeline.left + BLOCK_K - 1) / BLOCK_K;
   pipeline.fetch<true>();
 #pragma unroll
@@ -145,55 +90,70 @@ WARPFIT_INLINE void accumulate(Real (&sums)[THREAD_N][THREAD_M], Pipeline& pipel
   pipeline.publish();
 
   Ring ring;
-  Fragment fragments[2];
-  fragments[0].read(a_tile, b_tile, 0);
+  Fragment::Accumulators accumulators = {};
+  Fragment next;
+  next.read(a_tile, b_tile, 0);
 #pragma unroll 1
   for (; tiles > 0; --tiles) {
     pipeline.fetch<false>();
 #pragma unroll
-    for (int step = 0; step < BLOCK_K; ++step) {
-      if (step == BLOCK_K - 1) {
+    for (int step = 0; step < Fragment::steps; ++step) {
+      if (step == Fragment::steps - 1) {
         pipeline.publish();
         const int distance = ring.next();
         a_tile += distance;
         b_tile += distance;
       }
-      fragments[(step + 1) % 2].read(a_tile, b_tile, (step + 1) % BLOCK_K);
-      fragments[step % 2].add_to(sums);
+      const Fragment current = next;
+      next.read(a_tile, b_tile, (step + 1) % Fragment::steps);
+      current.add_to(accumulators, step);
     }
   }
-}
 
-WARPFIT_INLINE void write_sums(Real* c, const Update& update, Position at, const Real (&sums)[THREAD_N][THREAD_M]) {
 #pragma unroll
   for (int j = 0; j < THREAD_N; ++j) {
-    const int column = at.column + j / chunk * lanes_n * chunk + j % chunk;
 #pragma unroll
-    for (int i = 0; i < THREAD_M; i += C_WIDTH) {
-      write_product<C_WIDTH>(c, update, at.row + i / chunk * lanes_m * chunk + i % chunk, column, &sums[j][i]);
-    }
+    for (int i = 0; i < THREAD_M; ++i) sums[j][i] = Fragment::sum(accumulators, i, j);
   }
 }
 
-// With several slices of k (grid y), each writes a C of its own, one after the other, for sum_slices to add.
-extern "C" __global__ void __launch_bounds__(threads, MIN_BLOCKS)
-    gemm(const Real* a, int lda, const Real* b, int ldb, Real* c, Update update, int k, int slice_depth, int group) {
+// The strides lie between the matrices of a batch. `partial_sums` has one dense tile for each block of a split tile.
+extern "C" __global__ void WARPFIT_LAUNCH_BOUNDS(threads, MIN_BLOCKS)
+    gemm(const Real* a, int lda, long long a_stride, const Real* b, int ldb, long long b_stride, Real* c,
+         long long c_stride, Update update, int k, TileGrid grid, Real* partial_sums) {
   extern __shared__ Chunk shared[];
 
-  const Position tile = block_position(update, group);
-  const int diagonal = tile.row - tile.column;
+  const bool is_split = blockIdx.x >= grid.whole_tiles;
+  const unsigned split_block = blockIdx.x - grid.whole_tiles;
+  const int slice = is_split ? split_block / grid.split_tiles : 0;
+  const TilePosition tile = grid.position(blockIdx.x - slice * grid.split_tiles);
+  const int first_row = tile.row * BLOCK_M;
+  const int first_column = tile.column * BLOCK_N;
+  const int diagonal = first_row - first_column;
   if (diagonal + BLOCK_M <= update.lowest || diagonal - BLOCK_N >= update.highest) return;
 
   Real* a_tile = reinterpret_cast<Real*>(shared);
-  Real* b_tile = a_tile + BLOCK_K * pitch_a;
-  const int first_k = blockIdx.y * slice_depth;
-  Pipeline pipeline = {{a, lda, update.rows, tile.row, first_k, a_tile},
-                       {b, ldb, update.columns, tile.column, first_k, b_tile},
-                       k - first_k < slice_depth ? k - first_k : slice_depth};
-  const Position at = thread_position();
-  Real sums[THREAD_N][THREAD_M] = {};
-  accumulate(sums, pipeline, a_tile + at.row, b_tile + at.column);
+  Real* b_tile = a_tile + LayoutA::size;
+  const int first_k = slice * grid.slice_depth;
+  Pipeline pipeline = {{a + tile.matrix * a_stride, lda, update.rows, first_row, first_k, a_tile},
+                       {b + tile.matrix * b_stride, ldb, update.columns, first_column, first_k, b_tile},
+                       is_split && grid.slice_depth < k - first_k ? grid.slice_depth : k - first_k};
 
-  c += blockIdx.y * update.ld * update.columns;
-  write_sums(c, update, {tile.row + at.row, tile.column + at.column}, sums);
+  constexpr int warps_m = BLOCK_M / WARP_M;
+  const Position warp = {warp_index() % warps_m * WARP_M, warp_index() / warps_m * warp_n};
+  const Position lane = Fragment::lane_position();
+  Sums sums;
+  accumulate(sums, pipeline, a_tile + LayoutA::offset(warp.row, 0) + Fragment::a_offset(lane),
+             b_tile + LayoutB::offset(warp.column, 0) + Fragment::b_offset(lane));
+
+  Position first = {warp.row + lane.row * chunk, warp.column + lane.column * chunk};
+  if (is_split) {
+    c = partial_sums + (long long)split_block * (BLOCK_M * BLOCK_N);
+    update = {1, 0, BLOCK_M, BLOCK_M, BLOCK_N, -BLOCK_N, BLOCK_M};
+  } else {
+    c += tile.matrix * c_stride;
+    first = {first_row + first.row, first_column + first.column};
+  }
+  using Output = ThreadOutput<Real, THREAD_M, THREAD_N, chunk, lanes_m * chunk, lanes_n * chunk, C_WIDTH>;
+  Output(c, update, first.row, first.column).write(sums);
 }

@@ -6,6 +6,7 @@
 
 #include "variants/gemm/data.hpp"
 #include "variants/gemm/panels.hpp"
+#include "variants/vendor/rival.hpp"
 #include "workload/compare.hpp"
 
 namespace warpfit {
@@ -101,12 +102,7 @@ class PanelPipeline {
         uploads_(device.create_stream()),
         downloads_(device.create_stream()) {
     for (std::size_t i = 0; i < 2 * divided_.panels.size(); ++i) events_.push_back(device.create_event());
-    if (divided_.host_share.c.columns == 0) return;
-    host_blas_ = open_openblas(divided_.schedule.real());
-    if (!host_blas_) {
-      throw DeviceError(DeviceError::Kind::refused,
-                        "HOST_PERCENT needs OpenBLAS (libopenblas.so.0), which was not found");
-    }
+    if (divided_.host_share.c.columns > 0) host_blas_ = open_openblas(divided_.schedule.real());
   }
 
   void run(Stream& stream, std::span<const DevicePointer> buffers) {
@@ -152,7 +148,7 @@ class HostFixture : public Fixture {
         host_(device, stream, reference, real, product) {}
 
   std::unique_ptr<Runner> load(const Configuration& config, Modules modules) override {
-    PanelledProduct divided = divide_product(real_, product_, config);
+    PanelledProduct divided = divide_product(real_, product_, config, device_.info().identity.units);
     Buffers buffers = with_scratch(device_, host_.mirrors(), divided.schedule);
     const auto pipeline = std::make_shared<PanelPipeline>(device_, host_, product_, std::move(divided), modules);
     return std::make_unique<HostRunner>(host_, std::move(buffers), std::bind_front(&PanelPipeline::run, pipeline));
@@ -160,14 +156,16 @@ class HostFixture : public Fixture {
 
   std::vector<Rival> rivals() override {
     std::vector<Rival> rivals;
-    if (const auto blas = open_openblas(real_)) {
-      const auto work = [this, blas](Stream&, std::span<const DevicePointer>) {
+    rivals.push_back(make_rival(openblas_name, [this] {
+      const auto work = [this, blas = open_openblas(real_)](Stream&, std::span<const DevicePointer>) {
         blas->gemm(product_, host_.addresses());
       };
-      rivals.push_back({blas->name(), std::make_unique<HostRunner>(host_, Buffers{}, work)});
-    }
-    if (const auto blas = device_.info().identity.backend == "cuda" ? open_cublas(real_, stream_) : nullptr) {
-      const auto work = [this, blas](Stream& stream, std::span<const DevicePointer> buffers) {
+      return std::make_unique<HostRunner>(host_, Buffers{}, work);
+    }));
+    if (device_.info().identity.backend != "cuda") return rivals;
+    rivals.push_back(make_rival(std::string(cublas_name) + " with transfers", [this] {
+      const auto work = [this, blas = open_cublas(real_, device_, stream_)](Stream& stream,
+                                                                            std::span<const DevicePointer> buffers) {
         host_.upload(stream, product_.a);
         host_.upload(stream, product_.b);
         host_.upload_result(stream, product_);
@@ -175,8 +173,8 @@ class HostFixture : public Fixture {
         host_.download(stream, product_.c);
         stream.synchronize();
       };
-      rivals.push_back({blas->name() + " with transfers", std::make_unique<HostRunner>(host_, host_.mirrors(), work)});
-    }
+      return std::make_unique<HostRunner>(host_, host_.mirrors(), work);
+    }));
     return rivals;
   }
 

@@ -1,18 +1,24 @@
 // Moving one operand of a product from global to shared memory, a tile at a time.
 //
-// A tile is Outer x Depth: rows of A, or columns of B, by a piece of k. In shared memory it is always
-// [Depth][Pitch], so an operand that runs along k in global memory is transposed on the way.
+// A tile is Layout::outer x Depth: rows of A, or columns of B, by a piece of k. An operand that runs along k in global
+// memory is transposed on the way, unless its Layout in shared memory runs along k too.
 #pragma once
 
 #include "common/portable.cuh"
 
 // The leading dimension must be a multiple of Width, and so must k if the operand runs along it.
-template <class Element, int Outer, int Depth, int Pitch, int Threads, bool AlongK, int Width>
+template <class Element, class Layout, int Depth, int Threads, bool AlongK, int Width>
 class Operand {
-  // Along k, neighbouring threads share runs of 8 elements: whole memory sectors, and distinct banks with padding.
+  static constexpr int Outer = Layout::outer;
+  static constexpr bool transposes = AlongK && Layout::k_stride != 1;
+  // Along k, neighbouring threads share a run of whole memory sectors. A transposing store keeps that to 8 elements,
+  // which padding spreads over distinct banks.
+  static constexpr int run = transposes ? 8 : Depth < 8 * Width ? Depth : 8 * Width;
   static constexpr int outer_width = AlongK ? 1 : Width;
   static constexpr int depth_width = AlongK ? Width : 1;
-  static constexpr int outer_threads = AlongK ? Threads * Width / 8 : Outer / Width < Threads ? Outer / Width : Threads;
+  static constexpr int outer_threads = AlongK                    ? Threads * Width / run
+                                       : Outer / Width < Threads ? Outer / Width
+                                                                 : Threads;
   static constexpr int depth_threads = Threads / outer_threads;
   static constexpr int outer_step = outer_threads * outer_width;
   static constexpr int depth_step = depth_threads * depth_width;
@@ -27,7 +33,7 @@ class Operand {
       : outer_((AlongK ? threadIdx.x / depth_threads : threadIdx.x % outer_threads) * outer_width),
         depth_((AlongK ? threadIdx.x % depth_threads : threadIdx.x / outer_threads) * depth_width),
         ld_(ld),
-        to_(tile + (depth_ * Pitch + outer_)) {
+        to_(tile + Layout::offset(outer_, depth_)) {
     const int last = (extent - 1) / outer_width * outer_width;
 #pragma unroll
     for (int i = 0; i < outer_passes; ++i) {
@@ -40,7 +46,7 @@ class Operand {
   // Starts copying the next `depth` of k. With Partial, that may be less than Depth, and the rest of the tile is zero.
   template <bool Partial>
   WARPFIT_INLINE void copy(int depth) {
-    static_assert(depth_width == 1, "an asynchronous copy cannot transpose a vector");
+    static_assert(!transposes || Width == 1, "an asynchronous copy cannot transpose a vector");
     if (has_share()) {
 #pragma unroll
       for (int pass = 0; pass < accesses; ++pass) {
@@ -69,9 +75,9 @@ class Operand {
     if (!has_share()) return;
 #pragma unroll
     for (int pass = 0; pass < accesses; ++pass) {
-      if constexpr (AlongK) {
+      if constexpr (transposes) {
 #pragma unroll
-        for (int i = 0; i < Width; ++i) target(pass)[i * Pitch] = held_[pass].at[i];
+        for (int i = 0; i < Width; ++i) target(pass)[i * Layout::k_stride] = held_[pass].at[i];
       } else {
         store_pack(target(pass), held_[pass]);
       }
@@ -92,7 +98,7 @@ class Operand {
     return from_[pass / depth_passes] + along_k(pass % depth_passes * depth_step);
   }
   WARPFIT_INLINE Element* target(int pass) const {
-    return to_ + (pass % depth_passes * depth_step * Pitch + pass / depth_passes * outer_step);
+    return to_ + Layout::offset(pass / depth_passes * outer_step, pass % depth_passes * depth_step);
   }
   WARPFIT_INLINE void advance(int depth) {
 #pragma unroll

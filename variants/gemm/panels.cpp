@@ -31,7 +31,8 @@ Matrix repacked(Schedule& schedule, const Configuration& config, const Matrix& o
 
 }  // namespace
 
-PanelledProduct divide_product(ElementType real, const Product& product, const Configuration& config) {
+PanelledProduct divide_product(ElementType real, const Product& product, const Configuration& config,
+                               std::int64_t units) {
   const std::int64_t n = product.c.columns;
   const std::int64_t host_columns = std::clamp<std::int64_t>(n * config.at("HOST_PERCENT").as_int() / 100, 0, n - 1);
   const std::int64_t device_columns = n - host_columns;
@@ -45,7 +46,7 @@ PanelledProduct divide_product(ElementType real, const Product& product, const C
   for (std::int64_t first = 0; first < device_columns; first += width) {
     const Product panel = product.some_columns(first, std::min(first + width, device_columns));
     const Matrix b = repacked(schedule, config, panel.b.transpose()).transpose();
-    schedule_product(schedule, config, {a, b, panel.c, panel.alpha, panel.beta});
+    schedule_product(schedule, config, {a, b, panel.c, panel.alpha, panel.beta}, units);
     divided.panels.push_back({panel, launches, schedule.launch_count()});
     launches = schedule.launch_count();
   }

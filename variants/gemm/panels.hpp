@@ -19,7 +19,8 @@ struct PanelledProduct {
   Product host_share;         // The columns after those; there may be none.
 };
 
-// A, B and C are buffers 0, 1 and 2.
-PanelledProduct divide_product(ElementType real, const Product& product, const Configuration& config);
+// A, B and C are buffers 0, 1 and 2. `units` is the device's number of multiprocessors.
+PanelledProduct divide_product(ElementType real, const Product& product, const Configuration& config,
+                               std::int64_t units);
 
 }  // namespace warpfit

@@ -21,16 +21,23 @@ struct Sum {
 };
 
 // Blocks are side x side. Element (i, l) of op(A) is a[i * a_outer + l * a_depth], and likewise (l, j) of op(B).
-extern "C" __global__ void reference_product(const Real* a, int a_outer, int a_depth, const Real* b, int b_outer,
-                                             int b_depth, Real* c, Update update, int k) {
+// The strides lie between the matrices of a batch.
+extern "C" __global__ void reference_product(const Real* a, int a_outer, int a_depth, long long a_stride, const Real* b,
+                                             int b_outer, int b_depth, long long b_stride, Real* c, long long c_stride,
+                                             Update update, int k) {
   __shared__ Real a_tile[side][side];
   __shared__ Real b_tile[side][side];
 
   const int x = threadIdx.x;
   const int y = threadIdx.y;
   const unsigned tiles_m = (update.rows + side - 1) / side;
+  const unsigned tiles_n = (update.columns + side - 1) / side;
   const long long row = blockIdx.x % tiles_m * side + x;
-  const long long column = blockIdx.x / tiles_m * side + y;
+  const long long column = blockIdx.x / tiles_m % tiles_n * side + y;
+  const long long matrix = blockIdx.x / tiles_m / tiles_n;
+  a += matrix * a_stride;
+  b += matrix * b_stride;
+  c += matrix * c_stride;
 
   Sum sum;
   for (long long first = 0; first < k; first += side) {

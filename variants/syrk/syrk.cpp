@@ -9,7 +9,7 @@
 namespace warpfit {
 namespace {
 
-Product read_product(const Size& size) {
+Product read_rank_update(const Size& size) {
   const std::int64_t n = extent_size(size, "n");
   const Matrix a =
       with_leading_dimension({{0}, n, extent_size(size, "k"), 0, flag_size(size, "trans", "n", "t")}, size, "lda");
@@ -36,7 +36,9 @@ Product strip(const Product& whole, std::int64_t first, std::int64_t end) {
 class Syrk : public Workload {
  public:
   explicit Syrk(const Instance& instance)
-      : real_(precision_size(instance.size)), product_(read_product(instance.size)) {
+      : real_(precision_size(instance.size)),
+        product_(read_rank_update(instance.size)),
+        units_(instance.device.identity.units) {
     require_room(instance, real_, product_.a.stored_elements() + product_.c.stored_elements());
   }
 
@@ -59,13 +61,14 @@ class Syrk : public Workload {
     const std::int64_t width = config.at("STRIP").as_int() > 0 ? config.at("STRIP").as_int() : n;
     Schedule schedule(real_, 2);
     for (std::int64_t first = 0; first < n; first += width) {
-      schedule_product(schedule, config, strip(product_, first, std::min(first + width, n)));
+      schedule_product(schedule, config, strip(product_, first, std::min(first + width, n)), units_);
     }
     return schedule;
   }
 
   ElementType real_;
   Product product_;
+  std::int64_t units_;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "variants/families.hpp"
 #include "variants/tridiag/systems.hpp"
 #include "variants/vendor/cusparse.hpp"
+#include "variants/vendor/rival.hpp"
 
 namespace warpfit {
 namespace {
@@ -39,25 +40,20 @@ class TridiagFixture : public Fixture {
     if (device_.info().identity.backend != "cuda") return rivals;
     const Reals solution = systems_.solution();
     for (const BatchLayout layout : {BatchLayout::strided, BatchLayout::interleaved}) {
-      try {
-        if (auto rival = cusparse_rival(layout, solution)) rivals.push_back(*std::move(rival));
-      } catch (const DeviceError& error) {
-        // No room for a rival's copies is no reason to lose the winner.
-        if (error.kind() == DeviceError::Kind::fault) throw;
-      }
+      const char* name =
+          layout == BatchLayout::strided ? "cuSPARSE gtsv2StridedBatch" : "cuSPARSE gtsvInterleavedBatch";
+      rivals.push_back(make_rival(name, [&] { return cusparse_runner(layout, solution); }));
     }
     return rivals;
   }
 
  private:
-  std::optional<Rival> cusparse_rival(BatchLayout layout, const Reals& solution) const {
+  std::unique_ptr<Runner> cusparse_runner(BatchLayout layout, const Reals& solution) const {
     Buffers arrays = cusparse_arrays(layout, solution);
     const auto routine =
         open_cusparse_solver(device_, stream_, real_, layout, batch_.n, batch_.systems, pointers_of(arrays));
-    if (!routine) return std::nullopt;
     const auto work = [routine](Stream&, std::span<const DevicePointer> pointers) { routine(pointers); };
-    return Rival{layout == BatchLayout::strided ? "cuSPARSE gtsv2StridedBatch" : "cuSPARSE gtsvInterleavedBatch",
-                 std::make_unique<BufferRunner>(std::move(arrays), work)};
+    return std::make_unique<BufferRunner>(std::move(arrays), work);
   }
 
   // Each routine gets the layout that it wants for nothing, and is not charged for restoring what it overwrites.

@@ -57,32 +57,48 @@ class Recursion {
     const Matrix to = y_.some_rows(unknown.first, unknown.end);
     const Product product = to.transposed ? Product{from.transpose(), t.transpose(), to.transpose(), -1, alpha}
                                           : Product{t, from, to, -1, alpha};
-    schedule_product(schedule_, tiling_for(product), product);
+    schedule_product(schedule_, tiling_for(product), product, /*units=*/0);
   }
 
   // The products near the leaves have too few large tiles to fill a device.
   Configuration tiling_for(const Product& product) const {
     if (tile_count(config_, product.c) >= config_.at("FEW_TILES").as_int()) return config_;
+    // A matrix instruction fixes how a warp's lanes lie: 8 or 16 down its rows, and 4 across.
+    const MatrixInstruction instruction = matrix_instruction(config_);
     return {{"BLOCK_M", 64},
             {"BLOCK_N", 64},
             {"BLOCK_K", 16},
-            {"WARP_M", 32},
+            {"WARP_M", instruction.n == 16 ? 64 : 32},
             {"THREAD_M", 4},
-            {"THREAD_N", 4},
+            {"THREAD_N", instruction.n == 8 ? 8 : 4},
+            {"MMA", config_.at("MMA")},
             {"ASYNC", config_.at("ASYNC")},
             {"STAGES", 2}};
   }
 
   void solve_leaf(Range range, double alpha) {
     constexpr std::int64_t threads = 256;
+    constexpr std::int64_t lanes = 32;
+    constexpr std::int64_t teams = threads / lanes;
+    // A thread carries its share of the next panel in registers, which have room for this many values.
+    constexpr std::int64_t panel_values = 16;
+    const auto real_bytes = static_cast<std::int64_t>(size_of(schedule_.real()));
     const std::int64_t sides = positive_parameter(config_, "LEAF_SIDES");
+    const std::int64_t panel_columns = std::clamp(panel_values * threads / leaf_, teams, lanes);
+    const std::int64_t panel = panel_columns * (leaf_ + 16 / real_bytes);
+    const std::int64_t staged_sides = y_.transposed ? lanes * (teams * sides + 1) : 0;
+    const KernelCode code{"trsm/leaf.cu",
+                          "solve_leaf",
+                          {{"LEAF", leaf_},
+                           {"LEAF_SIDES", sides},
+                           {"PANEL_COLUMNS", panel_columns},
+                           {"SIDES_ADJACENT", int{y_.transposed}}}};
     const std::int64_t start = backwards_ ? range.end - 1 : range.first;
     const auto stride = [&](std::int64_t elements) { return static_cast<int>(backwards_ ? -elements : elements); };
-    const LaunchShape shape{.grid = {divide_up(y_.columns, threads / 32 * sides), 1, 1},
+    const LaunchShape shape{.grid = {divide_up(y_.columns, teams * sides), 1, 1},
                             .block = {threads, 1, 1},
-                            .shared_bytes = leaf_ * (leaf_ + 1) * static_cast<std::int64_t>(size_of(schedule_.real()))};
-    schedule_.launch({"trsm/leaf.cu", "solve_leaf", {{"LEAF", leaf_}, {"LEAF_SIDES", sides}}}, shape,
-                     t_.at(start, start), stride(t_.row_stride()), stride(t_.column_stride()),
+                            .shared_bytes = (leaf_ + std::max(panel, staged_sides)) * real_bytes};
+    schedule_.launch(code, shape, t_.at(start, start), stride(t_.row_stride()), stride(t_.column_stride()),
                      static_cast<int>(range.size()), int{unit_diagonal_}, y_.at(start, 0), stride(y_.row_stride()),
                      static_cast<int>(y_.column_stride()), static_cast<int>(y_.columns), alpha);
   }
