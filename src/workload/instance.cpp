@@ -74,11 +74,18 @@ SpaceSpec preferred_space(const Instance& instance, const SpaceSpec& narrowed) {
     return before != declared.end() && after != narrowed.parameters.end() && before->values != after->values;
   };
   const NamedValues constants = constants_of(instance);
+  std::vector<Expression> rules = instance.problem.prefer;
+  std::erase_if(rules, [&](const Expression& rule) { return std::ranges::any_of(rule.names(), was_set); });
+  const auto is_empty = [&](const SpaceSpec& spec) { return !Space(spec, constants).nearest(instance.defaults); };
+
+  // Building a large space is slow, and usually all the rules hold together.
   SpaceSpec preferred = narrowed;
-  for (const Expression& rule : instance.problem.prefer) {
-    if (std::ranges::any_of(rule.names(), was_set)) continue;
+  preferred.constraints.insert(preferred.constraints.end(), rules.begin(), rules.end());
+  if (rules.empty() || !is_empty(preferred)) return preferred;
+  preferred = narrowed;
+  for (const Expression& rule : rules) {
     preferred.constraints.push_back(rule);
-    if (!Space(preferred, constants).nearest(instance.defaults)) preferred.constraints.pop_back();
+    if (is_empty(preferred)) preferred.constraints.pop_back();
   }
   return preferred;
 }
