@@ -48,6 +48,13 @@ std::uint64_t seed_from(const std::vector<std::string>& words) {
   return std::stoull(Hasher().add(join(words, " ")).hex().substr(0, 16), nullptr, 16);
 }
 
+// Only the registered back end knows the GPU compilers.
+std::shared_ptr<Backend> cpu_backend(const CpuOptions& options) {
+  if (options.compiler.empty()) return make_cpu_backend(options.lanes);
+  const auto backends = std::make_shared<Backends>(make_backends());
+  return {backends, &backend_named(*backends, "cpu")};
+}
+
 DeviceInfo with_units(DeviceInfo device, int units) {
   if (units > 0) device.identity.units = units;
   return device;
@@ -142,13 +149,12 @@ CpuTarget::CpuTarget(const std::string& problem, const std::string& size, int la
     : CpuTarget(problem, size, CpuOptions{.lanes = lanes}) {}
 
 CpuTarget::CpuTarget(const std::string& problem, const std::string& size, const CpuOptions& options)
-    : CpuTarget(make_cpu_backend(options.lanes), problem, size, options) {}
+    : CpuTarget(*cpu_backend(options), problem, size, options) {}
 
-CpuTarget::CpuTarget(const std::unique_ptr<Backend>& backend, const std::string& problem, const std::string& size,
-                     const CpuOptions& options)
-    : Target(backend->compiler(backend->devices().front(), {.name = options.compiler}),
-             with_units(backend->devices().front(), options.units), problem, size),
-      device_(backend->open(0)),
+CpuTarget::CpuTarget(Backend& backend, const std::string& problem, const std::string& size, const CpuOptions& options)
+    : Target(backend.compiler(backend.devices().front(), {.name = options.compiler}),
+             with_units(backend.devices().front(), options.units), problem, size),
+      device_(backend.open(0)),
       stream_(device_->create_stream()),
       reference_(load(workload().reference_programs())),
       fixture_(workload().prepare(*device_, *stream_, reference_)) {}

@@ -71,8 +71,7 @@ class CpuTarget : public Target {
   Fixture& fixture() { return *fixture_; }
 
  private:
-  CpuTarget(const std::unique_ptr<Backend>& backend, const std::string& problem, const std::string& size,
-            const CpuOptions& options);
+  CpuTarget(Backend& backend, const std::string& problem, const std::string& size, const CpuOptions& options);
   std::vector<std::unique_ptr<Module>> load(const std::vector<Program>& programs) const;
 
   std::unique_ptr<Device> device_;
