@@ -9,6 +9,7 @@
 #include "cli/output.hpp"
 #include "cli/store_options.hpp"
 #include "core/text.hpp"
+#include "measure/compile_choice.hpp"
 #include "measure/probe.hpp"
 #include "tune/device_choice.hpp"
 #include "tune/regression_check.hpp"
@@ -64,7 +65,9 @@ class CheckCommand : public Command {
 
   bool is_selected(const Profile& profile, const Size& asked, const Lookup& lookup) const {
     lookup.full_size(asked);
-    const ProfileFilter filter{.timing = measure_.timing, .compiler = lower_case(measure_.compiler)};
+    // The store knows the host's compiler as gcc or clang.
+    const bool by_option = lower_case(measure_.compiler) == compiler_option_for(profile.context.compiler);
+    const ProfileFilter filter{.timing = measure_.timing, .compiler = by_option ? "" : lower_case(measure_.compiler)};
     return filter.allows(profile.context) && profile.context.size.with(asked) == profile.context.size;
   }
 

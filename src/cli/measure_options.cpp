@@ -14,7 +14,8 @@ namespace warpfit {
 void declare_measure_options(Options& options, MeasureOptions& measure) {
   options.text("--device", "D", measure.device,
                "cuda[:N], hip[:N], opencl[:N], cpu, all, or a list. Default: the first GPU");
-  options.text("--compiler", "NAME", measure.compiler, "nvcc instead of NVRTC, for a build that ships nvcc's code");
+  options.text("--compiler", "NAME", measure.compiler,
+               "nvrtc, nvcc, hiprtc, hipcc or host. Default: the first that can build the source");
   options.choice("--timing", measure.timing, {"cold", "warm"},
                  "Whether L2 is flushed before each sample. Default: cold on a GPU");
   options.integer("--jobs", measure.jobs, 1, "Parallel compiles. Default: one for each core");

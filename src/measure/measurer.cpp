@@ -4,6 +4,8 @@
 #include <chrono>
 #include <thread>
 
+#include "measure/compile_log.hpp"
+
 namespace warpfit {
 namespace {
 
@@ -20,6 +22,8 @@ bool is_hopeless(const std::vector<double>& verified_ms, const SamplingGoal& goa
 }  // namespace
 
 Outcome failure_of(const DeviceError& error) {
+  if (error.kind() == DeviceError::Kind::build)
+    return Outcome::failure(Status::compile_error, first_diagnostics(error.what()));
   return Outcome::failure(error.kind() == DeviceError::Kind::refused ? Status::too_large : Status::crash, error.what());
 }
 

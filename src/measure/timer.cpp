@@ -26,8 +26,8 @@ Timer::Timer(Device& device, Stream& stream, Clock clock, bool cold)
       clock_(clock),
       flush_bytes_(beyond_cache_bytes(device)),
       flush_(cold ? device.allocate(flush_bytes_) : nullptr),
-      start_(device.create_event()),
-      stop_(device.create_event()) {}
+      start_(device.create_timing_event()),
+      stop_(device.create_timing_event()) {}
 
 Sample Timer::sample(Runner& runner) {
   runner.rewind(stream_);
@@ -69,8 +69,8 @@ std::optional<double> copy_gb_per_s(Device& device, Stream& stream) {
     if (error.kind() != DeviceError::Kind::refused) throw;
     return std::nullopt;
   }
-  const std::unique_ptr<Event> start = device.create_event();
-  const std::unique_ptr<Event> stop = device.create_event();
+  const std::unique_ptr<Event> start = device.create_timing_event();
+  const std::unique_ptr<Event> stop = device.create_timing_event();
   stream.fill(memory->pointer(), 1, 2 * bytes);
   std::vector<double> samples;
   for (int copy = 0; copy < copies; ++copy) {

@@ -12,11 +12,11 @@
 #include <thread>
 
 #include "measure/channel.hpp"
+#include "measure/compile_checks.hpp"
 #include "measure/measurer.hpp"
 #include "measure/messages.hpp"
 #include "system/stopwatch.hpp"
 #include "workload/command_program.hpp"
-#include "workload/sources.hpp"
 
 namespace warpfit {
 namespace {
@@ -82,11 +82,7 @@ class Server {
 
   Message serve(const CompileRequest& request) {
     if (request.listing) return Text{compiler_->listing(request.program, *request.listing)};
-    CompileResult result = compiler_->compile(request.program);
-    // Such a binary would be cached and measured under the old header's name.
-    if (const auto header = changed_header(request.program))
-      throw JobError(*header + " changed during the run; start it again");
-    return result;
+    return checked_compile(*compiler_, request.program);
   }
 
   Outcome serve(const OpenMeasurer& request) {

@@ -139,6 +139,7 @@ void CommandRunner::run_once(const Configuration& config, Outcome& outcome, cons
     const ProcessReply checked = execute(command_.check, config, limit_s, Status::wrong_result, context);
     if (!checked.outcome.ok()) ran = checked;
   }
+  files_.require_unchanged();
   if (!ran.outcome.ok()) {
     outcome = ran.outcome;
     return;

@@ -9,6 +9,7 @@
 #include "measure/worker_settings.hpp"
 #include "system/files.hpp"
 #include "tune/trial_runner.hpp"
+#include "workload/command_files.hpp"
 
 namespace warpfit {
 
@@ -42,6 +43,7 @@ class CommandRunner : public TrialRunner {
   void run_once(const Configuration& config, Outcome& outcome, const RunContext& context);
 
   CommandSpec command_;
+  CommandFileWatch files_{command_};
   NamedValues constants_;
   CommandSettings settings_;
   std::optional<DeviceLock> lock_;

@@ -7,6 +7,7 @@
 
 #include "backends/registry.hpp"
 #include "measure/build.hpp"
+#include "measure/compile_choice.hpp"
 #include "system/files.hpp"
 #include "system/stopwatch.hpp"
 #include "tune/core/search.hpp"
@@ -37,7 +38,8 @@ CompileCount fill_compile_cache(const TuneRequest& request, const Task& task, co
   const Backends backends = make_backends();
   const Backend& backend = backend_named(backends, instance.device.identity.backend);
   const std::unique_ptr<Workload> workload = make_workload(instance);
-  CompileSettings compile = request.measure.compile_settings(environment.worker);
+  CompileSettings compile = with_working_compiler(request.measure.compile_settings(environment.worker), backend,
+                                                  instance, *workload, environment.notice_once());
   compile.cache_failures = true;
   CompilePool pool(instance.device, compile);
 

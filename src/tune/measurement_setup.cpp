@@ -6,6 +6,7 @@
 
 #include "backends/registry.hpp"
 #include "core/text.hpp"
+#include "measure/compile_choice.hpp"
 #include "tune/command_runner.hpp"
 #include "tune/device_runner.hpp"
 #include "tune/scheduler.hpp"
@@ -72,7 +73,8 @@ MeasurementSetup::MeasurementSetup(const Problem& problem, const std::vector<Dev
     return;
   }
   const Backend& backend = backend_named(backends, device.identity.backend);
-  DeviceRunnerSettings settings{.compile = options.compile_settings(environment.worker),
+  DeviceRunnerSettings settings{.compile = with_working_compiler(options.compile_settings(environment.worker), backend,
+                                                                 instance, *workload, environment.notice_once()),
                                 .supervisor = {.timeout_s = options.timeout_s,
                                                .notice = environment.notice,
                                                .show_output = options.show_output,

@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "db/lookup.hpp"
+#include "measure/compile_choice.hpp"
 
 namespace warpfit {
 namespace {
@@ -82,7 +83,7 @@ Finding check_profile(const Problem& problem, const Profile& profile, const Devi
     return {CheckStatus::stale, "the problem has other sizes now"};
   MeasureOptions options = settings.measure;
   options.timing = then.timing;
-  options.compiler = compiler_kind(then.compiler) == "nvcc" ? "nvcc" : "";
+  options.compiler = compiler_option_for(then.compiler);
   const MeasurementSetup setup(problem, {device}, then.size.with(settings.overrides), options, environment);
   if (!is_allowed(setup.instance, profile.best.config))
     return {CheckStatus::stale, "the problem no longer allows its configuration"};
