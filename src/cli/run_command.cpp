@@ -48,12 +48,21 @@ class RunCommand : public Command {
     }
     trial.outcome = evaluate(*setup.evaluator, trial.config, environment.stop());
     metrics_of(setup.instance).add_to(trial.outcome, trial.config);
+    if (trial.outcome.ok() && setup.workload && !measure_.sanitize) add_energy(trial, setup, environment.stop());
     print(setup.context, trial);
     if (!trial.outcome.ok()) notice(fmt::format("{}: {}", to_string(trial.outcome.status), trial.outcome.message));
     return trial.outcome.ok() ? 0 : 1;
   }
 
  private:
+  static void add_energy(Trial& trial, const MeasurementSetup& setup, const StopToken& stop) {
+    try {
+      add_slow_metrics({&trial}, metrics_of(setup.instance), *setup.evaluator, {.of_default = trial.outcome}, stop);
+    } catch (const JobError& error) {
+      notice(std::string("warning: ") + error.what());
+    }
+  }
+
   Configuration pinned_values(const Problem& problem) const {
     Configuration pinned;
     for (const std::string& setting : settings_) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdio>
 
 #include "backends/registry.hpp"
 #include "cli/common_options.hpp"
@@ -197,8 +198,17 @@ class TuneCommand : public Command {
   void print(const std::vector<TuneReport>& reports) const {
     if (format_ == "json") {
       print_tune_json(reports);
-      return;
+    } else {
+      print_tables(reports);
     }
+    // Warnings come last, where a terminal keeps them in view.
+    std::fflush(stdout);
+    for (const TuneReport& report : reports) {
+      for (const std::string& warning : report.result.warnings) notice("warning: " + warning);
+    }
+  }
+
+  void print_tables(const std::vector<TuneReport>& reports) const {
     const bool only_table = format_ == "csv" || request_.is_suite;
     for (const TuneReport& report : reports) {
       if (only_table) break;

@@ -42,7 +42,6 @@ void add_decision(Json& json, const Decision& decision) {
 
 void add_side_measurements(Json& json, const SideMeasurements& side) {
   if (side.copy_gb_per_s) json["copy_gb_per_s"] = *side.copy_gb_per_s;
-  if (!side.why_no_energy.empty()) json["energy_failure"] = side.why_no_energy;
   for (const auto& [name, trial] : side.rivals) {
     const Outcome& outcome = trial.outcome;
     if (outcome.ok()) {
@@ -76,6 +75,7 @@ Json all_but_trials(const TuneReport& report) {
                {"origin", to_string(context.origin)},
                {"stopped", result.why_it_stopped},
                {"seconds", result.seconds},
+               {"warnings", result.warnings},
                {"rivals", Json::array()},
                {"rival_failures", Json::array()},
                {"comparisons", Json::array()},

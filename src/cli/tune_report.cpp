@@ -200,6 +200,8 @@ void print_tune_summary(const TuneReport& report) {
   } else {
     print_row("best", "none: " + why_no_winner(result));
   }
+  if (context.compiler.find("PTX emulator") != std::string::npos)
+    print_row("note", "these are the PTX emulator's times, which say nothing of a GPU's");
   print_row("trials", trials_text(result));
   print_failures(report);
 }

@@ -28,7 +28,7 @@ class NvmlSensor final : public EnergySensor {
   double joules() override {
     unsigned long long millijoules = 0;
     const int status = total_energy_(device_, &millijoules);
-    if (status == nvml::not_supported) throw SensorError("this GPU has no energy counter; Volta and later ones do");
+    if (status == nvml::not_supported) throw NoSensor("this GPU has no energy counter; Volta and later ones do");
     check(status, "read the energy counter");
     return static_cast<double>(millijoules) / 1e3;
   }

@@ -56,7 +56,7 @@ class RocmSmiSensor final : public EnergySensor {
       std::uint64_t id = 0;
       if (pci_id(index, &id) == 0 && pci_address(id) == lower_case(bus_id)) return index;
     }
-    throw SensorError("ROCm SMI has no device at the PCI address " + bus_id);
+    throw NoSensor("ROCm SMI has no device at the PCI address " + bus_id);
   }
 
   void check(int status, std::string_view action) const {

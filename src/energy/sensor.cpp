@@ -19,9 +19,9 @@ std::unique_ptr<EnergySensor> open_energy_sensor(const DeviceInfo& device) try {
         {"librocm_smi64.so", "/opt/rocm/lib/librocm_smi64.so", "librocm_smi64.so.7", "librocm_smi64.so.1"},
         device.uuid);
   }
-  throw SensorError("OpenCL does not say which card " + device.label() + " is, so its sensor cannot be found");
+  throw NoSensor("OpenCL does not say which card " + device.label() + " is, so its sensor cannot be found");
 } catch (const LibraryError& error) {
-  throw SensorError(error.what());
+  throw NoSensor(error.what());
 }
 
 }  // namespace warpfit

@@ -17,6 +17,12 @@ class SensorError : public JobError {
   explicit SensorError(const std::string& cause) : JobError("energy cannot be measured: " + cause) {}
 };
 
+// The device has no sensor at all, which is worth a word only to a user who asked for energy.
+class NoSensor : public SensorError {
+ public:
+  using SensorError::SensorError;
+};
+
 class EnergySensor {
  public:
   virtual ~EnergySensor() = default;

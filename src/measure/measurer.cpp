@@ -88,7 +88,6 @@ Sample Measurer::timed_sample(Runner& runner) {
 }
 
 Meter& Measurer::slow_meter() {
-  if (!open_slow_meter_) throw JobError("this program has no meter for energy");
   if (!slow_meter_) slow_meter_ = open_slow_meter_(device_, *stream_);
   return *slow_meter_;
 }
@@ -100,7 +99,7 @@ bool Measurer::has_low_clock() {
 }
 
 Outcome Measurer::measure(Runner& runner, const SamplingGoal& goal) {
-  const Outcome checked = verify(runner);
+  Outcome checked = verify(runner);
   if (!checked.ok()) return checked;
   if (is_hopeless(checked.samples_ms, goal, device_.info().identity.is_cpu)) {
     Outcome outcome{.cut_short = true};
@@ -134,6 +133,8 @@ void Measurer::adopt(const DriftReference& reference) {
 }
 
 Outcome Measurer::trial(const Variant& variant, const SamplingGoal& goal) {
+  // A missing sensor ends the run before any variant has run.
+  if (goal.slow_meter) slow_meter();
   try {
     Loaded loaded = load(variant);
     Outcome outcome = measure(*loaded.runner, goal);
@@ -151,9 +152,15 @@ Outcome Measurer::trial(const Variant& variant, const SamplingGoal& goal) {
 
 Comparison Measurer::compare(const std::vector<Variant>& variants, const ComparisonRules& rules) {
   release_drift_reference();
-  Meter* const second_meter = rules.with_slow_meter ? &slow_meter() : nullptr;
   std::vector<Loaded> loaded(variants.size());
   std::vector<ComparedVariant> entries(variants.size());
+  Meter* second_meter = nullptr;
+  try {
+    if (rules.slow_meter != SlowMeterUse::none) second_meter = &slow_meter();
+  } catch (const NoSensor&) {
+    if (rules.slow_meter == SlowMeterUse::required) throw;
+    return {.variants = entries};
+  }
   if (rules.with_rivals) {
     heartbeat_.blame(variants.size(), "a vendor's library");
     for (Rival& rival : fixture_->rivals()) {

@@ -9,6 +9,7 @@
 
 #include "measure/channel.hpp"
 #include "measure/drift_monitor.hpp"
+#include "measure/energy_meter.hpp"
 #include "measure/messages.hpp"
 #include "measure/timer.hpp"
 
@@ -19,7 +20,7 @@ void sleep_for_seconds(double seconds);
 
 struct MeasurerSettings {
   bool cold = false;
-  MeterFactory open_slow_meter;
+  MeterFactory open_slow_meter = open_energy_meter;
   std::function<void(double seconds)> pause = sleep_for_seconds;
 };
 

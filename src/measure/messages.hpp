@@ -79,11 +79,14 @@ struct ProcessRequest {
   std::vector<std::string> arguments;
   ProcessOptions options;
   std::optional<CommandSpec> patterns;  // How to read a sample from the output, which is too large to send whole.
+  // Run the program again and again instead, for a sample of this device's energy.
+  std::optional<DeviceInfo> energy_of;
 };
 
 struct ProcessReply {
   ProcessResult process;  // With only enough of its output for a message.
   Outcome outcome;
+  std::string sensor_error;
 };
 
 // From MPI rank 0 to the others.

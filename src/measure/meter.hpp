@@ -19,7 +19,7 @@ class Meter {
 };
 
 // Opens the meter of `slow_metrics` (tune/core/job.hpp), which needs some 300 ms for a sample. The device and the
-// stream outlive it. Throws JobError, with the reason, where the device has no usable sensor.
+// stream outlive it. Throws SensorError where the device has no usable sensor.
 using MeterFactory = std::function<std::unique_ptr<Meter>(Device& device, Stream& stream)>;
 
 }  // namespace warpfit

@@ -1,6 +1,7 @@
 // How many samples a variant gets, alone in a search or side by side in a comparison.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -31,13 +32,16 @@ Outcome take_samples(const SamplingGoal& goal, const TakeSample& take_sample);
 // One sample for a variant that is clearly behind the best, and three for the others.
 void take_slow_samples(const SlowMeterGoal& goal, Outcome& outcome, const TakeSample& take_sample);
 
+// With `if_present`, a device that has no sensor gives a comparison of no rounds instead of an error.
+enum class SlowMeterUse : std::uint8_t { none, if_present, required };
+
 struct ComparisonRules {
   int least_rounds = 6;
   int most_rounds = 30;
   double seconds = 1;  // Past the least, no round starts later than this.
   // Verify before and after the rounds. Otherwise only what this worker has not yet verified is, before them.
   bool verify_again = true;
-  bool with_slow_meter = false;
+  SlowMeterUse slow_meter = SlowMeterUse::none;
   bool with_rivals = false;  // A lone variant then gets no rounds, unless a vendor's library joins it.
   bool with_copy = false;
 };

@@ -15,6 +15,7 @@
 #include "measure/compile_checks.hpp"
 #include "measure/measurer.hpp"
 #include "measure/messages.hpp"
+#include "measure/worker.hpp"
 #include "system/stopwatch.hpp"
 #include "workload/command_program.hpp"
 
@@ -49,8 +50,8 @@ void follow_parent(const std::string& scratch) {
 
 class Server {
  public:
-  Server(const Backends& backends, WorkloadFactory make_workload, MeterFactory open_slow_meter)
-      : backends_(backends), make_workload_(make_workload), open_slow_meter_(std::move(open_slow_meter)) {}
+  Server(const Backends& backends, WorkloadFactory make_workload)
+      : backends_(backends), make_workload_(make_workload) {}
 
   Message answer(const Message& request) {
     try {
@@ -91,7 +92,7 @@ class Server {
     device_ = backend_named(backends_, info.identity.backend).open(info.index);
     const Stopwatch clock;
     try {
-      const MeasurerSettings settings{.cold = request.cold, .open_slow_meter = open_slow_meter_};
+      const MeasurerSettings settings{.cold = request.cold};
       measurer_ = std::make_unique<Measurer>(*device_, *workload_, request.reference, settings, *heartbeat_);
       if (request.drift_reference) measurer_->adopt(*request.drift_reference);
     } catch (const DeviceError& error) {
@@ -112,10 +113,31 @@ class Server {
     }
   }
 
-  static ProcessReply serve(const ProcessRequest& request) {
+  // The energy is that of whole runs, start-up included. The reply has the first run that failed, if one did.
+  ProcessReply run_for_energy(const ProcessRequest& request, const DeviceInfo& device) {
+    ProcessReply reply;
+    try {
+      const EnergyReading reading = read_energy(*open_energy_sensor(device), [&](std::int64_t runs) {
+        for (std::int64_t run = 0; run < runs; ++run) {
+          reply.process = run_process(request.arguments, request.options);
+          if (!reply.process.ok()) throw Abandoned();
+          heartbeat_->beat(false);
+        }
+      });
+      reply.outcome.add(sample_of(reading));
+    } catch (const Abandoned&) {
+      reply.outcome.status = Status::crash;
+    } catch (const SensorError& error) {
+      reply.sensor_error = error.what();
+    }
+    return reply;
+  }
+
+  ProcessReply serve(const ProcessRequest& request) {
     // A compiler's first errors are at the start of its output, and a program's last words at the end.
     constexpr std::size_t kept_at_each_end = std::size_t{256} << 10;
-    ProcessReply reply{.process = run_process(request.arguments, request.options)};
+    ProcessReply reply = request.energy_of ? run_for_energy(request, *request.energy_of)
+                                           : ProcessReply{.process = run_process(request.arguments, request.options)};
     if (request.patterns && reply.process.ok()) reply.outcome = OutputReader(*request.patterns).read(reply.process);
     for (std::string* text : {&reply.process.out, &reply.process.err}) {
       if (text->size() > 2 * kept_at_each_end) text->erase(kept_at_each_end, text->size() - 2 * kept_at_each_end);
@@ -125,7 +147,6 @@ class Server {
 
   const Backends& backends_;
   WorkloadFactory make_workload_;
-  MeterFactory open_slow_meter_;
   std::shared_ptr<Heartbeat> heartbeat_ = map_heartbeat(worker_heartbeat);
   std::unique_ptr<Compiler> compiler_;
   std::unique_ptr<Workload> workload_;
@@ -135,10 +156,9 @@ class Server {
 
 }  // namespace
 
-void worker_main(const std::string& scratch, const Backends& backends, WorkloadFactory make_workload,
-                 const MeterFactory& open_slow_meter) {
+void worker_main(const std::string& scratch, const Backends& backends, WorkloadFactory make_workload) {
   follow_parent(scratch);
-  Server server(backends, make_workload, open_slow_meter);
+  Server server(backends, make_workload);
   while (const std::optional<std::string> request = receive_frame(worker_socket)) {
     const Message reply = server.answer(decode_message(*request));
     std::fflush(stdout);

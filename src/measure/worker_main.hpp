@@ -5,14 +5,13 @@
 #include <string>
 
 #include "device/backend.hpp"
-#include "measure/meter.hpp"
+#include "workload/workload.hpp"
 
 namespace warpfit {
 
 using WorkloadFactory = std::unique_ptr<Workload> (*)(const Instance&);
 
 // `scratch` is a folder that is removed if the parent dies.
-[[noreturn]] void worker_main(const std::string& scratch, const Backends& backends, WorkloadFactory make_workload,
-                              const MeterFactory& open_slow_meter = {});
+[[noreturn]] void worker_main(const std::string& scratch, const Backends& backends, WorkloadFactory make_workload);
 
 }  // namespace warpfit

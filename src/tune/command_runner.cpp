@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "measure/device_supervisor.hpp"
+#include "tune/core/job.hpp"
 #include "workload/command_program.hpp"
 #include "workload/instance.hpp"
 #include "workload/placeholders.hpp"
@@ -33,14 +34,17 @@ std::pair<std::string, std::string> only_device(const DeviceInfo& device) {
 
 CommandRunner::CommandRunner(const Instance& instance, CommandSettings settings)
     : command_(std::get<CommandSpec>(instance.problem.body)),
+      device_(instance.device),
+      prints_energy_(std::ranges::any_of(
+          command_.metrics,
+          [](const OutputPattern& metric) { return std::ranges::count(slow_metrics, metric.name) > 0; })),
       constants_(constants_of(instance)),
       settings_(std::move(settings)) {
   // A bad pattern is refused before anything is built.
   const OutputReader patterns(command_);
-  const DeviceInfo& device = instance.device;
-  if (device.identity.is_cpu) return;
-  lock_.emplace(device, settings_.notice);
-  if (settings_.pin_device) command_.environment.insert(command_.environment.begin(), only_device(device));
+  if (device_.identity.is_cpu) return;
+  lock_.emplace(device_, settings_.notice);
+  if (settings_.pin_device) command_.environment.insert(command_.environment.begin(), only_device(device_));
 }
 
 Capacity CommandRunner::capacity() const {
@@ -65,31 +69,37 @@ std::string CommandRunner::build_key(const Configuration& config) const {
 }
 
 // Each step has a worker of its own, whose process group goes with it and takes along whatever the step left running.
-ProcessReply CommandRunner::execute(const std::vector<std::string>& arguments, const Configuration& config,
-                                    double timeout_s, Status failure, const RunContext& context) const {
-  const bool is_build = &arguments == &command_.build;
-  ProcessRequest request{.arguments = filled(arguments, config), .options = {.folder = command_.folder}};
+ProcessReply CommandRunner::execute(Step step, const Configuration& config, double timeout_s,
+                                    const RunContext& context) const {
+  const bool is_build = step == Step::build;
+  const bool is_check = step == Step::check;
+  const std::vector<std::string>& after_build = is_check ? command_.check : command_.run;
+  ProcessRequest request{.arguments = filled(is_build ? command_.build : after_build, config),
+                         .options = {.folder = command_.folder}};
   request.options.environment.emplace_back("TMPDIR", environment_variable("TMPDIR").value_or("/tmp"));
   for (const auto& [name, value] : command_.environment) {
     if (!is_build) request.options.environment.emplace_back(name, filled({value}, config).front());
   }
-  if (&arguments == &command_.run) request.patterns = command_;
+  if (step == Step::run) request.patterns = command_;
+  if (step == Step::run_for_energy) request.energy_of = device_;
   const std::string& program = request.arguments.front();
-  ProcessReply step;
+  ProcessReply reply;
   try {
-    step = Worker(settings_.worker).call<ProcessReply>(request, {.other_s = timeout_s, .stop = context.stop});
+    reply = Worker(settings_.worker).call<ProcessReply>(request, {.other_s = timeout_s, .stop = context.stop});
   } catch (const WorkerLost& lost) {
-    step.outcome = Outcome::failure(lost.status(), fmt::format("{} {}", program, lost.what()));
-    (is_build ? step.outcome.compile_ms : step.outcome.measure_ms) = 1000 * timeout_s;
+    reply.outcome = Outcome::failure(lost.status(), fmt::format("{} {}", program, lost.what()));
+    (is_build ? reply.outcome.compile_ms : reply.outcome.measure_ms) = 1000 * timeout_s;
   } catch (const JobError& error) {
     throw InputError(command_.place, error.what());
   }
-  if (!step.process.ok()) {
-    const Exit exit{.code = step.process.exit_code, .signal = step.process.signal};
-    step.outcome =
-        Outcome::failure(failure, fmt::format("{} ended with {}{}", program, exit.text(), end_of_output(step.process)));
-  }
-  return step;
+  if (!reply.sensor_error.empty()) throw JobError(reply.sensor_error);
+  if (reply.process.ok()) return reply;
+  const Status failed_run = is_check ? Status::wrong_result : Status::crash;
+  const Exit exit{.code = reply.process.exit_code, .signal = reply.process.signal};
+  reply.outcome =
+      Outcome::failure(is_build ? Status::compile_error : failed_run,
+                       fmt::format("{} ended with {}{}", program, exit.text(), end_of_output(reply.process)));
+  return reply;
 }
 
 Outcome CommandRunner::build(const Configuration& config, const RunContext& context) {
@@ -105,8 +115,7 @@ Outcome CommandRunner::build(const Configuration& config, const RunContext& cont
     std::filesystem::remove(*program);
     std::filesystem::copy_file(earlier->second.saved_program, *program);
   } else {
-    const ProcessReply step =
-        execute(command_.build, config, settings_.build_timeout_s, Status::compile_error, context);
+    const ProcessReply step = execute(Step::build, config, settings_.build_timeout_s, context);
     outcome = step.outcome;
     if (outcome.status == Status::compile_error && !trim(step.process.err).empty())
       outcome.message = first_diagnostics(step.process.err);
@@ -119,24 +128,39 @@ Outcome CommandRunner::build(const Configuration& config, const RunContext& cont
   return outcome;
 }
 
+// The time that a program reports may be a small part of the time that it takes, so its timeout follows the latter.
+// Until one run has ended there is nothing to judge a run's length by.
+double CommandRunner::run_limit_s(const RunContext& context) {
+  if (const auto& usual = context.of_default; usual && !usual_wall_ms_)
+    usual_wall_ms_ = usual->measure_ms / static_cast<double>(std::max<std::size_t>(1, usual->samples_ms.size()));
+  return run_timeout_s(settings_.timeout_s, usual_wall_ms_.value_or(std::numeric_limits<double>::infinity()));
+}
+
+// It follows a run of the same configuration, so the program is built.
+void CommandRunner::add_energy(const Configuration& config, Outcome& outcome, const RunContext& context) {
+  if (prints_energy_ || !outcome.ok()) return;
+  const Descriptor held = lock_ ? lock_->acquire(context.stop) : Descriptor();
+  const Outcome read = execute(Step::run_for_energy, config, run_limit_s(context), context).outcome;
+  if (read.ok()) {
+    outcome.add(read.metrics);
+  } else {
+    outcome = read;
+  }
+}
+
 // Adds one sample to `outcome`, or makes it a failure. The first run's results are checked.
 void CommandRunner::run_once(const Configuration& config, Outcome& outcome, const RunContext& context) {
   // A check may compare large files, however short the run was.
   constexpr double least_check_timeout_s = 60;
-  // The time that a program reports may be a small part of the time that it takes, so its timeout follows the latter.
-  if (const auto& usual = context.of_default; usual && !usual_wall_ms_)
-    usual_wall_ms_ = usual->measure_ms / static_cast<double>(std::max<std::size_t>(1, usual->samples_ms.size()));
-  const double timeout_s =
-      run_timeout_s(settings_.timeout_s, usual_wall_ms_.value_or(std::numeric_limits<double>::infinity()));
-
+  const double timeout_s = run_limit_s(context);
   ProcessReply ran{.outcome = build(config, context)};
   outcome.compile_ms += ran.outcome.compile_ms;
   const Descriptor held = lock_ && ran.outcome.ok() ? lock_->acquire(context.stop) : Descriptor();
-  if (ran.outcome.ok()) ran = execute(command_.run, config, timeout_s, Status::crash, context);
+  if (ran.outcome.ok()) ran = execute(Step::run, config, timeout_s, context);
   if (ran.outcome.ok() && !usual_wall_ms_) usual_wall_ms_ = ran.process.wall_ms;
   if (ran.outcome.ok() && outcome.samples_ms.empty() && !command_.check.empty()) {
     const double limit_s = std::max(timeout_s, least_check_timeout_s);
-    const ProcessReply checked = execute(command_.check, config, limit_s, Status::wrong_result, context);
+    const ProcessReply checked = execute(Step::check, config, limit_s, context);
     if (!checked.outcome.ok()) ran = checked;
   }
   files_.require_unchanged();
@@ -150,7 +174,10 @@ void CommandRunner::run_once(const Configuration& config, Outcome& outcome, cons
 
 Outcome CommandRunner::measure(std::size_t /*lane*/, const Variant& variant, const SamplingGoal& goal,
                                const RunContext& context) {
-  return take_samples(goal, [&](Outcome& outcome) { run_once(variant.config, outcome, context); });
+  Outcome outcome = take_samples(goal, [&](Outcome& so_far) { run_once(variant.config, so_far, context); });
+  if (goal.slow_meter && !prints_energy_)
+    take_slow_samples(*goal.slow_meter, outcome, [&](Outcome& so_far) { add_energy(variant.config, so_far, context); });
+  return outcome;
 }
 
 Comparison CommandRunner::compare(const std::vector<Variant>& variants, const ComparisonRules& rules,
@@ -168,6 +195,7 @@ Comparison CommandRunner::compare(const std::vector<Variant>& variants, const Co
       const std::size_t index = group.second[member];
       ComparedVariant& entry = comparison.variants[index];
       if (entry.outcome.ok()) run_once(variants[index].config, entry.outcome, context);
+      if (rules.slow_meter == SlowMeterUse::required) add_energy(variants[index].config, entry.outcome, context);
       entry.rounds = static_cast<int>(entry.outcome.samples_ms.size());
     });
   }

@@ -1,6 +1,7 @@
 // Builds, runs and checks a whole program, one configuration at a time.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -36,14 +37,19 @@ class CommandRunner : public TrialRunner {
                      const RunContext& context) override;
 
  private:
+  enum class Step : std::uint8_t { build, run, run_for_energy, check };
+
   std::vector<std::string> filled(const std::vector<std::string>& arguments, const Configuration& config) const;
-  ProcessReply execute(const std::vector<std::string>& arguments, const Configuration& config, double timeout_s,
-                       Status failure, const RunContext& context) const;
+  ProcessReply execute(Step step, const Configuration& config, double timeout_s, const RunContext& context) const;
   Outcome build(const Configuration& config, const RunContext& context);
+  double run_limit_s(const RunContext& context);
+  void add_energy(const Configuration& config, Outcome& outcome, const RunContext& context);
   void run_once(const Configuration& config, Outcome& outcome, const RunContext& context);
 
   CommandSpec command_;
   CommandFileWatch files_{command_};
+  DeviceInfo device_;
+  bool prints_energy_;  // The problem reads energy from the program's output, so no sensor is needed.
   NamedValues constants_;
   CommandSettings settings_;
   std::optional<DeviceLock> lock_;

@@ -86,7 +86,7 @@ class Confirmation {
   }
 
   Measured measure(const std::vector<Configuration>& configs, ComparisonRules rules) {
-    rules.with_slow_meter = hints_.goal.slow_meter.has_value();
+    if (hints_.goal.slow_meter) rules.slow_meter = SlowMeterUse::required;
     const Comparison comparison = evaluator_.compare(configs, rules, hints_, stop_);
     Measured measured{.first = comparison.variants.front().outcome};
     if (is_general_failure(configs, comparison)) {

@@ -54,9 +54,12 @@ CompileSettings MeasureOptions::compile_settings(const WorkerSettings& worker) c
 
 MeasurementSetup::MeasurementSetup(const Problem& problem, const std::vector<DeviceInfo>& devices,
                                    const Size& overrides, const MeasureOptions& options, const Environment& environment)
-    : backends(make_backends()),
-      instance(make_instance(problem, devices.front(), overrides)),
-      workload(workload_of(instance)) {
+    : MeasurementSetup(make_instance(problem, devices.front(), overrides), devices, options, environment) {}
+
+MeasurementSetup::MeasurementSetup(Instance given, const std::vector<DeviceInfo>& devices,
+                                   const MeasureOptions& options, const Environment& environment)
+    : backends(make_backends()), instance(std::move(given)), workload(workload_of(instance)) {
+  const Problem& problem = instance.problem;
   const DeviceInfo& device = instance.device;
   const char* usual_timing = device.identity.is_cpu || !workload ? "warm" : "cold";
   context = {.problem = problem.name,

@@ -40,6 +40,8 @@ struct MeasurementSetup {
   // `devices` are identical, and share the trials.
   MeasurementSetup(const Problem& problem, const std::vector<DeviceInfo>& devices, const Size& overrides,
                    const MeasureOptions& options, const Environment& environment);
+  MeasurementSetup(Instance given, const std::vector<DeviceInfo>& devices, const MeasureOptions& options,
+                   const Environment& environment);
 
   // Whether anything else that runs on this host would disturb its times.
   bool times_host() const;

@@ -10,6 +10,7 @@
 #include "formats/t1.hpp"
 #include "measure/device_supervisor.hpp"
 #include "tune/cluster_evaluator.hpp"
+#include "tune/default_check.hpp"
 #include "tune/device_choice.hpp"
 #include "variants/catalog.hpp"
 #include "workload/instance.hpp"
@@ -102,7 +103,11 @@ void Session::tune_on_groups(const Task& task, const std::vector<std::vector<Dev
     const TuningRun run{.context = setup.context, .task = &task, .device = setup.instance.device, .alone = !together};
     const std::size_t runs_left = together ? 1 : setups.size() - runs.size();
     runs.push_back(std::async(together ? std::launch::async : std::launch::deferred, [this, run, &setup, runs_left] {
-      return tune_once(run, setup.instance, *setup.evaluator, runs_left);
+      Finished finished = tune_once(run, setup.instance, *setup.evaluator, runs_left);
+      setup.evaluator.reset();  // The check below needs the device's memory.
+      const std::string doubt = doubt_about_default(setup.instance, finished.result, request_.measure, environment_);
+      if (!doubt.empty()) finished.result.warnings.push_back(doubt);
+      return finished;
     }));
   }
   std::exception_ptr failure;

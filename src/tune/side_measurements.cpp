@@ -41,24 +41,26 @@ SideMeasurements measure_alternatives(const Job& job, const Workload& workload, 
   return side;
 }
 
-void add_slow_metrics(const Job& job, Profile& profile, Evaluator& evaluator, const Hints& hints,
-                      const StopToken& stop) {
-  std::vector<Configuration> configs = {profile.best.config};
-  if (profile.baseline && !(profile.baseline->config == profile.best.config))
-    configs.push_back(profile.baseline->config);
+bool add_slow_metrics(const std::vector<Trial*>& trials, const Metrics& metrics, Evaluator& evaluator,
+                      const Hints& hints, const StopToken& stop) {
+  std::vector<Configuration> configs;
+  for (const Trial* trial : trials) {
+    if (std::ranges::count(configs, trial->config) == 0) configs.push_back(trial->config);
+  }
   const ComparisonRules rules{.least_rounds = least_final_rounds,
                               .most_rounds = least_final_rounds,
                               .verify_again = false,
-                              .with_slow_meter = true};
+                              .slow_meter = SlowMeterUse::if_present};
   const Comparison comparison = evaluator.compare(configs, rules, hints, stop);
-  const auto add = [&job](Trial& trial, const ComparedVariant& measured) {
+  for (Trial* trial : trials) {
+    const auto place = std::ranges::find(configs, trial->config) - configs.begin();
+    const Outcome& measured = comparison.variants.at(static_cast<std::size_t>(place)).outcome;
     for (const char* name : slow_metrics) {
-      for (const double value : measured.outcome.samples_of(name)) trial.outcome.add({{name, value}});
+      for (const double value : measured.samples_of(name)) trial->outcome.add({{name, value}});
     }
-    job.metrics.add_to(trial.outcome, trial.config);
-  };
-  add(profile.best, comparison.variants.front());
-  if (profile.baseline) add(*profile.baseline, comparison.variants.back());
+    metrics.add_to(trial->outcome, trial->config);
+  }
+  return comparison.variants.front().rounds > 0;
 }
 
 }  // namespace warpfit

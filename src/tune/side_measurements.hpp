@@ -23,14 +23,14 @@ struct SideMeasurements {
   std::vector<ComparisonResult> baselines;  // A kernel family's textbook configurations.
   std::vector<ComparisonResult> rivals;     // Vendors' libraries, with those that failed or were not found.
   std::optional<double> copy_gb_per_s;
-  std::string why_no_energy;
 };
 
 SideMeasurements measure_alternatives(const Job& job, const Workload& workload, const Profile& winner,
                                       Evaluator& evaluator, const Hints& hints, const StopToken& stop);
 
-// Adds the slow meter's samples to the winner and the default. Throws JobError where the device has no usable sensor.
-void add_slow_metrics(const Job& job, Profile& profile, Evaluator& evaluator, const Hints& hints,
-                      const StopToken& stop);
+// Adds the slow meter's samples to trials that worked. False if the device has no sensor, and JobError if it has one
+// that cannot be used.
+bool add_slow_metrics(const std::vector<Trial*>& trials, const Metrics& metrics, Evaluator& evaluator,
+                      const Hints& hints, const StopToken& stop);
 
 }  // namespace warpfit

@@ -20,8 +20,7 @@ bool has_parameter(const Problem& problem, const std::string& name) {
 void check_problem_has(const Problem& problem, const Objective& objective) {
   std::vector<std::string> known = metric_names(problem);
   known.emplace_back("time");
-  if (!std::holds_alternative<CommandSpec>(problem.body))
-    known.insert(known.end(), slow_metrics.begin(), slow_metrics.end());
+  known.insert(known.end(), slow_metrics.begin(), slow_metrics.end());
   if (std::ranges::count(known, objective.metric) == 0)
     throw InputError("--objective for " + problem.name + ": " + unknown_name("metric", objective.metric, known));
 }
@@ -100,7 +99,7 @@ Job begin_job(const Task& task, const Instance& instance, const Workload* worklo
   RetryRules& retry = job.settings.retry;
   retry.wrong = has_other_reference(problem, job, store);
   retry.if_none_worked = true;
-  retry.without_objective = workload != nullptr && job.metrics.needs_slow_meter(settings.objective.metric);
+  retry.without_objective = job.metrics.needs_slow_meter(settings.objective.metric);
 
   const Size cpu_size = stored_size(problem, problem.size.with(problem.cpu_size));
   store.put_problem(record_of(problem, context.fingerprint, stored_size(problem, problem.size)), Origin::measured,

@@ -49,25 +49,20 @@ std::optional<Decision> confirm_and_store(const Job& job, Evaluator& evaluator, 
   throw JobError("told to finish while confirming; the best so far is stored, and the same command confirms it");
 }
 
-// The winner is stored by now, so a request to finish only cuts these short.
-SideMeasurements measure_beside_winner(const Job& job, const Workload& workload, Decision& decision,
-                                       Evaluator& evaluator, const Hints& hints, Store& store, const StopToken& stop) {
-  SideMeasurements side;
-  try {
-    side = measure_alternatives(job, workload, decision.chosen, evaluator, hints, stop);
-    if (hints.goal.slow_meter) return side;
-    try {
-      add_slow_metrics(job, decision.chosen, evaluator, hints, stop);
-    } catch (const JobError& error) {
-      side.why_no_energy = error.what();
-      return side;
-    }
-    const std::optional<Profile> stored = incumbent_of(job, store);
-    if (stored && stored->best.config == decision.chosen.best.config) store.put_profile(decision.chosen);
-  } catch (const ToldToFinish&) {
-    side.why_no_energy = "told to finish";
-  }
-  return side;
+// The winner is stored by now, so whatever goes wrong here costs only these extra figures.
+void measure_beside_winner(const Job& job, const Workload& workload, Evaluator& evaluator, const Hints& hints,
+                           Store& store, const StopToken& stop, TuningResult& result) try {
+  Profile& chosen = result.decision.value().chosen;
+  result.side = measure_alternatives(job, workload, chosen, evaluator, hints, stop);
+  std::vector<Trial*> trials = {&chosen.best};
+  if (chosen.baseline) trials.push_back(&*chosen.baseline);
+  if (hints.goal.slow_meter || !add_slow_metrics(trials, job.metrics, evaluator, hints, stop)) return;
+  const std::optional<Profile> stored = incumbent_of(job, store);
+  if (stored && stored->best.config == chosen.best.config) store.put_profile(chosen);
+} catch (const ToldToFinish&) {
+  result.warnings.emplace_back("told to finish, so vendors' libraries and energy may be missing from the results");
+} catch (const JobError& error) {
+  result.warnings.emplace_back(error.what());
 }
 
 // A smaller budget than the store holds shows the run as it stood at that budget.
@@ -98,10 +93,8 @@ TuningResult tune(const Job& job, Evaluator& evaluator, Store& store, Observer& 
 
   const StopToken strict_stop = stop.interrupted_by_finish();
   result.decision = confirm_and_store(job, evaluator, log, store, strict_stop);
-  if (result.decision && workload != nullptr && !stop.asked_to_finish()) {
-    result.side =
-        measure_beside_winner(job, *workload, *result.decision, evaluator, hints_for(job, log), store, strict_stop);
-  }
+  if (result.decision && workload != nullptr && !stop.asked_to_finish())
+    measure_beside_winner(job, *workload, evaluator, hints_for(job, log), store, strict_stop, result);
   result.trials = trials_to_report(job, log);
   result.failures = log.failures();
   result.told_to_finish = stop.asked_to_finish();

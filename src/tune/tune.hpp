@@ -19,6 +19,7 @@ struct TuningResult {
   bool told_to_finish = false;
   std::optional<Decision> decision;  // Nothing if no configuration works.
   SideMeasurements side;
+  std::vector<std::string> warnings;
   double seconds = 0;
 };
 
