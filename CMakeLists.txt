@@ -38,6 +38,7 @@ if(WARPFIT_BUILD_TUNER)
   add_subdirectory(src/formats/exports)
   add_subdirectory(src/analysis)
   add_subdirectory(src/scaffold)
+  add_subdirectory(src/capture)
   add_subdirectory(src/cli)
 endif()
 

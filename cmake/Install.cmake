@@ -39,6 +39,10 @@ install(RUNTIME_DEPENDENCY_SET libraries
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so"
         LIBRARY DESTINATION "${bundle_folder}" COMPONENT bundled_libraries EXCLUDE_FROM_ALL)
 
+# The program finds these by this path from its own folder.
+get_property(capture_libraries GLOBAL PROPERTY WARPFIT_CAPTURE_LIBRARIES)
+install(TARGETS ${capture_libraries} LIBRARY DESTINATION libexec/warpfit)
+
 # The program writes its own manual page and completion, so they cannot drift from its options.
 add_custom_command(
   OUTPUT package/warpfit.1 package/warpfit.bash

@@ -11,7 +11,7 @@ if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
 endif()
 
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-foreach(module core system formats variants)
+foreach(module core system formats variants capture)
   target_compile_options(warpfit_${module} PRIVATE -fsanitize=fuzzer-no-link ${sanitizers})
   target_link_options(warpfit_${module} INTERFACE ${sanitizers})
 endforeach()
@@ -19,6 +19,7 @@ endforeach()
 # The module that each fuzzer calls.
 set(expression_fuzz_uses warpfit_core)
 set(recording_fuzz_uses warpfit_formats)
+set(capture_fuzz_uses warpfit_capture)
 set(graph_fuzz_uses warpfit_variants)
 
 file(GLOB fuzzers CONFIGURE_DEPENDS *_fuzz.cpp)

@@ -1,0 +1,73 @@
+#include "capture/injected/spool.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+#include <utility>
+
+#include "capture/protocol.hpp"
+
+namespace warpfit::capture {
+
+const Request& request() {
+  // Nothing in these libraries is ever destroyed, because a program may launch kernels while it exits.
+  static const Request* const given = [] {
+    const auto text = [](const char* name) {
+      const char* value = std::getenv(name);
+      return value != nullptr ? value : "";
+    };
+    return new Request{text(spool_variable), text(kernel_variable), std::strtoull(text(skip_variable), nullptr, 10)};
+  }();
+  return *given;
+}
+
+SpoolFile::SpoolFile(const std::string& path, int flags) : descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0) fail(errno);
+}
+
+SpoolFile::~SpoolFile() {
+  if (descriptor_ >= 0) ::close(descriptor_);
+}
+
+void SpoolFile::fail(int error) { throw std::system_error(error, std::generic_category(), "cannot save the data"); }
+
+// Passing `ulimit -f` would end the program with SIGXFSZ.
+void SpoolFile::check_size_limit(std::uint64_t bytes) {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur) fail(EFBIG);
+}
+
+void SpoolFile::write(std::string_view bytes) {
+  check_size_limit(static_cast<std::uint64_t>(lseek(descriptor_, 0, SEEK_END)) + bytes.size());
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) fail(errno);
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+std::size_t SpoolFile::read(char* to, std::size_t bytes) {
+  std::size_t total = 0;
+  while (total < bytes) {
+    const ssize_t got = ::read(descriptor_, to + total, bytes - total);
+    if (got == 0) break;
+    if (got < 0 && errno != EINTR) fail(errno);
+    if (got > 0) total += static_cast<std::size_t>(got);
+  }
+  return total;
+}
+
+void SpoolFile::reserve(std::size_t bytes) {
+  check_size_limit(bytes);
+  if (const int error = posix_fallocate(descriptor_, 0, static_cast<off_t>(bytes)); error != 0) fail(error);
+}
+
+void SpoolFile::close() {
+  if (::close(std::exchange(descriptor_, -1)) != 0 && errno != EINTR) fail(errno);
+}
+
+}  // namespace warpfit::capture

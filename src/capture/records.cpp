@@ -1,0 +1,121 @@
+#include "capture/records.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+
+#include "capture/protocol.hpp"
+#include "core/error.hpp"
+
+namespace warpfit::capture {
+namespace {
+
+[[noreturn]] void refuse_damaged_record() { throw JobError("the record of the capture is damaged"); }
+
+// Takes a number and the space after it from the front.
+template <class T>
+T take_number(std::string_view& text, int base = 10) {
+  T number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, base);
+  if (error != std::errc() || text.starts_with('-')) refuse_damaged_record();
+  text.remove_prefix(std::min(text.size(), static_cast<std::size_t>(end - text.data()) + 1));
+  return number;
+}
+
+Dimensions take_dimensions(std::string_view text) {
+  Dimensions dimensions{};
+  for (std::int64_t& extent : dimensions) extent = take_number<std::int64_t>(text);
+  return dimensions;
+}
+
+RecordedArgument recorded_argument(std::string_view key, std::string_view text) {
+  using enum RecordedArgument::Kind;
+  if (key == "local") return {.kind = local, .local = take_number<std::int64_t>(text)};
+  if (key == "buffer") {
+    const auto address = take_number<std::uint64_t>(text);
+    return {.kind = buffer, .bytes = std::string(reinterpret_cast<const char*>(&address), sizeof(address))};
+  }
+  RecordedArgument argument;
+  for (std::size_t at = 0; at < text.size(); at += 2) {
+    std::string_view digits = text.substr(at, 2);
+    argument.bytes += static_cast<char>(take_number<std::uint8_t>(digits, 16));
+  }
+  return argument;
+}
+
+double mean_ms(const TallyRecord::Timings& timings, double otherwise) {
+  return timings.count == 0 ? otherwise
+                            : static_cast<double>(timings.nanoseconds) / static_cast<double>(timings.count) / 1e6;
+}
+
+}  // namespace
+
+Records parse_records(std::string_view bytes) {
+  Records records;
+  while (!bytes.empty()) {
+    const std::size_t end = bytes.find('\0');
+    const std::size_t space = bytes.substr(0, end).find(' ');
+    if (end == std::string_view::npos || space == std::string_view::npos) refuse_damaged_record();
+    records.emplace_back(bytes.substr(0, space), bytes.substr(space + 1, end - space - 1));
+    bytes.remove_prefix(end + 1);
+  }
+  return records;
+}
+
+std::string records_text(const Records& records) {
+  std::string text;
+  for (const auto& [key, value] : records) text.append(key).append(" ").append(value).push_back('\0');
+  return text;
+}
+
+LaunchFacts parse_launch_facts(std::string_view bytes) {
+  LaunchFacts facts;
+  for (const auto& [key, value] : parse_records(bytes)) {
+    std::string_view rest = value;
+    if (key == "refused") facts.refused = value;
+    if (key == "api") facts.api = value;
+    if (key == "kernel") facts.kernel = value;
+    if (key == "device") facts.device = value;
+    if (key == "options") facts.options = value;
+    if (key == "folder") facts.folder = value;
+    if (key == "header") facts.headers.push_back(value);
+    if (key == "threads") facts.threads = take_dimensions(value);
+    if (key == "block") facts.block = take_dimensions(value);
+    if (key == "offset") facts.offset = take_dimensions(value);
+    if (key == "required_block") facts.required_block = take_dimensions(value);
+    if (key == "dimensions") facts.dimensions = take_number<std::int64_t>(rest);
+    if (key == "shared") facts.shared_bytes = take_number<std::int64_t>(rest);
+    if (key == "value" || key == "local" || key == "buffer") facts.arguments.push_back(recorded_argument(key, value));
+    if (key != "memory" && key != "variable" && key != "allocation") continue;
+    const auto address = take_number<std::uint64_t>(rest);
+    const auto size = take_number<std::uint64_t>(rest);
+    if (key == "allocation") {
+      facts.allocations[address] = size;
+    } else {
+      facts.saved.push_back({address, size, std::string(rest)});
+    }
+  }
+  return facts;
+}
+
+std::vector<KernelUse> parse_tally(std::string_view bytes) {
+  std::vector<KernelUse> kernels;
+  while (bytes.size() >= sizeof(TallyRecord)) {
+    TallyRecord record{};
+    std::memcpy(&record, bytes.data(), sizeof(record));
+    if (record.name_bytes == 0) break;
+    if (record.name_bytes > bytes.size() || tally_record_bytes(record.name_bytes) > bytes.size())
+      refuse_damaged_record();
+    const std::uint64_t first = std::min(record.launches, launches_all_timed);
+    const double first_ms = mean_ms(record.first, 0);
+    if (record.launches > 0) {
+      kernels.push_back({std::string(bytes.substr(sizeof(record), record.name_bytes)), record.launches,
+                         static_cast<double>(first) * first_ms +
+                             static_cast<double>(record.launches - first) * mean_ms(record.later, first_ms)});
+    }
+    bytes.remove_prefix(tally_record_bytes(record.name_bytes));
+  }
+  return kernels;
+}
+
+}  // namespace warpfit::capture

@@ -1,0 +1,1 @@
+warpfit_test(capture_units USES warpfit_capture)
