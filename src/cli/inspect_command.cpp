@@ -12,8 +12,8 @@
 #include "device/prelude.hpp"
 #include "explore/selection.hpp"
 #include "measure/compile_choice.hpp"
+#include "problems/problem_kind.hpp"
 #include "system/process.hpp"
-#include "variants/catalog.hpp"
 #include "workload/instance.hpp"
 
 namespace warpfit {
@@ -70,7 +70,7 @@ class InspectCommand : public Command {
 
  private:
   DeviceInfo choose_target(const Backends& backends, const Problem& problem) const {
-    if (std::holds_alternative<CommandSpec>(problem.body)) {
+    if (kind_of(problem)->command() != nullptr) {
       throw InputError(problem.name + " tunes a whole program, so it has no kernels to inspect");
     }
     if (!arch_.empty() && !device_.empty()) throw InputError("give --arch or --device, not both");
@@ -80,8 +80,7 @@ class InspectCommand : public Command {
         notice("for a GPU's figures, give --arch, such as sm_90");
       return device;
     }
-    const auto* kernel = std::get_if<KernelSpec>(&problem.body);
-    if (kernel != nullptr && kernel->language == Language::opencl) {
+    if (kind_of(problem)->language() == Language::opencl) {
       throw InputError(problem.name + " is OpenCL C, which only a device's own driver compiles; use --device");
     }
     for (const auto& [prefix, name] : {std::pair{"sm_", "cuda"}, {"gfx", "hip"}}) {

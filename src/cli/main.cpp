@@ -12,8 +12,8 @@
 #include "measure/channel.hpp"
 #include "measure/messages.hpp"
 #include "measure/worker_main.hpp"
+#include "problems/problem_kind.hpp"
 #include "system/stop_token.hpp"
-#include "variants/catalog.hpp"
 
 namespace {
 

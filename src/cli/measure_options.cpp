@@ -7,6 +7,7 @@
 #include "cli/common_options.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
+#include "problems/problem_kind.hpp"
 #include "system/signals.hpp"
 
 namespace warpfit {
@@ -30,7 +31,7 @@ Environment interruptible_environment() { return {.worker = {.stop = catch_inter
 
 Problem load_runnable_problem(const std::string& name_or_path) {
   Problem problem = load_problem(name_or_path);
-  if (std::holds_alternative<std::monostate>(problem.body)) throw InputError(problem.unrunnable);
+  kind_of(problem)->require_runnable();
   return problem;
 }
 

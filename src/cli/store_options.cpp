@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "db/devices.hpp"
 #include "measure/probe.hpp"
+#include "problems/problem_kind.hpp"
 #include "variants/catalog.hpp"
 #include "workload/instance.hpp"
 
@@ -59,6 +60,13 @@ Definition definition_of(const Problem& problem, const Lookup& stored, bool must
   if (!has_tuned_source(stored)) return definition;
   try {
     definition.record.fingerprint = fingerprint(problem);
+    definition.fingerprint_at = [problem](const Size& size) -> std::optional<std::string> {
+      try {
+        return fingerprint(problem, problem.size.with(size));
+      } catch (const InputError&) {
+        return std::nullopt;
+      }
+    };
   } catch (const InputError& error) {
     if (must_read) throw;
     notice(std::string("cannot tell whether the source has changed: ") + error.what());
@@ -124,7 +132,7 @@ Lookup held_lookup(const Store& store, const std::string& name, const std::vecto
 Size size_to_look_up(const Lookup& lookup, const Size& given) {
   if (given.empty()) return given;
   const std::optional<Problem> builtin = builtin_problem(lookup.record().location);
-  const bool of_family = builtin && std::holds_alternative<FamilySpec>(builtin->body);
+  const bool of_family = builtin && kind_of(*builtin)->has_host_code();
   Size overrides;
   for (const auto& [name, value] : given) {
     const Value* usual = lookup.record().default_size.find(name);

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "measure/compile_log.hpp"
+#include "workload/set_up.hpp"
 
 namespace warpfit {
 namespace {
@@ -36,7 +37,7 @@ Measurer::Measurer(Device& device, const Workload& workload, const std::vector<B
       open_slow_meter_(std::move(settings.open_slow_meter)),
       stream_(device.create_stream()),
       reference_(load_modules(reference)),
-      fixture_(workload.prepare(device, *stream_, reference_)),
+      fixture_(set_up(workload, device, *stream_, reference_)),
       timer_(device, *stream_, workload.clock(), settings.cold),
       drift_(device.info().identity.is_cpu, std::move(settings.pause)) {}
 

@@ -1,6 +1,6 @@
 add_subdirectory(core)
 warpfit_module(tune EXCLUDE mpi_link.cpp USES warpfit_tune_core warpfit_measure warpfit_formats
-               PRIVATE warpfit_backends warpfit_variants)
+               PRIVATE warpfit_backends warpfit_problems)
 
 # The one part that links MPI is loaded only under mpirun or srun, so the program starts where MPI is not installed.
 find_package(MPI QUIET COMPONENTS C)

@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "measure/device_supervisor.hpp"
+#include "problems/problem_kind.hpp"
 #include "tune/core/job.hpp"
 #include "workload/command_program.hpp"
 #include "workload/instance.hpp"
@@ -33,7 +34,7 @@ std::pair<std::string, std::string> only_device(const DeviceInfo& device) {
 }  // namespace
 
 CommandRunner::CommandRunner(const Instance& instance, CommandSettings settings)
-    : command_(std::get<CommandSpec>(instance.problem.body)),
+    : command_(*kind_of(instance.problem)->command()),
       device_(instance.device),
       prints_energy_(std::ranges::any_of(
           command_.metrics,

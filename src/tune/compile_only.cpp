@@ -8,10 +8,11 @@
 #include "backends/registry.hpp"
 #include "measure/build.hpp"
 #include "measure/compile_choice.hpp"
+#include "problems/problem_kind.hpp"
 #include "system/files.hpp"
 #include "system/stopwatch.hpp"
 #include "tune/core/search.hpp"
-#include "variants/catalog.hpp"
+#include "workload/set_up.hpp"
 
 namespace warpfit {
 namespace {
@@ -57,7 +58,8 @@ CompileCount fill_compile_cache(const TuneRequest& request, const Task& task, co
     ++(builds.front().finish(backend, instance.device).outcome.ok() ? count.built : count.failed);
     builds.pop_front();
   };
-  const Build reference(instance.defaults, {.programs = workload->reference_programs()}, instance.device, pool);
+  const Build reference(instance.defaults, {.programs = set_up_programs(*workload, instance.device)}, instance.device,
+                        pool);
   const Stopwatch clock;
   do {
     for (const Configuration& config : search.ask(1))

@@ -7,15 +7,14 @@
 #include "backends/registry.hpp"
 #include "core/text.hpp"
 #include "measure/probe.hpp"
+#include "problems/problem_kind.hpp"
 
 namespace warpfit {
 namespace {
 
 // A whole program chooses for itself what it runs on, so it can be filed under any device.
 bool can_run(const Backend& backend, const Problem& problem) {
-  if (std::holds_alternative<CommandSpec>(problem.body)) return true;
-  const auto* kernel = std::get_if<KernelSpec>(&problem.body);
-  return backend.language() == (kernel != nullptr ? kernel->language : Language::cuda);
+  return kind_of(problem)->language().value_or(backend.language()) == backend.language();
 }
 
 std::vector<DeviceInfo> usual_devices(const Backends& backends, const Problem& problem, bool all,
@@ -24,8 +23,7 @@ std::vector<DeviceInfo> usual_devices(const Backends& backends, const Problem& p
   std::optional<DeviceInfo> host;
   std::vector<std::string> reasons;
   for (const auto& backend : backends) {
-    const bool is_second_view =
-        backend->language() == Language::opencl && std::holds_alternative<CommandSpec>(problem.body);
+    const bool is_second_view = backend->language() == Language::opencl && !kind_of(problem)->language();
     if (!can_run(*backend, problem) || is_second_view) continue;
     const Probe probe = probe_backend(backend->name(), environment.worker);
     if (probe.devices.empty())

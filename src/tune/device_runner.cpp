@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "system/stopwatch.hpp"
+#include "workload/set_up.hpp"
 
 namespace warpfit {
 namespace {
@@ -48,7 +49,8 @@ Capacity DeviceRunner::capacity() const {
 
 PendingVariant DeviceRunner::prepare(const Configuration& config) {
   if (!reference_)
-    reference_.emplace(instance_.defaults, Plan{.programs = workload_.reference_programs()}, instance_.device, pool_);
+    reference_.emplace(instance_.defaults, Plan{.programs = set_up_programs(workload_, instance_.device)},
+                       instance_.device, pool_);
   std::shared_ptr<const Build> build;
   try {
     build = std::make_shared<const Build>(config, workload_.plan(config), instance_.device, pool_);

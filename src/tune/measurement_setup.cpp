@@ -7,10 +7,10 @@
 #include "backends/registry.hpp"
 #include "core/text.hpp"
 #include "measure/compile_choice.hpp"
+#include "problems/problem_kind.hpp"
 #include "tune/command_runner.hpp"
 #include "tune/device_runner.hpp"
 #include "tune/scheduler.hpp"
-#include "variants/catalog.hpp"
 #include "workload/instance.hpp"
 
 namespace warpfit {
@@ -63,7 +63,7 @@ MeasurementSetup::MeasurementSetup(Instance given, const std::vector<DeviceInfo>
   const DeviceInfo& device = instance.device;
   const char* usual_timing = device.identity.is_cpu || !workload ? "warm" : "cold";
   context = {.problem = problem.name,
-             .fingerprint = fingerprint(problem),
+             .fingerprint = fingerprint(problem, instance.size),
              .device = device.identity,
              .driver = device.driver,
              .compiler = "command",
@@ -75,6 +75,7 @@ MeasurementSetup::MeasurementSetup(Instance given, const std::vector<DeviceInfo>
     evaluator = std::make_unique<Scheduler>(make_command_runner(instance, options, environment), std::move(scheduling));
     return;
   }
+  for (const std::string& text : workload->notices()) environment.notice_once()(text);
   const Backend& backend = backend_named(backends, device.identity.backend);
   DeviceRunnerSettings settings{.compile = with_working_compiler(options.compile_settings(environment.worker), backend,
                                                                  instance, *workload, environment.notice_once()),
@@ -93,7 +94,7 @@ bool MeasurementSetup::times_host() const {
 }
 
 std::unique_ptr<Workload> workload_of(const Instance& instance) {
-  return std::holds_alternative<CommandSpec>(instance.problem.body) ? nullptr : make_workload(instance);
+  return kind_of(instance.problem)->command() != nullptr ? nullptr : make_workload(instance);
 }
 
 Metrics metrics_of(const Instance& instance) {

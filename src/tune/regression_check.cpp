@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "db/lookup.hpp"
 #include "measure/compile_choice.hpp"
+#include "problems/problem_kind.hpp"
 
 namespace warpfit {
 namespace {
@@ -96,7 +97,7 @@ Finding check_profile(const Problem& problem, const Profile& profile, const Devi
   return finding;
 } catch (const InputError& error) {
   // A built-in's size that names a file is stored by its content, and only --size can say where that file is.
-  const bool needs_file = std::holds_alternative<FamilySpec>(problem.body) && settings.overrides.empty();
+  const bool needs_file = kind_of(problem)->has_host_code() && settings.overrides.empty();
   // Otherwise the problem no longer runs at this size, as when its data is gone. The other sizes are still checked.
   return {needs_file ? CheckStatus::skipped : CheckStatus::stale, error.what()};
 }

@@ -9,10 +9,10 @@
 
 #include "formats/t1.hpp"
 #include "measure/device_supervisor.hpp"
+#include "problems/problem_kind.hpp"
 #include "tune/cluster_evaluator.hpp"
 #include "tune/default_check.hpp"
 #include "tune/device_choice.hpp"
-#include "variants/catalog.hpp"
 #include "workload/instance.hpp"
 
 namespace warpfit {
@@ -154,7 +154,7 @@ void Session::measure_as_rank(ClusterLink& link) const {
 }
 
 void Session::lead_ranks(const Task& task, ClusterLink& link) {
-  if (const auto* command = std::get_if<CommandSpec>(&task.problem.body);
+  if (const CommandSpec* command = kind_of(task.problem)->command();
       command != nullptr && (!command->build.empty() || !command->check.empty())) {
     throw InputError(command->place,
                      "`build` and `check` cannot be used under MPI, because the ranks share a folder; give each node a "
@@ -165,7 +165,7 @@ void Session::lead_ranks(const Task& task, ClusterLink& link) {
   for (const RankGroup& group : groups) {
     const Context& context = group.device.context;
     const Instance instance = make_instance(task.problem, group.device.device, task.overrides);
-    if (context.fingerprint != fingerprint(task.problem)) {
+    if (context.fingerprint != fingerprint(task.problem, instance.size)) {
       throw JobError(
           fmt::format("rank {} sees other source for {} than rank 0", group.ranks.front(), task.problem.name));
     }

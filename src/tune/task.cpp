@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "variants/catalog.hpp"
+#include "problems/problem_kind.hpp"
 #include "workload/instance.hpp"
 
 namespace warpfit {

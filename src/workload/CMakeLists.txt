@@ -1,2 +1,2 @@
 find_package(tomlplusplus REQUIRED)
-warpfit_module(workload USES warpfit_device PRIVATE tomlplusplus::tomlplusplus)
+warpfit_module(workload USES warpfit_device warpfit_frontend PRIVATE tomlplusplus::tomlplusplus)

@@ -1,4 +1,4 @@
-// A launch's `args` as the bytes that a kernel takes, checked against its signature.
+// A launch's `args`, or a variable's value, as the bytes that the device takes, checked against the source's types.
 #pragma once
 
 #include <functional>
@@ -6,41 +6,54 @@
 #include <vector>
 
 #include "core/problem.hpp"
-#include "workload/checked_buffer.hpp"
+#include "device/device.hpp"
+#include "workload/buffer_layout.hpp"
+#include "workload/known_types.hpp"
 
 namespace warpfit {
 
 struct BufferView {
   DevicePointer pointer;
-  ElementType type = ElementType::u8;
+  const BufferLayout* layout = nullptr;
 };
+
+// What arguments may refer to.
+struct ArgumentScope {
+  const NamedValues& values;
+  const KnownTypes& types;
+  std::function<BufferView(const std::string&)> buffer_named;
+  Language language = Language::cuda;
+  // Told of each pointer into a buffer whose target type the source gives.
+  std::function<void(const std::string& buffer, std::size_t byte_offset, const SourceType& pointee)> on_pointer;
+};
+
+struct PackedValue {
+  Argument::Kind kind = Argument::Kind::value;
+  ParameterInfo info;
+  Bytes bytes;
+};
+
+// `subject` starts its messages: "argument 2 of scale". `wanted` is null where the source's type is not known, and
+// `why_unknown` then says why. Throws InputError.
+PackedValue pack_value(const ArgumentSpec& value, const SourceType* wanted, const ArgumentScope& scope,
+                       const std::string& subject, const std::string& why_unknown);
 
 class PackedArguments {
  public:
-  using BufferLookup = std::function<BufferView(const std::string&)>;
+  // `built` is the signature as the back end knows it. Throws InputError for an argument that does not fit it, or that
+  // does not fit the types that the source gives `kernel`.
+  PackedArguments(const LaunchSpec& launch, const std::string& kernel,
+                  const std::optional<std::vector<ParameterInfo>>& built, const ArgumentScope& scope);
 
-  PackedArguments(const LaunchSpec& launch, const NamedValues& scope, const BufferLookup& buffer_named);
-
-  // Throws InputError where the back end knows the signature and it differs.
-  void check_against(const Kernel& kernel, const std::string& name) const;
-  // Valid while this object lives.
-  std::vector<Argument> views() const;
-  // Equal for equal arguments.
-  std::string key() const;
+  // Valid while this object lives, also after it is moved.
+  const std::vector<Argument>& views() const { return views_; }
 
  private:
-  struct Packed {
-    std::string label;
-    Argument::Kind kind = Argument::Kind::value;
-    ParameterInfo info;
-    std::size_t alignment = 1;
-    Bytes bytes;
-  };
-
-  static Packed pack(const ArgumentSpec& argument, const NamedValues& scope, const BufferLookup& buffer_named);
-
-  Place place_;
-  std::vector<Packed> arguments_;
+  std::vector<PackedValue> values_;
+  std::vector<Argument> views_;
 };
+
+// Equal for equal values, with no device and no signature. Throws InputError for a number that its type cannot hold.
+std::string argument_key(const ArgumentSpec& argument, const NamedValues& scope);
 
 }  // namespace warpfit

@@ -10,21 +10,28 @@
 
 #include "core/problem.hpp"
 #include "device/device.hpp"
+#include "workload/buffer_layout.hpp"
 
 namespace warpfit {
 
-using Bytes = std::vector<std::byte>;
+class SavedContent;
+struct FieldTolerance;
 
+// Where the device has a verifier, resetting and a check that passes move only a few kilobytes across the bus.
 class CheckedBuffer {
  public:
   // `initial` is the content of an input or inout buffer. Without it the buffer starts poisoned: NaN, for floats.
+  CheckedBuffer(Device& device, std::string name, Role role, BufferLayout layout, const ContentSource& initial = {});
   CheckedBuffer(Device& device, std::string name, Role role, ElementType type, std::size_t count,
                 std::span<const std::byte> initial = {});
+  ~CheckedBuffer();
 
   const std::string& name() const { return name_; }
   Role role() const { return role_; }
-  ElementType type() const { return type_; }
-  std::size_t bytes() const { return bytes_; }
+  const BufferLayout& layout() const { return layout_; }
+  // Of a buffer of plain numbers.
+  ElementType type() const { return layout_.element.fields.front().type; }
+  std::size_t bytes() const { return layout_.bytes(); }
   DevicePointer pointer() const;
 
   // Queues the guard bands and the starting content.
@@ -34,32 +41,40 @@ class CheckedBuffer {
 
   // What an output or inout buffer must hold after a run, as elements of its own type.
   void expect(std::span<const std::byte> expected, const Tolerance& tolerance = {});
-  // Waits for the stream. Checks the guard bands, that an input is unchanged, and what expect() gave.
+  void expect(const ContentSource& expected, const Tolerance& tolerance = {});
+  // Expects what the buffer holds once the stream has finished.
+  void expect_as_now(Stream& stream, const Tolerance& tolerance = {});
+  // False if all that is expected is unwritten or NaN, so that every variant would pass.
+  bool expects_values(Stream& stream) const;
+  // Waits for the stream. Checks the guard bands, that an input is unchanged, and what is expected.
   std::optional<std::string> check(Stream& stream) const;
 
   // Waits for the stream.
   void read_into(Stream& stream, std::span<std::byte> host) const;
   template <class T>
   std::vector<T> read(Stream& stream) const {
-    std::vector<T> host(bytes_ / sizeof(T));
+    std::vector<T> host(bytes() / sizeof(T));
     read_into(stream, std::as_writable_bytes(std::span(host)));
     return host;
   }
 
  private:
-  void queue_content(Stream& stream);
+  void queue_poison(Stream& stream, std::size_t segment) const;
+  void set_tolerances(Stream& stream, const Tolerance& tolerance);
+  std::uint8_t guard_byte() const;
   std::optional<std::string> check_guards(Stream& stream) const;
+  std::optional<std::string> compare_with(Stream& stream, const SavedContent& wanted, const Segment& segment,
+                                          std::span<const FieldTolerance> tolerances) const;
 
+  Device& device_;
   std::string name_;
   Role role_;
-  ElementType type_;
-  std::size_t bytes_;
+  BufferLayout layout_;
   std::unique_ptr<Memory> memory_;
-  std::unique_ptr<Memory> pristine_;  // On the device, so that rewinding does not cross the bus.
-  Bytes initial_;
-  std::optional<Bytes> expected_;
-  Tolerance tolerance_;
-  std::uint8_t poison_;
+  std::vector<Bytes> poisoned_elements_;  // One for each segment.
+  std::unique_ptr<SavedContent> initial_;
+  std::unique_ptr<SavedContent> expected_;
+  std::vector<std::vector<FieldTolerance>> tolerances_;  // By segment and field.
 };
 
 }  // namespace warpfit

@@ -64,6 +64,8 @@ std::string hash_of(const BufferSpec& buffer) {
   hasher.add(std::to_string(static_cast<int>(buffer.role))).add(buffer.symbol);
   add(hasher, buffer.fill, buffer.place);
   add(hasher, buffer.expected, buffer.place);
+  for (const FieldFill& field : buffer.field_fills) add(hasher.add("field").add(field.field), field.fill, buffer.place);
+  for (const PartSpec& part : buffer.parts) hasher.add("part").add(part.at.text()).add(part.type);
   return hasher.hex();
 }
 

@@ -3,74 +3,93 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <deque>
+#include <map>
 
 #include "workload/arguments.hpp"
 #include "workload/buffer_data.hpp"
-#include "workload/elements.hpp"
+#include "workload/buffer_runner.hpp"
+#include "workload/launch_loops.hpp"
 
 namespace warpfit {
 namespace {
 
-CheckedBuffer make_buffer(Device& device, const BufferSpec& spec, const NamedValues& scope) {
-  const Bytes initial = spec.fill ? make_content(spec, *spec.fill, scope) : Bytes();
-  return {device, spec.name, spec.role, resolve_type(spec.type, scope, spec.place), element_count(spec, scope),
-          initial};
+std::shared_ptr<CheckedBuffer> declared_buffer(Device& device, const BufferSpec& spec, const BufferLayout& layout,
+                                               const NamedValues& scope) {
+  const ContentSource initial = spec.fill ? content_source(spec, *spec.fill, layout.element, scope) : ContentSource();
+  return std::make_shared<CheckedBuffer>(device, spec.name, spec.role, layout, initial);
 }
 
-class KernelRunner : public Runner {
+Buffers with_declared_scratch(Buffers buffers, const KernelWorkload& workload, const NamedValues& scope,
+                              Device& device) {
+  for (const BufferSpec& spec : workload.spec().buffers) {
+    if (spec.role == Role::scratch)
+      buffers.push_back(declared_buffer(device, spec, workload.layout(spec, scope), scope));
+  }
+  return buffers;
+}
+
+// The launches of one variant, and the device variables of its module.
+class KernelRunner : public BufferRunner {
  public:
   KernelRunner(const KernelWorkload& workload, const std::vector<LaunchSpec>& launches, const Configuration& config,
-               Device& device, Module& module, std::deque<CheckedBuffer>& shared) {
-    const NamedValues scope = workload.scope(config);
-    for (CheckedBuffer& buffer : shared) buffers_.push_back(&buffer);
+               Device& device, Module& module, const Buffers& shared)
+      : BufferRunner(with_declared_scratch(shared, workload, workload.scope(config), device),
+                     [this](Stream& stream, std::span<const DevicePointer> /*buffers*/) { queue_launches(stream); }) {
+    const KnownTypes types = workload.types_for(config);
+    const auto scope_of = [&](const NamedValues& values) {
+      const auto view_of = [this](const std::string& name) {
+        return BufferView{buffer(name).pointer(), &buffer(name).layout()};
+      };
+      return ArgumentScope{values, types, view_of, workload.spec().language};
+    };
+    const NamedValues values = workload.scope(config);
     for (const BufferSpec& spec : workload.spec().buffers) {
-      if (spec.role == Role::scratch) buffers_.push_back(&scratch_.emplace_back(make_buffer(device, spec, scope)));
       if (!spec.symbol.empty()) bind_symbol(spec, module.symbol(spec.symbol));
     }
-    const auto view_of = [this](const std::string& name) {
-      return BufferView{buffer(name).pointer(), buffer(name).type()};
-    };
-    for (const LaunchSpec& spec : launches) {
-      const PlannedLaunch planned = workload.resolve(spec, config);
-      Launch& launch =
-          launches_.emplace_back(Launch{&module.kernel(planned.kernel), planned.shape, {spec, scope, view_of}});
-      launch.arguments.check_against(*launch.kernel, planned.kernel);
-      launch.views = launch.arguments.views();
-    }
+    for (const VariableSpec& spec : workload.spec().variables)
+      bind_variable(spec, module.symbol(spec.name), scope_of(values));
+
+    const std::vector<std::string> names = workload.kernel_names(launches, config);
+    std::vector<std::optional<std::vector<ParameterInfo>>> signatures;
+    signatures.reserve(names.size());
+    for (const std::string& name : names) signatures.push_back(module.kernel(name).parameters());
+    for_each_launch(launches, values, [&](std::size_t index, const LaunchShape& shape, const NamedValues& inner) {
+      launches_.push_back(
+          {&module.kernel(names[index]), shape,
+           std::make_unique<PackedArguments>(launches[index], names[index], signatures[index], scope_of(inner))});
+    });
   }
 
   void reset(Stream& stream) override {
-    for (CheckedBuffer* buffer : buffers_) buffer->reset(stream);
+    BufferRunner::reset(stream);
     for (const auto& [symbol, buffer] : symbols_) stream.copy(symbol, buffer->pointer(), buffer->bytes());
+    queue_variables(stream);
   }
 
   void rewind(Stream& stream) override {
-    for (CheckedBuffer* buffer : buffers_) buffer->rewind(stream);
-  }
-
-  void run(Stream& stream) override {
-    for (const Launch& launch : launches_) stream.launch(*launch.kernel, launch.shape, launch.views);
+    BufferRunner::rewind(stream);
+    for (const auto& [symbol, buffer] : symbols_) {
+      if (buffer->role() == Role::inout) stream.copy(symbol, buffer->pointer(), buffer->bytes());
+    }
+    queue_variables(stream);
   }
 
   std::optional<std::string> check(Stream& stream) override {
-    for (const CheckedBuffer* buffer : buffers_) {
-      if (auto fault = buffer->check(stream)) return fault;
+    for (const auto& [symbol, buffer] : symbols_) {
+      if (buffer->role() != Role::input) stream.copy(buffer->pointer(), symbol, buffer->bytes());
     }
-    return std::nullopt;
+    return BufferRunner::check(stream);
   }
 
  private:
   struct Launch {
     Kernel* kernel;
     LaunchShape shape;
-    PackedArguments arguments;
-    std::vector<Argument> views;
+    std::unique_ptr<PackedArguments> arguments;
   };
 
-  CheckedBuffer& buffer(const std::string& name) const {
-    return **std::ranges::find(buffers_, name, &CheckedBuffer::name);
+  const CheckedBuffer& buffer(const std::string& name) const {
+    return **std::ranges::find(buffers(), name, &CheckedBuffer::name);
   }
 
   void bind_symbol(const BufferSpec& spec, const Module::Symbol& symbol) {
@@ -82,21 +101,82 @@ class KernelRunner : public Runner {
     symbols_.emplace_back(symbol.pointer, &source);
   }
 
-  std::deque<CheckedBuffer> scratch_;
-  std::vector<CheckedBuffer*> buffers_;
+  void bind_variable(const VariableSpec& spec, const Module::Symbol& symbol, const ArgumentScope& scope) {
+    Bytes bytes = pack_value(spec.value, scope.types.variable(spec.name), scope, "the variable " + spec.name,
+                             scope.types.why_unknown(spec.name))
+                      .bytes;
+    if (bytes.size() > symbol.size) {
+      throw InputError(spec.place, fmt::format("the value has {} bytes, but the variable {} only {}", bytes.size(),
+                                               spec.name, symbol.size));
+    }
+    variables_.emplace_back(symbol.pointer, std::move(bytes));
+  }
+
+  void queue_variables(Stream& stream) const {
+    for (const auto& [variable, bytes] : variables_) stream.upload(variable, bytes.data(), bytes.size());
+  }
+
+  void queue_launches(Stream& stream) const {
+    for (const Launch& launch : launches_) stream.launch(*launch.kernel, launch.shape, launch.arguments->views());
+  }
+
   std::vector<std::pair<DevicePointer, const CheckedBuffer*>> symbols_;
-  std::deque<Launch> launches_;
+  std::vector<std::pair<DevicePointer, Bytes>> variables_;
+  std::vector<Launch> launches_;
 };
 
-// Against such a result every variant would pass.
-bool holds_nothing(ElementType type, const Bytes& result) {
-  if (std::ranges::all_of(result, [type](std::byte byte) { return byte == std::byte{poison_byte(type)}; })) return true;
-  return with_element_type(type, [&result]<class T>(T) {
-    for (std::size_t i = 0; i < result.size() / sizeof(T); ++i) {
-      if (!std::isnan(static_cast<double>(load_element<T>(result.data(), i)))) return false;
-    }
-    return true;
-  });
+// What the kernels take each buffer to be an array of, where the source says.
+std::multimap<std::string, SourceType> element_types_in_source(const KernelWorkload& workload) {
+  const KernelSpec& spec = workload.spec();
+  const KnownTypes types = workload.types_for(workload.defaults());
+  const NamedValues values = workload.scope(workload.defaults());
+  std::multimap<std::string, SourceType> found;
+  std::map<std::string, BufferLayout> layouts;
+  for (const BufferSpec& buffer : spec.buffers) {
+    layouts.emplace(buffer.name, workload.layout(buffer, values));
+    const SourceType* variable = types.variable(buffer.symbol);
+    while (variable != nullptr && variable->kind == SourceType::Kind::array) variable = &variable->inner();
+    if (variable != nullptr) found.emplace(buffer.name, *variable);
+  }
+  const auto scope_of = [&](const NamedValues& inner) {
+    return ArgumentScope{inner, types, [&](const std::string& name) { return BufferView{{}, &layouts.at(name)}; },
+                         spec.language,
+                         [&](const std::string& name, std::size_t offset, const SourceType& pointee) {
+                           if (pointee.size > 0 && offset % pointee.size == 0) found.emplace(name, pointee);
+                         }};
+  };
+  try {
+    for (const VariableSpec& variable : spec.variables)
+      pack_value(variable.value, types.variable(variable.name), scope_of(values), "", "");
+    const std::vector<std::string> names = workload.kernel_names(spec.launches, workload.defaults());
+    std::vector<bool> seen(names.size());
+    for_each_launch(spec.launches, values,
+                    [&](std::size_t index, const LaunchShape& /*shape*/, const NamedValues& inner) {
+                      if (!seen[index])
+                        PackedArguments(spec.launches[index], names[index], std::nullopt, scope_of(inner));
+                      seen[index] = true;
+                    });
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the runner reports it, with the built kernel at hand.
+  }
+  return found;
+}
+
+// Integers that are read as parts of floats would pass within the floats' tolerance. So a buffer that is declared as
+// floats, where the kernel takes structs of other things, is checked as those structs.
+void check_as_structs(BufferLayout& layout, const SourceType& in_source, const Place& place) {
+  const ElementType declared = layout.element.fields.front().type;
+  const auto is_as_declared = [declared](const TypeLeaf& leaf) {
+    return leaf.type->kind == SourceType::Kind::number && leaf.type->element == declared;
+  };
+  if (!layout.element.is_uniform() || !is_floating(declared) || in_source.kind == SourceType::Kind::number ||
+      std::ranges::all_of(leaves_of(in_source), is_as_declared)) {
+    return;
+  }
+  try {
+    layout.check_as(element_layout(in_source, in_source.name), 0);
+  } catch (const InputError& error) {
+    throw InputError(place, error.what());
+  }
 }
 
 class KernelFixture : public Fixture {
@@ -104,25 +184,21 @@ class KernelFixture : public Fixture {
   KernelFixture(const KernelWorkload& workload, Device& device, Stream& stream, Modules reference)
       : workload_(workload), device_(device) {
     const NamedValues scope = workload.scope(workload.defaults());
+    const std::multimap<std::string, SourceType> in_source = element_types_in_source(workload);
     std::vector<const BufferSpec*> specs;
     for (const BufferSpec& spec : workload.spec().buffers) {
       if (spec.role == Role::scratch) continue;
+      BufferLayout layout = workload.layout(spec, scope);
+      if (spec.role != Role::input && spec.parts.empty()) {
+        for (auto [use, end] = in_source.equal_range(spec.name); use != end; ++use)
+          check_as_structs(layout, use->second, spec.place);
+      }
       specs.push_back(&spec);
-      buffers_.push_back(make_buffer(device, spec, scope));
+      buffers_.push_back(declared_buffer(device, spec, layout, scope));
     }
     if (!reference.empty()) run_reference(stream, *reference.front());
     for (std::size_t i = 0; i < specs.size(); ++i) {
-      const BufferSpec& spec = *specs[i];
-      if (spec.role == Role::input) continue;
-      const Bytes expected =
-          spec.expected ? make_content(spec, *spec.expected, scope) : buffers_[i].read<std::byte>(stream);
-      if (holds_nothing(buffers_[i].type(), expected)) {
-        throw JobError(
-            fmt::format("{}the reference leaves all of '{}' unwritten or NaN, so nothing could be verified; a buffer "
-                        "that is added to needs role = \"inout\" and a fill",
-                        spec.place.prefix(), spec.name));
-      }
-      buffers_[i].expect(expected, workload.spec().tolerance);
+      if (specs[i]->role != Role::input) set_expected(*specs[i], *buffers_[i], stream, scope);
     }
   }
 
@@ -142,9 +218,23 @@ class KernelFixture : public Fixture {
     }
   }
 
+  void set_expected(const BufferSpec& spec, CheckedBuffer& buffer, Stream& stream, const NamedValues& scope) const {
+    const Tolerance& tolerance = workload_.spec().tolerance;
+    if (spec.expected) {
+      buffer.expect(content_source(spec, *spec.expected, buffer.layout().element, scope), tolerance);
+    } else {
+      buffer.expect_as_now(stream, tolerance);
+    }
+    if (buffer.expects_values(stream)) return;
+    throw JobError(
+        fmt::format("{}the reference leaves all of '{}' unwritten or NaN, so nothing could be verified; a buffer "
+                    "that is added to needs role = \"inout\" and a fill",
+                    spec.place.prefix(), spec.name));
+  }
+
   const KernelWorkload& workload_;
   Device& device_;
-  std::deque<CheckedBuffer> buffers_;
+  Buffers buffers_;
 };
 
 }  // namespace

@@ -6,22 +6,17 @@
 #include <filesystem>
 
 #include "core/text.hpp"
+#include "system/hash.hpp"
 #include "workload/arguments.hpp"
 #include "workload/buffer_data.hpp"
 #include "workload/instance.hpp"
 #include "workload/kernel_fixture.hpp"
 #include "workload/kernel_tuner_macros.hpp"
+#include "workload/launch_loops.hpp"
 #include "workload/placeholders.hpp"
 
 namespace warpfit {
 namespace {
-
-Dimensions evaluate_dimensions(const std::vector<Expression>& expressions, const NamedValues& scope) {
-  Dimensions dimensions = {1, 1, 1};
-  for (std::size_t axis = 0; axis < expressions.size(); ++axis)
-    dimensions.at(axis) = evaluate_whole(expressions[axis], scope);
-  return dimensions;
-}
 
 std::string with_values(std::string text, const NamedValues& macros) {
   for (const auto& [name, value] : macros) {
@@ -36,6 +31,30 @@ std::string with_values(std::string text, const NamedValues& macros) {
 
 bool is_result(const BufferSpec& buffer) { return buffer.role == Role::output || buffer.role == Role::inout; }
 
+bool passes_structs(const KernelSpec& kernel) {
+  return !kernel.variables.empty() || std::ranges::any_of(kernel.launches, [](const LaunchSpec& launch) {
+    return std::ranges::count(launch.args, ArgumentSpec::Kind::structure, &ArgumentSpec::kind) > 0;
+  });
+}
+
+// Below this, verifying on the host moves under 1 MB in a trial, and saves building a kernel.
+constexpr double least_bytes_verified_on_device = 256 * 1024;
+
+// The turns of a loop that differ only in their grids are planned as one launch, with the largest.
+void add_planned_launch(std::vector<PlannedLaunch>& planned, const std::string& kernel, const LaunchShape& shape,
+                        bool in_loop) {
+  const auto alike = std::ranges::find_if(planned, [&](const PlannedLaunch& other) {
+    return other.kernel == kernel && other.shape.block == shape.block && other.shape.shared_bytes == shape.shared_bytes;
+  });
+  // A negative grid stays as it is, to be refused.
+  if (!in_loop || alike == planned.end() || std::ranges::min(shape.grid) < 0 ||
+      std::ranges::min(alike->shape.grid) <= 0) {
+    return planned.push_back({.kernel = kernel, .shape = shape});
+  }
+  Dimensions& grid = alike->shape.grid;
+  for (std::size_t axis = 0; axis < grid.size(); ++axis) grid[axis] = std::max(grid[axis], shape.grid[axis]);
+}
+
 }  // namespace
 
 KernelWorkload::KernelWorkload(const Instance& instance)
@@ -43,22 +62,64 @@ KernelWorkload::KernelWorkload(const Instance& instance)
       constants_(constants_of(instance)),
       defaults_(instance.defaults),
       sources_(spec_, instance.problem.space),
-      compiles_shapes_(spec_.language == Language::opencl && instance.device.identity.is_cpu) {
+      compiles_shapes_(spec_.language == Language::opencl && instance.device.identity.is_cpu),
+      vendor_(instance.device.identity.backend == "hip" || spec_.source.name.ends_with(".hip") ? VendorHeaders::hip
+                                                                                               : VendorHeaders::cuda),
+      type_names_(source_type_names(spec_, constants_)) {
   for (const std::string& name : defaults_.names()) {
     if (spec_.macro_style == MacroStyle::plain && !sources_.may_use(name)) launch_only_.push_back(name);
   }
+  if (!type_names_.empty()) buffer_types_ = read_types(defaults_);
   double bytes = 0;
   for (const BufferSpec& buffer : spec_.buffers) {
-    bytes += static_cast<double>(element_count(buffer, scope(defaults_)) *
-                                 size_of(resolve_type(buffer.type, constants_, buffer.place)));
+    bytes += static_cast<double>(layout(buffer, scope(defaults_)).bytes());
     if (const auto memory = static_cast<double>(instance.device.memory_bytes); memory > 0 && bytes > memory) {
       throw InputError(buffer.place,
                        fmt::format("with '{}' the buffers take {:.1f} GiB, over the {:.1f} GiB of {}", buffer.name,
                                    bytes / 0x1p30, memory / 0x1p30, instance.device.label()));
     }
   }
+  has_large_buffers_ = bytes >= least_bytes_verified_on_device;
   KernelWorkload::plan(defaults_);
-  for (const LaunchSpec& launch : spec_.reference) resolve(launch, defaults_);
+  planned_launches(spec_.reference, defaults_);
+}
+
+BufferLayout KernelWorkload::layout(const BufferSpec& buffer, const NamedValues& scope) const {
+  return buffer_layout(buffer, scope, buffer_types_);
+}
+
+// The reference's kernels are asked about together with the others, so that the source is read once.
+KnownTypes KernelWorkload::read_types(const Configuration& config) const {
+  // The built-ins take only plain numbers, and their tests check their arguments.
+  if (!std::filesystem::path(spec_.source.name).is_absolute()) return {};
+  Program both = program(spec_.launches, config);
+  for (std::string& kernel : kernel_names(spec_.reference, defaults_)) {
+    if (std::ranges::count(both.kernels, kernel) == 0) both.kernels.push_back(std::move(kernel));
+  }
+  return KnownTypes(read_declarations(both, {.types = type_names_, .vendor = vendor_}));
+}
+
+KnownTypes KernelWorkload::types_for(const Configuration& config) const {
+  return read_types(passes_structs(spec_) ? config : defaults_);
+}
+
+std::vector<std::string> KernelWorkload::notices() const {
+  const auto is_float_result = [this](const BufferSpec& buffer) {
+    const std::optional<ElementType> type = parse_element_type(type_spelling(buffer.type, constants_));
+    return is_result(buffer) && type && is_floating(*type);
+  };
+  const bool may_hide_types = sources_.may_use("struct") || sources_.may_use("class") || sources_.may_use("typedef");
+  if (!may_hide_types || (!passes_structs(spec_) && std::ranges::none_of(spec_.buffers, is_float_result))) return {};
+  const KnownTypes types = read_types(defaults_);
+  for (const std::string& kernel : kernel_names(spec_.launches, defaults_)) {
+    if (const std::string reason = types.why_unknown(kernel); types.signature(kernel) == nullptr && !reason.empty()) {
+      return {fmt::format(
+          "warning: the types that {} takes cannot be read ({}). Arguments behind a typedef or inside a struct are "
+          "not checked, and a buffer of structs that is declared as floats is compared as floats",
+          kernel, reason)};
+    }
+  }
+  return {};
 }
 
 const std::vector<LaunchSpec>& KernelWorkload::reference_launches() const {
@@ -72,12 +133,24 @@ NamedValues KernelWorkload::macros(const Configuration& config) const {
   return macros;
 }
 
-PlannedLaunch KernelWorkload::resolve(const LaunchSpec& launch, const Configuration& config) const {
-  const NamedValues values = scope(config);
-  return {.kernel = with_values(launch.kernel, macros(config)),
-          .shape = {.grid = evaluate_dimensions(launch.grid, values),
-                    .block = evaluate_dimensions(launch.block, values),
-                    .shared_bytes = evaluate_whole(launch.shared, values)}};
+std::vector<std::string> KernelWorkload::kernel_names(const std::vector<LaunchSpec>& launches,
+                                                      const Configuration& config) const {
+  const NamedValues values = macros(config);
+  std::vector<std::string> names;
+  names.reserve(launches.size());
+  for (const LaunchSpec& launch : launches) names.push_back(with_values(launch.kernel, values));
+  return names;
+}
+
+std::vector<PlannedLaunch> KernelWorkload::planned_launches(const std::vector<LaunchSpec>& launches,
+                                                            const Configuration& config) const {
+  const std::vector<std::string> names = kernel_names(launches, config);
+  std::vector<PlannedLaunch> planned;
+  for_each_launch(launches, scope(config),
+                  [&](std::size_t index, const LaunchShape& shape, const NamedValues& /*scope*/) {
+                    add_planned_launch(planned, names[index], shape, launches[index].loop.has_value());
+                  });
+  return planned;
 }
 
 Program KernelWorkload::program(const std::vector<LaunchSpec>& launches, const Configuration& config) const {
@@ -98,13 +171,16 @@ Program KernelWorkload::program(const std::vector<LaunchSpec>& launches, const C
   std::ranges::sort(program.defines);
   sources_.complete(program);
   if (spec_.macro_style == MacroStyle::kernel_tuner) apply_kernel_tuner_macros(program, config);
-  for (const LaunchSpec& launch : launches) {
-    std::string kernel = with_values(launch.kernel, values);
+  for (std::string& kernel : kernel_names(launches, config)) {
     if (std::ranges::count(program.kernels, kernel) == 0) program.kernels.push_back(std::move(kernel));
-    if (!compiles_shapes_) continue;
-    program.grids.push_back(evaluate_dimensions(launch.grid, scope(config)));
-    program.blocks.push_back(evaluate_dimensions(launch.block, scope(config)));
   }
+  if (compiles_shapes_) {
+    for (const PlannedLaunch& launch : planned_launches(launches, config)) {
+      program.grids.push_back(launch.shape.grid);
+      program.blocks.push_back(launch.shape.block);
+    }
+  }
+  for (const VariableSpec& variable : spec_.variables) program.symbols.push_back(variable.name);
   for (const BufferSpec& buffer : spec_.buffers) {
     if (!buffer.symbol.empty()) program.symbols.push_back(buffer.symbol);
   }
@@ -112,15 +188,19 @@ Program KernelWorkload::program(const std::vector<LaunchSpec>& launches, const C
 }
 
 Plan KernelWorkload::plan(const Configuration& config) const {
-  Plan plan{.programs = {program(spec_.launches, config)}};
+  Plan plan{.programs = {program(spec_.launches, config)}, .launches = planned_launches(spec_.launches, config)};
   const NamedValues values = scope(config);
-  for (const LaunchSpec& launch : spec_.launches) {
-    plan.launches.push_back(resolve(launch, config));
-    plan.details += PackedArguments(launch, values, [](const std::string&) { return BufferView(); }).key();
-  }
+  Hasher details;
+  for_each_launch(spec_.launches, values, [&](std::size_t index, const LaunchShape& shape, const NamedValues& inner) {
+    details.add(fmt::format("{} {} {} {} {} {} {} {}", index, shape.grid[0], shape.grid[1], shape.grid[2],
+                            shape.block[0], shape.block[1], shape.block[2], shape.shared_bytes));
+    for (const ArgumentSpec& argument : spec_.launches[index].args) details.add(argument_key(argument, inner));
+  });
+  for (const VariableSpec& variable : spec_.variables) details.add(argument_key(variable.value, values));
   for (const BufferSpec& buffer : spec_.buffers) {
-    if (buffer.role == Role::scratch) plan.details += fmt::format(" {}", element_count(buffer, values));
+    if (buffer.role == Role::scratch) details.add(std::to_string(layout(buffer, values).count));
   }
+  plan.details = details.hex();
   return plan;
 }
 

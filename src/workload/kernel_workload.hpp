@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "workload/buffer_layout.hpp"
+#include "workload/known_types.hpp"
 #include "workload/sources.hpp"
 #include "workload/workload.hpp"
 
@@ -17,6 +19,8 @@ class KernelWorkload : public Workload {
   Plan plan(const Configuration& config) const override;
   std::vector<Program> reference_programs() const override;
   std::unique_ptr<Fixture> prepare(Device& device, Stream& stream, Modules reference) const override;
+  bool has_large_buffers() const override { return has_large_buffers_; }
+  std::vector<std::string> notices() const override;
 
   const KernelSpec& spec() const { return spec_; }
   const Configuration& defaults() const { return defaults_; }
@@ -24,9 +28,17 @@ class KernelWorkload : public Workload {
   NamedValues scope(const Configuration& config) const { return constants_.with(config); }
   // The [[reference]] launches, or else the ordinary ones.
   const std::vector<LaunchSpec>& reference_launches() const;
-  PlannedLaunch resolve(const LaunchSpec& launch, const Configuration& config) const;
+  // One for each launch, with the values of its template arguments.
+  std::vector<std::string> kernel_names(const std::vector<LaunchSpec>& launches, const Configuration& config) const;
+  BufferLayout layout(const BufferSpec& buffer, const NamedValues& scope) const;
+  // The types for checking and laying out this configuration's arguments. Reading the source can take seconds, so they
+  // are the default configuration's unless a struct is passed, whose layout a parameter could change.
+  KnownTypes types_for(const Configuration& config) const;
 
  private:
+  KnownTypes read_types(const Configuration& config) const;
+  std::vector<PlannedLaunch> planned_launches(const std::vector<LaunchSpec>& launches,
+                                              const Configuration& config) const;
   NamedValues macros(const Configuration& config) const;
   Program program(const std::vector<LaunchSpec>& launches, const Configuration& config) const;
 
@@ -35,7 +47,11 @@ class KernelWorkload : public Workload {
   Configuration defaults_;
   SourceTree sources_;
   bool compiles_shapes_;
+  VendorHeaders vendor_;
+  std::vector<std::string> type_names_;  // Those that only the source can explain.
+  KnownTypes buffer_types_;              // All variants share their buffers, so these are the default configuration's.
   std::vector<std::string> launch_only_;
+  bool has_large_buffers_ = true;
 };
 
 // Of everything in a problem of kernels, but its space, that could change a trial.

@@ -30,7 +30,9 @@ class BodyCheck {
 
   void check(const KernelSpec& kernel) {
     const SourceTree sources(kernel, problem_.space);
+    sources_ = &sources;
     for (const BufferSpec& buffer : kernel.buffers) check(buffer);
+    for (const VariableSpec& variable : kernel.variables) check(variable.value, kernel.buffers);
     for (const NamedExpression& define : kernel.defines) check(define.expression);
     for (const std::string& option : kernel.options) check_placeholders(option, {problem_.location});
     for (const auto* launches : {&kernel.launches, &kernel.reference}) {
@@ -69,7 +71,9 @@ class BodyCheck {
   }
 
   void check_type(const std::string& type, const Place& place) const {
-    if (!parse_element_type(type) && problem_.size.find(type) == nullptr) {
+    // Any other name is left to the front end, which knows the headers too.
+    const bool looks_plain = type.find_first_not_of("iufb0123456789") == std::string::npos && !sources_->may_use(type);
+    if (!parse_element_type(type) && problem_.size.find(type) == nullptr && looks_plain) {
       throw InputError(place, unknown_name("type", type, element_type_names()));
     }
   }
@@ -91,39 +95,78 @@ class BodyCheck {
     check_type(buffer.type, buffer.place);
     if (buffer.count && buffer.role == Role::scratch) check(*buffer.count);
     if (buffer.count && buffer.role != Role::scratch) check_shared_by_all(*buffer.count, {});
-    for (const auto& fill : {buffer.fill, buffer.expected}) {
-      const auto* expression = fill ? std::get_if<Expression>(&*fill) : nullptr;
-      if (expression == nullptr) continue;
-      const std::string& text = expression->text();
-      if (has(expression->names(), text) && text != "i" && !has(known_, text)) {
-        throw InputError(expression->place(), fmt::format("unknown fill '{}'; a fill is \"random\", a number such as "
-                                                          "0, or an expression in the index i and the sizes",
-                                                          text));
-      }
-      check_shared_by_all(*expression, {"i"});
+    if (buffer.fill) check(*buffer.fill, buffer.place);
+    if (buffer.expected) check(*buffer.expected, buffer.place);
+    for (const FieldFill& field : buffer.field_fills) check(field.fill, buffer.place);
+    for (const PartSpec& part : buffer.parts) {
+      check_type(part.type, buffer.place);
+      check_shared_by_all(part.at, {});
     }
   }
 
-  void check(const ArgumentSpec& argument, const std::vector<std::string>& buffers) {
-    for (const ArgumentSpec& member : argument.members) check(member, buffers);
-    check(argument.value);
+  void check(const Fill& fill, const Place& place) const {
+    if (const auto* random = std::get_if<RandomFill>(&fill)) {
+      if (random->low) check_shared_by_all(*random->low, {});
+      if (random->high) check_shared_by_all(*random->high, {});
+    } else if (const auto* file = std::get_if<FileFill>(&fill)) {
+      for (const std::string& name : placeholders_in(file->pattern)) {
+        if (problem_.size.find(name) != nullptr) continue;
+        throw InputError(place,
+                         fmt::format("{} in '{}'", unknown_name("size", name, problem_.size.names()), file->pattern));
+      }
+    } else {
+      const auto& expression = std::get<Expression>(fill);
+      const std::string& text = expression.text();
+      if (has(expression.names(), text) && text != "i" && !has(known_, text)) {
+        throw InputError(expression.place(), fmt::format("unknown fill '{}'; a fill is \"random\", a number such as "
+                                                         "0, or an expression in the index i and the sizes",
+                                                         text));
+      }
+      check_shared_by_all(expression, {"i"});
+    }
+  }
+
+  void check(const ArgumentSpec& argument, const std::vector<BufferSpec>& specs) {
+    for (const ArgumentSpec& member : argument.members) check(member, specs);
+    std::vector<std::string> buffers(specs.size());
+    std::ranges::transform(specs, buffers.begin(), &BufferSpec::name);
     const Place& place = argument.value.place();
+    if (const std::string& text = argument.value.text();
+        argument.kind == ArgumentSpec::Kind::untyped && has(argument.value.names(), text) && !has(known_, text)) {
+      buffers.insert(buffers.end(), known_.begin(), known_.end());
+      throw InputError(place, unknown_name("name", text, buffers));
+    }
+    check(argument.value);
     if (argument.kind == ArgumentSpec::Kind::scalar) check_type(argument.name, place);
-    if (argument.kind != ArgumentSpec::Kind::buffer || has(buffers, argument.name)) return;
-    if (has(known_, argument.name) || !is_identifier(argument.name)) {
+    if (argument.kind != ArgumentSpec::Kind::buffer) return;
+    if (const auto spec = std::ranges::find(specs, argument.name, &BufferSpec::name); spec != specs.end()) {
+      if (spec->symbol.empty() || spec->role == Role::input) return;
+      throw InputError(place, fmt::format("'{}' is written as the variable {}, so it cannot be an argument too",
+                                          spec->name, spec->symbol));
+    }
+    const std::string head(trim(split(argument.name, '+').front()));
+    if (has(known_, head) || !is_identifier(head)) {
       throw InputError(place, fmt::format("the argument '{0}' needs a type, as in \"i32({0})\"", argument.name));
     }
-    throw InputError(place, unknown_name("buffer", argument.name, buffers));
+    throw InputError(place, unknown_name("buffer", head, buffers));
   }
 
   void check(const LaunchSpec& launch, const KernelSpec& kernel, const SourceTree& sources) {
+    if (launch.loop) {
+      check(launch.loop->values);
+      if (has(known_, launch.loop->variable)) {
+        throw InputError(
+            launch.loop->values.place(),
+            fmt::format("the loop's variable '{}' is already a size or a parameter", launch.loop->variable));
+      }
+      known_.push_back(launch.loop->variable);
+    }
     for (const auto* dimensions : {&launch.grid, &launch.block}) {
       for (const Expression& dimension : *dimensions) check(dimension);
     }
     check(launch.shared);
-    std::vector<std::string> buffers(kernel.buffers.size());
-    std::ranges::transform(kernel.buffers, buffers.begin(), &BufferSpec::name);
-    for (const ArgumentSpec& argument : launch.args) check(argument, buffers);
+    for (const ArgumentSpec& argument : launch.args) check(argument, kernel.buffers);
+    if (launch.loop) known_.pop_back();
 
     for (const std::string& name : problem_.space.names()) {
       if (mentions(launch.kernel, name)) used_.insert(name);
@@ -139,6 +182,7 @@ class BodyCheck {
   const Problem& problem_;
   std::vector<std::string> known_;
   std::set<std::string> used_;
+  const SourceTree* sources_ = nullptr;
 };
 
 void check_starts(const Problem& problem, const std::vector<StartSpec>& starts) {

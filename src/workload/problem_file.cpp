@@ -112,8 +112,8 @@ std::vector<StartSpec> read_starts(const TomlNode* list, const SpaceSpec& space)
 void read_body(const TomlNode& root, const SourceLoader& load_source, Problem& problem) {
   const std::string folder = std::filesystem::path(problem.location).parent_path();
   const TomlNode* source = root.find("source");
-  for (const char* key :
-       {"buffers", "launch", "reference", "defines", "options", "include_dirs", "verify", "compiler", "inputs"}) {
+  for (const char* key : {"buffers", "launch", "reference", "defines", "options", "include_dirs", "verify", "variables",
+                          "compiler", "inputs"}) {
     if (const TomlNode* part = root.find(key);
         part != nullptr && source == nullptr && root.find("command") != nullptr) {
       part->refuse("belongs to a problem with a 'source', not to one with a [command]");
@@ -152,7 +152,7 @@ Problem parse_problem(std::string_view text, const std::string& path, const Sour
   const TomlNode root = parse_toml(text, path);
   root.allow({"name",     "description", "source",  "family",  "constraints", "options",   "include_dirs", "size",
               "cpu_size", "parameters",  "defines", "buffers", "launch",      "reference", "verify",       "metrics",
-              "command",  "compiler",    "inputs",  "starts",  "defaults",    "prefer"});
+              "command",  "compiler",    "inputs",  "starts",  "defaults",    "prefer",    "variables"});
   for (const TomlNode& part : root.children) {
     if (part.children.size() > most_entries) part.refuse(fmt::format("has over the limit of {} entries", most_entries));
   }

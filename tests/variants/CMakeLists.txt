@@ -1,4 +1,4 @@
-warpfit_test(variants LABEL kernels USES warpfit_variants warpfit_backends fmt::fmt)
+warpfit_test(variants LABEL kernels USES warpfit_problems warpfit_backends fmt::fmt)
 
 # Vendor prototypes are held to whichever real headers this machine has.
 if(WARPFIT_CUDA_INCLUDE_DIR)

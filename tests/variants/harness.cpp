@@ -12,6 +12,7 @@
 #include "backends/registry.hpp"
 #include "core/text.hpp"
 #include "device/prelude.hpp"
+#include "problems/problem_kind.hpp"
 #include "system/hash.hpp"
 #include "system/process.hpp"
 #include "variants/catalog.hpp"

@@ -1,1 +1,2 @@
 warpfit_test(workload USES warpfit_workload)
+add_subdirectory(device)

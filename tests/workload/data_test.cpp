@@ -46,7 +46,7 @@ TEST(DataFile, ReadsNpyAndRaw) {
   const Sandbox box;
   for (const std::string& path :
        {box.write("a.npy", npy("<i2", "False, 'shape': (2, 1)", "abcd")), box.write("a.bin", "abcd")}) {
-    const DataFile file(path, ElementType::i16);
+    const DataFile file(path, element_layout(ElementType::i16));
     std::string content(2 * file.count(), ' ');
     file.read_into(std::as_writable_bytes(std::span(content)));
     EXPECT_EQ(content, "abcd");
@@ -56,7 +56,7 @@ TEST(DataFile, ReadsNpyAndRaw) {
 TEST(DataFile, RefusesWhatItWouldMisread) {
   const Sandbox box;
   const auto refusal = [&box](const std::string& content) {
-    return error_of<InputError>([&] { DataFile(box.write("a.npy", content), ElementType::f32); });
+    return error_of<InputError>([&] { DataFile(box.write("a.npy", content), element_layout(ElementType::f32)); });
   };
   const std::string data(16, 'x');
   EXPECT_TRUE(contains(refusal(npy("<f8", "False, 'shape': (2,)", data)), "astype('<f4')"));
@@ -64,6 +64,36 @@ TEST(DataFile, RefusesWhatItWouldMisread) {
   EXPECT_TRUE(contains(refusal(npy("<f4", "True, 'shape': (2, 2)", data)), "Fortran order"));
   EXPECT_TRUE(contains(refusal(npy("<f4", "False, 'shape': (5,)", data)), "promises 5 elements"));
   EXPECT_TRUE(contains(refusal("1.0 2.0\n"), "neither"));
+}
+
+TEST(DataFile, NeverTakesTextForRawNumbers) {
+  const Sandbox box;
+  const auto read = [&box](const char* name, const std::string& content, ElementType type = ElementType::f32) {
+    return DataFile(box.write(name, content), element_layout(type)).count();
+  };
+  const std::string wide(
+      "\xFF\xFE"
+      "1\0.\0"
+      "5\0\r\0\n\0",
+      12);
+  for (const std::string& text :
+       {std::string("1.5\n2.5\n"), std::string("# \xC2\xB5s, density\r\n1.0\t2.0\r\n"), wide}) {
+    EXPECT_TRUE(contains(error_of<InputError>([&] { read("t.dat", text); }), "t.dat: is text")) << text;
+  }
+  EXPECT_TRUE(contains(error_of<InputError>([&] { read("t.bin", "1.5\n2.5\n"); }), "is text"));
+  EXPECT_EQ(read("t.dat", "1.5\n2.5\n", ElementType::u8), 8U);
+  // These are the floats 0.1 and 12.08.
+  EXPECT_EQ(read("t.dat",
+                 "\xCD\xCC\xCC\x3D"
+                 "AAAA"),
+            2U);
+}
+
+Bytes make_content(const BufferSpec& buffer, const Fill& fill, const NamedValues& scope) {
+  const BufferLayout layout = buffer_layout(buffer, scope, {});
+  Bytes content(layout.bytes());
+  content_source(buffer, fill, layout.element, scope)(content);
+  return content;
 }
 
 TEST(Fill, RepeatsItselfAndDiffersByBuffer) {
@@ -82,8 +112,11 @@ TEST(Fill, TakesAnExpressionInTheIndex) {
 TEST(Arguments, AStructIsLaidOutAsCWould) {
   const auto scalar = [](const char* type) { return ArgumentSpec{ArgumentSpec::Kind::scalar, type, Expression("7")}; };
   const ArgumentSpec inner{.kind = ArgumentSpec::Kind::structure, .members = {scalar("f64"), scalar("i16")}};
+  const NamedValues no_values;
+  const KnownTypes no_types;
   const PackedArguments packed(
-      {.args = {{.kind = ArgumentSpec::Kind::structure, .members = {scalar("u8"), inner, scalar("i32")}}}}, {}, {});
+      {.args = {{.kind = ArgumentSpec::Kind::structure, .members = {scalar("u8"), inner, scalar("i32")}}}}, "k",
+      std::nullopt, {no_values, no_types});
   struct {
     std::uint8_t first;
     struct {

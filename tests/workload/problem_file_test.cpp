@@ -72,6 +72,9 @@ INSTANTIATE_TEST_SUITE_P(
         Mistake{"\"i32(n)\"", "\"n\"", "scale.toml:21: the argument 'n' needs a type"},
         Mistake{"\"f32(2.5)\"", "2.5", "scale.toml:21: 'args' has a number with no type; write \"f32(2.5)\""},
         Mistake{"[\"y\",", "[\"z\",", "scale.toml:21: unknown buffer 'z'"},
+        Mistake{"fill = \"random\"", "file = \"x_{m}.npy\"", "scale.toml:14: unknown size 'm'"},
+        Mistake{"fill = \"random\"", "range = [0, \"BLOCK\"]", "all variants share this data"},
+        Mistake{"[\"y\",", "[\"z + 1\",", "unknown buffer 'z'"},
         Mistake{"time_ms", "time_s", "did you mean 'time_ms'?"}));
 
 TEST_F(ProblemFile, ReadsAsWindowsSavesIt) {
@@ -152,6 +155,20 @@ TEST_F(ProblemFile, FingerprintFollowsNestedHeadersFlagsAndData) {
   EXPECT_TRUE(changed());
   box_.write("x.bin", "1235");
   EXPECT_TRUE(changed());
+}
+
+TEST_F(ProblemFile, PlansALoopByItsLargestGridAndTellsLoopsApart) {
+  edit("grid = [\"ceil_div(n, BLOCK * ITEMS)\"]", "for = 'k in range(0, 10, EXTRA)'\ngrid = ['k']");
+  edit("[parameters]", "[parameters]\nEXTRA = [3, 9]");
+  const Plan threes = workload().plan(NamedValues::parse("EXTRA=3,BLOCK=32,ITEMS=1"));
+  ASSERT_EQ(threes.launches.size(), 1U);
+  EXPECT_EQ(threes.launches[0].shape.grid[0], 9);
+  EXPECT_NE(variant_hash(threes, {}),
+            variant_hash(workload().plan(NamedValues::parse("EXTRA=9,BLOCK=32,ITEMS=1")), {}));
+  edit("range(0, 10, EXTRA)", "range(100001)");
+  EXPECT_TRUE(contains(error_of<InputError>([this] { workload(); }), "over the limit of 100000"));
+  edit("k in", "n in");
+  EXPECT_TRUE(contains(error_of<InputError>([this] { read(); }), "the loop's variable 'n' is already a size"));
 }
 
 TEST_F(ProblemFile, KnowsWhatCannotLaunch) {

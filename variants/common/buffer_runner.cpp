@@ -14,38 +14,11 @@ Reals read_reals(Stream& stream, const CheckedBuffer& buffer) {
   return reals;
 }
 
-std::vector<DevicePointer> pointers_of(const Buffers& buffers) {
-  std::vector<DevicePointer> pointers;
-  for (const auto& buffer : buffers) pointers.push_back(buffer->pointer());
-  return pointers;
-}
-
 Buffers with_scratch(Device& device, Buffers buffers, const Schedule& schedule) {
   for (const auto& [name, elements] : schedule.scratch()) {
     buffers.push_back(std::make_shared<CheckedBuffer>(device, name, Role::scratch, schedule.real(), elements));
   }
   return buffers;
-}
-
-BufferRunner::BufferRunner(Buffers buffers, Work work, Check further_check)
-    : buffers_(std::move(buffers)),
-      pointers_(pointers_of(buffers_)),
-      work_(std::move(work)),
-      further_check_(std::move(further_check)) {}
-
-void BufferRunner::reset(Stream& stream) {
-  for (const auto& buffer : buffers_) buffer->reset(stream);
-}
-
-void BufferRunner::rewind(Stream& stream) {
-  for (const auto& buffer : buffers_) buffer->rewind(stream);
-}
-
-std::optional<std::string> BufferRunner::check(Stream& stream) {
-  for (const auto& buffer : buffers_) {
-    if (auto wrong = buffer->check(stream)) return wrong;
-  }
-  return further_check_ ? further_check_(stream) : std::nullopt;
 }
 
 std::unique_ptr<Runner> schedule_runner(Device& device, const Buffers& buffers, Schedule schedule, Modules modules,

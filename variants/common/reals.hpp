@@ -1,14 +1,16 @@
 // Host arrays in a precision that is known only at run time: f32 or f64.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <limits>
-#include <random>
+#include <memory>
 #include <span>
 
 #include "workload/checked_buffer.hpp"
+#include "workload/random_stream.hpp"
 
 namespace warpfit {
 
@@ -26,42 +28,72 @@ auto with_real(ElementType type, const Function& function) {
 
 class Reals {
  public:
+  struct Unset {};
+
   // All NaN, so that whatever is never set spoils any result that uses it.
-  Reals(ElementType type, std::int64_t count)
-      : type_(type), bytes_(static_cast<std::size_t>(count) * size_of(type), std::byte{0xff}) {}
+  Reals(ElementType type, std::int64_t count);
+  // For a caller that sets every element.
+  Reals(ElementType type, std::int64_t count, Unset tag);
+  Reals(const Reals& other);
+  Reals(Reals&&) noexcept = default;
+  Reals& operator=(Reals&&) noexcept = default;
+
+  // `Real` is the C++ type of type().
+  template <class Real>
+  const Real* as() const {
+    return reinterpret_cast<const Real*>(data_.get());
+  }
+  template <class Real>
+  Real* as() {
+    return reinterpret_cast<Real*>(data_.get());
+  }
 
   double operator[](std::int64_t index) const {
-    return with_real(type_, [&](auto real) -> double {
-      std::memcpy(&real, bytes_.data() + index * sizeof(real), sizeof(real));
-      return real;
-    });
+    return with_real(type_, [&]<class Real>(Real) -> double { return as<Real>()[index]; });
   }
 
   void set(std::int64_t index, double value) {
-    with_real(type_, [&](auto real) {
-      real = static_cast<decltype(real)>(value);
-      std::memcpy(bytes_.data() + index * sizeof(real), &real, sizeof(real));
-    });
+    with_real(type_, [&]<class Real>(Real) { as<Real>()[index] = static_cast<Real>(value); });
   }
 
   ElementType type() const { return type_; }
-  std::size_t count() const { return bytes_.size() / size_of(type_); }
-  std::span<const std::byte> bytes() const { return bytes_; }
-  std::span<std::byte> bytes() { return bytes_; }
+  std::size_t count() const { return count_; }
+  std::span<const std::byte> bytes() const { return {data_.get(), count_ * size_of(type_)}; }
+  std::span<std::byte> bytes() { return {data_.get(), count_ * size_of(type_)}; }
 
  private:
+  struct Free {
+    void operator()(std::byte* data) const;
+  };
+
   ElementType type_;
-  Bytes bytes_;
+  std::size_t count_;
+  std::unique_ptr<std::byte, Free> data_;
 };
+
+// From [0, 1) to [-1, 1), exactly.
+inline double signed_fraction(double fraction) { return 2 * fraction - 1; }
 
 // Uniform in [-1, 1), and the same with every standard library.
 class UniformReals {
  public:
-  explicit UniformReals(std::uint64_t seed) : random_(seed) {}
-  double operator()() { return static_cast<double>(random_() >> 11) * 0x1p-52 - 1; }
+  explicit UniformReals(std::uint64_t seed, std::size_t skipped = 0) : random_(seed) { random_.skip(skipped); }
+
+  double operator()() {
+    if (next_ == batch_.size()) {
+      random_.fill(batch_);
+      next_ = 0;
+    }
+    return signed_fraction(batch_[next_++]);
+  }
 
  private:
-  std::mt19937_64 random_;
+  RandomStream random_;
+  std::array<double, RandomStream::state_words> batch_{};
+  std::size_t next_ = batch_.size();
 };
+
+// Sets the first `rows` of each column to what UniformReals gives for this seed, on all cores.
+void fill_columns(Reals& reals, std::int64_t rows, std::int64_t columns, std::int64_t ld, std::uint64_t seed);
 
 }  // namespace warpfit

@@ -36,10 +36,7 @@ double scalar_size(const Size& size, const std::string& name) {
 
 Reals random_matrix(ElementType real, const Matrix& matrix, std::uint64_t seed) {
   Reals reals(real, matrix.stored_elements());
-  UniformReals uniform(seed);
-  for (std::int64_t column = 0; column < matrix.stored_columns() * matrix.batch; ++column) {
-    for (std::int64_t row = 0; row < matrix.stored_rows(); ++row) reals.set(row + column * matrix.ld, uniform());
-  }
+  fill_columns(reals, matrix.stored_rows(), matrix.stored_columns() * matrix.batch, matrix.ld, seed);
   return reals;
 }
 

@@ -1,27 +1,22 @@
 // The problems `bfs`, `sssp`, `cc` and `pagerank`: the wall time of one whole run on a graph that is on the device.
-#include <bit>
-#include <cmath>
-#include <functional>
+#include <memory>
 
 #include "variants/common/buffer_runner.hpp"
 #include "variants/family.hpp"
+#include "variants/graph/expected_values.hpp"
 #include "variants/graph/input.hpp"
 #include "variants/graph/references.hpp"
 #include "variants/graph/traversal.hpp"
-#include "workload/compare.hpp"
 
 namespace warpfit {
 namespace graph {
 namespace {
 
-// What is wrong with the nodes' values, if anything.
-using ValuesCheck = std::function<std::optional<std::string>(const CheckedBuffer& values, Stream& stream)>;
-
 struct Algorithm {
   AlgorithmCode code;
   Needs needs;
   ElementType value_type = ElementType::u32;
-  ValuesCheck (*make_check)(const Graph&) = nullptr;
+  std::unique_ptr<ExpectedValues> (*expect)(Device&, const Graph&) = nullptr;
 };
 
 template <class T>
@@ -29,46 +24,33 @@ std::span<const std::byte> bytes_of(const std::vector<T>& values) {
   return std::as_bytes(std::span(values));
 }
 
-template <class T>
-ValuesCheck exactly(const char* name, std::vector<T> expected) {
-  return [name, expected = std::move(expected)](const CheckedBuffer& values, Stream& stream) {
-    return compare(name, values.type(), bytes_of(values.read<T>(stream)), bytes_of(expected), {.rtol = 0});
-  };
-}
-
-ValuesCheck ranks_near(std::vector<double> expected) {
-  return [expected = std::move(expected)](const CheckedBuffer& values, Stream& stream) {
-    const int fraction_bits = 32 + std::countl_zero(static_cast<Node>(expected.size()));  // As in pagerank.cu.
-    std::vector<double> ranks;
-    for (const auto fixed : values.read<std::uint64_t>(stream))
-      ranks.push_back(std::ldexp(static_cast<double>(fixed), -fraction_bits));
-    // The kernel stops within 1e-4 of the answer, and the reference within 1e-6.
-    return compare("rank", ElementType::f64, bytes_of(ranks), bytes_of(expected), {.rtol = 1.1e-4});
-  };
-}
-
 Algorithm bfs() {
-  return {.code = {"graph/bfs.cu", "Bfs", true},
-          .make_check = [](const Graph& graph) { return exactly("level", levels(graph)); }};
+  return {.code = {"graph/bfs.cu", "Bfs", true}, .expect = [](Device& device, const Graph& graph) {
+            return exact_values(device, "level", ElementType::u32, bytes_of(levels(graph)));
+          }};
 }
 
 Algorithm sssp() {
   return {.code = {"graph/sssp.cu", "Sssp", true},
           .needs = {.weights = true},
           .value_type = ElementType::f32,
-          .make_check = [](const Graph& graph) { return exactly("distance", distances(graph)); }};
+          .expect = [](Device& device, const Graph& graph) {
+            return exact_values(device, "distance", ElementType::f32, bytes_of(distances(graph)));
+          }};
 }
 
 Algorithm cc() {
   return {.code = {"graph/cc.cu", "Components", false},
           .needs = {.undirected = true},
-          .make_check = [](const Graph& graph) { return exactly("component", components(graph)); }};
+          .expect = [](Device& device, const Graph& graph) {
+            return exact_values(device, "component", ElementType::u32, bytes_of(components(graph)));
+          }};
 }
 
 Algorithm pagerank() {
   return {.code = {"graph/pagerank.cu", "PageRank", false},
           .value_type = ElementType::u64,
-          .make_check = [](const Graph& graph) { return ranks_near(page_ranks(graph)); }};
+          .expect = [](Device& device, const Graph& graph) { return ranks_near(device, page_ranks(graph)); }};
 }
 
 class GraphRunner : public BufferRunner {
@@ -92,7 +74,10 @@ class GraphRunner : public BufferRunner {
 class GraphFixture : public Fixture {
  public:
   GraphFixture(Device& device, const Algorithm& algorithm, const Graph& graph)
-      : device_(device), code_(algorithm.code), check_(algorithm.make_check(graph)), edges_(graph.targets.size()) {
+      : device_(device),
+        code_(algorithm.code),
+        expected_(algorithm.expect(device, graph)),
+        edges_(graph.targets.size()) {
     const std::size_t nodes = graph.nodes();
     graph_ = {.offsets = add("offsets", Role::input, ElementType::u32, nodes + 1, bytes_of(graph.offsets)),
               .targets = add("targets", Role::input, ElementType::u32, edges_, bytes_of(graph.targets)),
@@ -108,7 +93,7 @@ class GraphFixture : public Fixture {
 
   std::unique_ptr<Runner> load(const Configuration& config, Modules modules) override {
     return std::make_unique<GraphRunner>(
-        buffers_, [this](Stream& stream) { return check_(*values_, stream); },
+        buffers_, [this](Stream& stream) { return expected_->check(stream, *values_); },
         Traversal(device_, *modules[0], code_, config, graph_), NamedValues{{"edges", edges_}});
   }
 
@@ -122,7 +107,7 @@ class GraphFixture : public Fixture {
 
   Device& device_;
   AlgorithmCode code_;
-  ValuesCheck check_;
+  std::unique_ptr<ExpectedValues> expected_;
   std::size_t edges_;
   Buffers buffers_;
   std::shared_ptr<CheckedBuffer> values_;

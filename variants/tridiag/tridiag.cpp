@@ -15,9 +15,11 @@ namespace {
 
 class TridiagFixture : public Fixture {
  public:
-  TridiagFixture(Device& device, Stream& stream, ElementType real, const TridiagonalBatch& batch)
+  TridiagFixture(Device& device, Stream& stream, Modules reference, ElementType real, const TridiagonalBatch& batch)
       : device_(device),
         stream_(stream),
+        residual_module_(reference.empty() ? nullptr : reference.front().get()),
+        residual_flag_(device.allocate(sizeof(double))),
         real_(real),
         batch_(batch),
         systems_(real, batch),
@@ -30,9 +32,8 @@ class TridiagFixture : public Fixture {
   }
 
   std::unique_ptr<Runner> load(const Configuration& config, Modules modules) override {
-    return schedule_runner(
-        device_, buffers_, schedule_tridiagonal(real_, batch_, config), modules,
-        [this](Stream& stream) { return systems_.check_residual(read_reals(stream, *buffers_.back())); });
+    return schedule_runner(device_, buffers_, schedule_tridiagonal(real_, batch_, config), modules,
+                           [this](Stream& stream) { return check_residual(stream); });
   }
 
   std::vector<Rival> rivals() override {
@@ -48,6 +49,14 @@ class TridiagFixture : public Fixture {
   }
 
  private:
+  std::optional<std::string> check_residual(Stream& stream) const {
+    if (residual_module_ != nullptr &&
+        systems_.residuals_clearly_pass(stream, *residual_module_, pointers_of(buffers_), residual_flag_->pointer())) {
+      return std::nullopt;
+    }
+    return systems_.check_residual(read_reals(stream, *buffers_.back()));
+  }
+
   std::unique_ptr<Runner> cusparse_runner(BatchLayout layout, const Reals& solution) const {
     Buffers arrays = cusparse_arrays(layout, solution);
     const auto routine =
@@ -75,6 +84,8 @@ class TridiagFixture : public Fixture {
 
   Device& device_;
   Stream& stream_;
+  Module* residual_module_;
+  std::unique_ptr<Memory> residual_flag_;
   ElementType real_;
   TridiagonalBatch batch_;
   TridiagonalSystems systems_;
@@ -85,14 +96,20 @@ class Tridiag : public Workload {
  public:
   explicit Tridiag(const Instance& instance)
       : real_(precision_size(instance.size)),
-        batch_{extent_size(instance.size, "n"), extent_size(instance.size, "batch")} {
+        batch_{extent_size(instance.size, "n"), extent_size(instance.size, "batch")},
+        is_emulated_(instance.device.identity.backend == "cpu") {
     require_room(instance, real_, 5 * batch_.elements());
   }
 
   Plan plan(const Configuration& config) const override { return schedule_tridiagonal(real_, batch_, config).plan(); }
 
-  std::unique_ptr<Fixture> prepare(Device& device, Stream& stream, Modules /*reference*/) const override {
-    return std::make_unique<TridiagFixture>(device, stream, real_, batch_);
+  // On the `cpu` device the host finds the residuals sooner than a kernel would.
+  std::vector<Program> reference_programs() const override {
+    return is_emulated_ ? std::vector<Program>() : std::vector{residual_program(real_)};
+  }
+
+  std::unique_ptr<Fixture> prepare(Device& device, Stream& stream, Modules reference) const override {
+    return std::make_unique<TridiagFixture>(device, stream, reference, real_, batch_);
   }
 
   // The published comparison: cyclic reduction as in the textbook, and with its equations packed into registers.
@@ -109,6 +126,7 @@ class Tridiag : public Workload {
  private:
   ElementType real_;
   TridiagonalBatch batch_;
+  bool is_emulated_;
 };
 
 }  // namespace

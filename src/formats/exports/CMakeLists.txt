@@ -1,4 +1,4 @@
-warpfit_module(exports USES warpfit_db PRIVATE warpfit_formats warpfit_variants nlohmann_json::nlohmann_json)
+warpfit_module(exports USES warpfit_db PRIVATE warpfit_formats warpfit_problems nlohmann_json::nlohmann_json)
 warpfit_embed(warpfit_exports FUNCTION header_support_files BASE "${PROJECT_SOURCE_DIR}"
               FILES "${CMAKE_CURRENT_SOURCE_DIR}/header_support.inc" "${CMAKE_CURRENT_SOURCE_DIR}/header_lookup.inc"
                     "${PROJECT_SOURCE_DIR}/db/device_names.inc")

@@ -8,7 +8,7 @@
 #include "formats/exports/cxx.hpp"
 #include "formats/exports/provenance.hpp"
 #include "formats/exports/writers.hpp"
-#include "variants/catalog.hpp"
+#include "problems/problem_kind.hpp"
 #include "workload/inline_headers.hpp"
 #include "workload/instance.hpp"
 
@@ -29,7 +29,7 @@ DeviceInfo device_of(const Selection& selection) {
 }
 
 Plan plan_of(const Problem& problem, const Selection& selection) {
-  if (std::holds_alternative<CommandSpec>(problem.body)) {
+  if (kind_of(problem)->command() != nullptr) {
     throw InputError(problem.name + " is a whole program, which has no kernel to export; try --as ini or --as env");
   }
   // The store may know a size by other names than the problem does, and the problem may have changed since.
@@ -104,7 +104,7 @@ std::string write_source(const Export& what) {
                                       launch.kernel, braced(launch.shape.grid), braced(launch.shape.block),
                                       launch.shape.shared_bytes, launch.shape.cooperative ? ", cooperatively" : ""));
   }
-  if (std::holds_alternative<FamilySpec>(problem.body)) {
+  if (kind_of(problem)->has_host_code()) {
     text += comment("//", "Host code decides how often each is launched; each shape is its largest at this size.");
   }
   if (plan.programs.front().language == Language::cuda) text += launch_constants(problem.name, plan);

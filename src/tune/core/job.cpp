@@ -69,7 +69,7 @@ bool Shard::owns(const Configuration& config) const {
 
 ProblemRecord record_of(const Problem& problem, const std::string& fingerprint, const Size& default_size) {
   ProblemRecord record{.name = problem.name,
-                       .fingerprint = fingerprint,
+                       .fingerprint = std::string(source_part(fingerprint)),
                        .location = problem.location,
                        .default_size = default_size,
                        .defaults = problem.space.defaults()};

@@ -1,0 +1,3 @@
+add_executable(trial_bench trial_bench.cpp)
+warpfit_target_defaults(trial_bench)
+target_link_libraries(trial_bench PRIVATE warpfit_problems warpfit_measure)

@@ -1,0 +1,1 @@
+warpfit_module(problems USES warpfit_variants)

@@ -1,0 +1,1 @@
+warpfit_test(device_verifier LABEL kernels USES warpfit_variants warpfit_backends)
