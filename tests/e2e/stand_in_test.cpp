@@ -139,11 +139,20 @@ TEST_F(StandIn, ColdAndWarmTimesAreMeasuredAndStoredApart) {
 TEST_F(StandIn, GpuCheckRunsFromItsBundleAndSaysThatThisIsNoGpu) {
   ASSERT_EQ(
       sandbox.run({source_path("scripts/gpu-check"), "--build", build_path(""), "--bundle", "a bundle"}).exit_code, 0);
-  const ProcessResult result =
-      sandbox.run({sandbox.path("a bundle/gpu-check"), "reduce", "--small", "--budget", "2", "--device", "cuda"});
+  const ProcessResult result = sandbox.run({sandbox.path("a bundle/gpu-check"), "smoke", "verification", "reduce",
+                                            "--small", "--budget", "2", "--device", "cuda"});
   EXPECT_THAT(result.out, HasSubstr("NOT A GPU"));
-  EXPECT_THAT(result.out, ::testing::ContainsRegex("\nreduce +ok .* 2 trials\n +not measured: of copy bandwidth"));
+  EXPECT_THAT(result.out,
+              ::testing::ContainsRegex("\nsmoke +ok .*\nverification +ok .*\nreduce +not tuned .* 2 trials"));
+  EXPECT_THAT(sandbox.read("gpu-check-logs/table.md"), ::testing::ContainsRegex("NOT A GPU.*\\| `reduce` \\|"));
+  EXPECT_THAT(sandbox.run({"tar", "tzf", "gpu-check-logs.tar.gz"}).out, HasSubstr("gpu-check-logs/smoke.log"));
   EXPECT_EQ(result.exit_code, 0) << result.err;
+
+  std::filesystem::remove(sandbox.path("a bundle/bin/conformance_tests"));
+  const ProcessResult broken =
+      sandbox.run({sandbox.path("a bundle/gpu-check"), "conformance", "verification", "--small"});
+  EXPECT_THAT(broken.out, ::testing::ContainsRegex("\nconformance +FAILED .*\nverification +ok"));
+  EXPECT_EQ(broken.exit_code, 1);
 
   sandbox.set_environment("STAND_IN_INIT_ERROR", "100");
   const ProcessResult none = sandbox.run({sandbox.path("a bundle/gpu-check"), "--device", "cuda"});
