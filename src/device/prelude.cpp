@@ -134,6 +134,24 @@ std::string full_text(const Program& program, LineMarks marks) {
   return text;
 }
 
+std::string leading_includes(const Program& program) {
+  if (!CompilerOptions::of(program).forced_includes.empty()) return "";
+  const IncludeResolver resolver(program);
+  std::string text = define_lines(program, true);
+  for (const SourceLine& line : source_lines(program.source.text)) {
+    if (line.code.empty()) continue;
+    const auto name = line.included_name();
+    if (!name) break;
+    if (const auto own = resolver.find(*name, "")) {
+      std::set<std::string> visited;
+      // Without defines, full_text() leaves a header's own includes where they are.
+      return program.defines.empty() ? text : text + opening_includes(*own, resolver, false, visited);
+    }
+    text += line.code + "\n";
+  }
+  return text;
+}
+
 void write_headers(const std::vector<SourceFile>& headers, const std::string& folder) {
   fs::create_directories(folder);
   for (const SourceFile& header : headers) {

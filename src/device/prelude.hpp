@@ -18,6 +18,10 @@ enum class LineMarks : std::uint8_t { keep, omit };
 // who pass the options themselves. A compiler's own header goes in front of this text.
 std::string full_text(const Program& program, LineMarks marks = LineMarks::keep);
 
+// The system and toolkit includes that full_text() reads before any code or parameter, with the defines that steer
+// them. They are the same for every variant, so a compiler may precompile them.
+std::string leading_includes(const Program& program);
+
 // Reserved names and NDEBUG are defined in order to be seen by system headers, so they are not kept from them.
 bool steers_system_headers(const std::string& name);
 

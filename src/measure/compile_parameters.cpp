@@ -140,6 +140,35 @@ bool compiles_without(Compiler& compiler, const Program& program, const SourceFi
                               [](const Place& place) { return place.line >= marked_number; });
 }
 
+// A library's header that one of the user's headers includes after some code of its own does see the defines. It cannot
+// be edited, and it never means them, so the whole program is built without each that the failing line names.
+std::optional<Defines::value_type> define_in_library(Compiler& compiler, const Program& program, const Place& place) {
+  std::error_code unreadable;
+  if (!place.file.starts_with('/') || !fs::is_regular_file(place.file, unreadable)) return std::nullopt;
+  const std::vector<std::string> lines = split(read_text(place.file, most_source_bytes), '\n');
+  if (std::cmp_greater(place.line, lines.size())) return std::nullopt;
+  for (const auto& define : program.defines) {
+    if (!mentions(lines[static_cast<std::size_t>(place.line) - 1], define.first)) continue;
+    Program without = program;
+    std::erase(without.defines, define);
+    const std::string log = compiler.compile(without).log;
+    // The user's code now lacks the macro, so other errors may come first.
+    const std::string name = fs::path(place.file).filename();
+    if (log.find(fmt::format("{}({})", name, place.line)) == std::string::npos &&
+        log.find(fmt::format("{}:{}:", name, place.line)) == std::string::npos)
+      return define;
+  }
+  return std::nullopt;
+}
+
+std::string clash_message(const Program& program, const Place& place, const Defines::value_type& define) {
+  const char* kind = std::ranges::count(program.parameters, define.first) > 0 ? "parameter" : "define";
+  return fmt::format(
+      "{0}error: the {1} {2} reaches the source as a macro, and turns this line's own {2} into {3}; "
+      "rename the {1}",
+      place.prefix(), kind, define.first, define.second);
+}
+
 }  // namespace
 
 std::vector<SourceFile> user_files(const Program& program) {
@@ -210,6 +239,10 @@ std::optional<std::string> clash_of_names(Compiler& compiler, const Program& pro
   const std::vector<SourceFile> files = user_files(program);
   const std::vector<Place> places = places_of_first_error(log);
   const auto place = std::ranges::find_if(places, [&](const Place& any) { return file_at(any, files) != nullptr; });
+  if (place != places.begin()) {
+    if (const auto define = define_in_library(compiler, program, places.front()))
+      return clash_message(program, places.front(), *define);
+  }
   if (place == places.end()) return std::nullopt;
   const SourceFile& file = *file_at(*place, files);
   const std::vector<SourceLine> lines = source_lines(file.text);
@@ -226,11 +259,7 @@ std::optional<std::string> clash_of_names(Compiler& compiler, const Program& pro
   if (culprit == named.end() && named.size() > 1 && compiles_without(compiler, program, file, *line, named))
     culprit = named.begin();
   if (culprit == named.end()) return std::nullopt;
-  const char* kind = std::ranges::count(program.parameters, culprit->first) > 0 ? "parameter" : "define";
-  return fmt::format(
-      "{0}error: the {1} {2} reaches the source as a macro, and turns this line's own {2} into {3}; "
-      "rename the {1}",
-      place->prefix(), kind, culprit->first, culprit->second);
+  return clash_message(program, *place, *culprit);
 }
 
 }  // namespace warpfit

@@ -150,6 +150,14 @@ std::vector<std::string> template_parameters(const KernelSpec& kernel, std::vect
   return names;
 }
 
+// `, ##__VA_ARGS__` only drops a comma.
+bool pastes_tokens(std::string_view code) {
+  for (std::size_t at = code.find("##"); at != std::string_view::npos; at = code.find("##", at + 2)) {
+    if (!trim(code.substr(0, at)).ends_with(',')) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 SourceTree::SourceTree(const KernelSpec& kernel, const SpaceSpec& space)
@@ -189,6 +197,8 @@ SourceTree::SourceTree(const KernelSpec& kernel, const SpaceSpec& space)
   // The runtime never sees the problem file, so it learns through the hash that another compiler is now wanted.
   if (!kernel.compiler.empty()) hasher.add("compiler").add(kernel.compiler);
   hash_ = hasher.hex();
+  pastes_tokens_ = pastes_tokens(code_);
+  has_unknown_words_ = !kernel.defines.empty() || !placeholders_in(join(kernel.options, " ")).empty();
   template_parameters_ = template_parameters(kernel, parameters_, code_);
 }
 
@@ -204,14 +214,21 @@ void SourceTree::complete(Program& program) const {
 
 bool SourceTree::may_use(std::string_view name) const {
   if (mentions(code_, name)) return true;
-  // Token pasting can build a name that is written nowhere, but one of its ends is then written.
-  if (code_.find("##") == std::string::npos) return false;
-  for (std::size_t cut = 1; cut < name.size(); ++cut) {
-    const std::string_view head = name.substr(0, cut);
-    const std::string_view tail = name.substr(cut);
-    if (mentions(code_, head) || mentions(code_, tail)) return true;
+  if (!pastes_tokens_) return false;
+  // Token pasting can build a name that is written nowhere, but its parts are then written, or are numbers. A define's
+  // value may come from a size, which could be any part.
+  const auto is_part = [&](std::string_view part) {
+    return part.find_first_not_of("0123456789") == std::string_view::npos || mentions(code_, part);
+  };
+  std::vector<std::size_t> cuts = {0};
+  for (std::size_t end = 1; end <= name.size(); ++end) {
+    const std::string head(name.substr(0, end));
+    const bool rest_is_open = has_unknown_words_ || code_.find(head + "##") != std::string::npos;
+    if (rest_is_open && end < name.size() && (is_part(head) || is_part(name.substr(end)))) return true;
+    if (std::ranges::any_of(cuts, [&](std::size_t start) { return is_part(name.substr(start, end - start)); }))
+      cuts.push_back(end);
   }
-  return false;
+  return cuts.back() == name.size();
 }
 
 std::vector<std::string> SourceTree::function_names() const {

@@ -37,6 +37,8 @@ class SourceTree {
   std::string folder_;
   std::vector<std::string> parameters_;
   std::vector<std::string> template_parameters_;
+  bool pastes_tokens_ = false;
+  bool has_unknown_words_ = false;  // Macros may get their values from sizes.
 };
 
 // The paths in a program's `includes_hash`.

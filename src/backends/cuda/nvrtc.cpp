@@ -16,6 +16,7 @@
 #include "backends/gpu/rtc_program.hpp"
 #include "core/text.hpp"
 #include "device/backend.hpp"
+#include "device/prelude.hpp"
 #include "system/files.hpp"
 #include "system/shared_library.hpp"
 
@@ -154,6 +155,12 @@ std::vector<std::string> headers_on_disk(const std::string& listing) {
   return files;
 }
 
+// These take seconds to parse, and precompiled a tenth of that. For lighter headers it costs as much as it saves.
+bool has_heavy_header(const std::string& includes) {
+  return std::ranges::any_of(std::array{"cub/", "thrust/", "cooperative_groups", "cuda/"},
+                             [&includes](const char* name) { return includes.find(name) != std::string::npos; });
+}
+
 class NvrtcCompiler final : public PtxCompiler {
  public:
   explicit NvrtcCompiler(const DeviceInfo& target) : PtxCompiler(target.identity.arch), nvrtc_(find_nvrtc(target)) {
@@ -182,12 +189,30 @@ class NvrtcCompiler final : public PtxCompiler {
 
  private:
   Build build(const Program& program) override {
-    std::vector<std::string> options = options_for(program, gpu::Dialect::nvrtc);
+    gpu::Sources sources = gpu::sources_for(program, gpu::Dialect::nvrtc);
+    const bool can_precompile = std::pair(nvrtc_.major, nvrtc_.minor) >= std::pair(12, 8);
+    const std::string includes = can_precompile ? leading_includes(program) : "";
+    if (!has_heavy_header(includes)) return build(program, sources, {});
+
+    // NVRTC keeps what precedes the pragma for this process's later compiles. No line mark may come before it, so the
+    // includes are repeated there, and their guards skip them where the source has them.
+    gpu::Sources with_stop = sources;
+    with_stop.text.insert(with_stop.program_start, includes + "#pragma nv_hdrstop\n");
+    if (!precompiled_) precompiled_.emplace();
+    Build built = build(program, with_stop,
+                        {"-pch", "-pch-dir=" + precompiled_->path(), "-pch-messages=false", "-pch-verbose=false"});
+    if (!built.ptx.empty()) has_precompiled_ = true;
+    // Until it has worked once, a failure may be due to the precompiling, so a plain compile gives the verdict.
+    return has_precompiled_ ? built : build(program, sources, {});
+  }
+
+  Build build(const Program& program, const gpu::Sources& sources, std::vector<std::string> options) const {
+    std::ranges::copy(options_for(program, gpu::Dialect::nvrtc), std::back_inserter(options));
     options.insert(options.end(), own_options_.begin(), own_options_.end());
     std::vector<std::string> names = program.kernels;
     for (const std::string& symbol : program.symbols) names.push_back("&" + symbol);
 
-    gpu::RtcProgram unit(nvrtc_, gpu::sources_for(program, gpu::Dialect::nvrtc));
+    gpu::RtcProgram unit(nvrtc_, sources);
     for (const std::string& name : names) unit.check(nvrtc_.add_name(unit.handle(), name.c_str()));
     Build built;
     std::optional<CapturedErrors> listing;
@@ -196,8 +221,8 @@ class NvrtcCompiler final : public PtxCompiler {
       listing.emplace();
     }
     if (!unit.compile(options, built.log)) return built;
-    // Every text includes this header, so a listing without it is not to be trusted.
-    if (listing && listing->text().find("warpfit_basics.h") != std::string::npos)
+    // Every compile opens this built-in file last, so a listing without it is not to be trusted.
+    if (listing && listing->text().find("__nv_name_map") != std::string::npos)
       built.files_read = headers_on_disk(listing->text());
     for (const std::string& name : names) {
       const char* lowered = nullptr;
@@ -215,6 +240,8 @@ class NvrtcCompiler final : public PtxCompiler {
   std::vector<std::string> own_options_ = {"-default-device"};
   std::string release_;
   bool lists_headers_ = true;
+  std::optional<TemporaryFolder> precompiled_;
+  bool has_precompiled_ = false;
 };
 
 }  // namespace

@@ -123,7 +123,9 @@ Sources sources_for(const Program& program, Dialect dialect) {
         fmt::format("#define WARPFIT_MASK_LANES {}\n", asks_for_warp_size(program) ? "WARPFIT_WARP_SIZE" : "32");
     sources.text += include("warpfit_cuda_on_hip.h");
   }
-  sources.text += macro_lines(program) + full_text(program);
+  sources.text += macro_lines(program);
+  sources.program_start = sources.text.size();
+  sources.text += full_text(program);
   return sources;
 }
 

@@ -2,6 +2,7 @@
 // and each vendor's names on the other's hardware. They are in include/.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ enum class Dialect : std::uint8_t { nvrtc, nvcc, hiprtc, hipcc };
 struct Sources {
   std::string text;
   std::vector<SourceFile> headers;  // The program's own, and the dialect's under the names that they stand in for.
+  std::size_t program_start = 0;    // Where in `text` the dialect's lines and the options' macros end.
 };
 
 Sources sources_for(const Program& program, Dialect dialect);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 
 #include "backends/opencl/compute_mode.hpp"
@@ -13,6 +14,7 @@
 #include "device/compiler_options.hpp"
 #include "device/device.hpp"
 #include "device/prelude.hpp"
+#include "device/source_lines.hpp"
 #include "system/files.hpp"
 
 namespace warpfit::opencl {
@@ -68,6 +70,34 @@ class InFolder {
   fs::path previous_ = fs::current_path();
 };
 
+// The place that line `number` of `text` stands for, by the line marks above it, as "file:line".
+std::optional<std::string> marked_place(const std::string& text, std::size_t number) {
+  std::optional<std::string> place;
+  for (const SourceLine& line : source_lines(text)) {
+    if (line.number >= number) break;
+    const std::string_view mark = line.directive() == "line" ? line.operand() : "";
+    const std::size_t quote = mark.find('"');
+    std::size_t first = 0;
+    if (quote == std::string_view::npos || std::from_chars(mark.data(), &mark[quote], first).ec != std::errc())
+      continue;
+    place = fmt::format("{}:{}", mark.substr(quote + 1, mark.size() - quote - 2), first + number - line.next_number());
+  }
+  return place;
+}
+
+// Oclgrind ignores line marks, and names the text that it was given.
+std::string with_marked_places(const std::string& log, const std::string& text) {
+  constexpr std::string_view given = "input.cl:";
+  std::vector<std::string> lines = split(log, '\n');
+  for (std::string& line : lines) {
+    if (!line.starts_with(given)) continue;
+    std::size_t number = 0;
+    const char* rest = std::from_chars(line.data() + given.size(), line.data() + line.size(), number).ptr;
+    if (const auto place = marked_place(text, number)) line = *place + rest;
+  }
+  return join(lines, "\n");
+}
+
 std::string binary_of(cl_program program) {
   std::string image(query<std::size_t>(api().GetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
   char* place = image.data();
@@ -110,9 +140,10 @@ class DriverCompiler final : public Compiler {
     }
     const TemporaryFolder scratch;
     const auto earlier = PoclCodeGenerator::program_folders();
-    const Built built = build_quickest(full_text(program), build_options(program, scratch), scratch);
+    const std::string text = full_text(program);
+    const Built built = build_quickest(text, build_options(program, scratch), scratch);
     cl_program handle = built.program.get();
-    CompileResult result{.log = log_of(built)};
+    CompileResult result{.log = with_marked_places(log_of(built), text)};
     if (built.code == CL_INVALID_BUILD_OPTIONS)
       result.log += "error: the driver refuses the options " + join(program.options, " ");
     if (built.code != CL_SUCCESS)

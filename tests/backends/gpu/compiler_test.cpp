@@ -136,6 +136,35 @@ TEST_P(GpuCompiler, TakesBothVendorsWarpFunctions) {
   EXPECT_EQ(binary.kernels.size(), 1U);
 }
 
+TEST_P(GpuCompiler, HipsHeaderBringsTheFixedWidthIntegers) {
+  const Binary binary =
+      build(program("#include <hip/hip_runtime.h>\n__global__ void k(uint32_t* x, int64_t n) { *x = n; }"));
+  EXPECT_EQ(binary.kernels.size(), 1U);
+}
+
+class PrecompilingCompiler : public GpuCompiler {};
+INSTANTIATE_TEST_SUITE_P(Compilers, PrecompilingCompiler, ::testing::Values("nvrtc"));
+
+TEST_P(PrecompilingCompiler, ChangesNeitherTheCodeNorTheErrors) {
+  const TemporaryFolder folder;
+  write_file_atomically(folder / "own.h", "constexpr int count = N;\n");
+  Program wanted = program(
+      "#include <cuda/std/limits>\n#include \"own.h\"\nstatic_assert(count != 3);\n"
+      "__global__ void k(int* x) { *x = cuda::std::numeric_limits<int>::max() / count; }");
+  wanted.source.name = folder / "k.cu";
+  const auto with = [&](const char* count) {
+    wanted.defines = {{"N", count}};
+    return compiler->compile(wanted);
+  };
+  const CompileResult first = with("1");
+  ASSERT_EQ(first.status, Status::ok) << first.log;
+  const CompileResult second = with("2");
+  EXPECT_FALSE(second.binary.image == first.binary.image);
+  EXPECT_THAT(second.files_read.value(), ::testing::Contains(folder / "own.h"));
+  EXPECT_THAT(with("3").log, HasSubstr("k.cu(3)"));
+  EXPECT_TRUE(with("1").binary.image == first.binary.image);
+}
+
 TEST_P(GpuCompiler, FindsHeadersOnDiskAndNamesTheirUsersLines) {
   const TemporaryFolder folder;
   std::filesystem::create_directories(folder / "a é/more");
