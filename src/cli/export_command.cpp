@@ -9,6 +9,7 @@
 #include "cli/store_options.hpp"
 #include "core/text.hpp"
 #include "core/verified.hpp"
+#include "db/unverified.hpp"
 #include "formats/exports/selection.hpp"
 #include "system/files.hpp"
 
@@ -88,12 +89,11 @@ std::vector<std::string> weaknesses_of(const ExportedProblem& problem, Content c
 
 // What the user should know of the exported configurations, though it is no reason to refuse them.
 void report_caveats(const ExportedProblem& problem, Content content) {
-  const auto is_online = [](const Profile& profile) { return profile.context.timing == online_timing; };
   bool unverified =
       content != Content::selections && content != Content::kernel && std::ranges::any_of(problem.profiles, is_online);
   for (const Selection& selection : problem.selections) {
     const Answer& answer = selection.answer;
-    unverified = unverified || (answer.profile != nullptr && is_online(*answer.profile));
+    unverified = unverified || rests_on_online(*problem.lookup, answer);
     for (const std::string& line : split(answer.reason, '\n')) {
       if (answer.match != MatchKind::exact && line.starts_with("passed over")) notice(problem.name() + ": " + line);
     }

@@ -12,6 +12,8 @@
 #include "core/objective.hpp"
 #include "core/text.hpp"
 #include "core/verified.hpp"
+#include "db/rank.hpp"
+#include "db/unverified.hpp"
 
 namespace warpfit {
 namespace {
@@ -184,10 +186,14 @@ std::vector<std::string> table_row(const QueryRow& row) {
           row.answer.config.text(" ")};
 }
 
-// Trials from before the problem gained or lost a parameter are stale, though their source is not.
+// A trial is also stale if the problem no longer allows its configuration, though the source is the same.
 bool is_stale_trial(const TrialListing::Source& source, const Trial& trial) {
-  return source.stale ||
-         (source.context.origin == Origin::measured && source.lookup->is_stale(source.context, trial.config));
+  if (source.stale || source.context.origin != Origin::measured) return source.stale;
+  const Lookup& lookup = *source.lookup;
+  if (lookup.is_stale(source.context, trial.config)) return true;
+  if (lookup.constraints().empty()) return false;
+  const NamedValues scope = lookup.record().default_size.with(source.context.size).with(trial.config);
+  return broken_constraint(lookup.constraints(), scope) != nullptr;
 }
 
 std::vector<Trial> front_of(const Store& store, const TrialListing::Source& source,
@@ -299,6 +305,9 @@ std::size_t print_trials_as_tables(const Store& store, const TrialListing& listi
       if (listing.top == 0 && listing.front.empty()) study.add(trial);
       table.rows.push_back({trial.config.text(" "), std::string(to_string(trial.outcome.status)),
                             number(time_of(trial.outcome), "table"), remark_on(trial.outcome)});
+      if (std::string& remark = table.rows.back().back(); !source.stale && is_stale_trial(source, trial)) {
+        remark.insert(0, remark.empty() ? "stale" : "stale, ");
+      }
     });
     if (table.rows.empty()) continue;
     std::vector<std::string> notes{std::string(to_string(context.origin)), context.timing, context.compiler,
@@ -341,8 +350,8 @@ void print_answers(const std::vector<QueryRow>& rows, const std::string& format,
     for (const QueryRow& row : rows) table.rows.push_back(table_row(row));
     print_table(table, format);
   }
-  const auto is_online = [](const QueryRow& row) { return context_of(row).timing == online_timing; };
-  if (!explain && std::ranges::any_of(rows, is_online)) notice("online profiles: " + std::string(unverified_remark));
+  const auto is_unverified = [](const QueryRow& row) { return rests_on_online(*row.lookup, row.answer); };
+  if (std::ranges::any_of(rows, is_unverified)) notice("online profiles: " + std::string(unverified_remark));
 }
 
 std::size_t print_trials(const Store& store, const TrialListing& listing, const std::string& format) {

@@ -8,6 +8,7 @@
 #include "core/objective.hpp"
 #include "core/text.hpp"
 #include "db/devices.hpp"
+#include "db/unverified.hpp"
 #include "measure/probe.hpp"
 #include "problems/problem_kind.hpp"
 #include "variants/catalog.hpp"
@@ -44,7 +45,6 @@ std::string stored_problem(const std::string& word, const std::vector<std::strin
 
 // Imports and programs that tune themselves have no source for the store to compare.
 bool has_tuned_source(const Lookup& lookup) {
-  const auto is_online = [](const Profile& profile) { return profile.context.timing == online_timing; };
   return lookup.stored().measured && (lookup.profiles().empty() || !std::ranges::all_of(lookup.profiles(), is_online));
 }
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <span>
 
+#include "core/objective.hpp"
 #include "core/text.hpp"
 #include "db/devices.hpp"
 #include "runtime/answers.hpp"
@@ -81,8 +82,9 @@ Answer answer_to(const warpfit_profiles& profiles, const warpfit_request& asked)
   if (!profiles.store) return {.reason = profiles.error};
   try {
     const Lookup& lookup = profiles.store->lookup(text_of(asked.problem));
+    const std::string objective = text_of(asked.objective);
     Request request{.device = identity_of(asked.device, lookup),
-                    .filter = {.objective = text_of(asked.objective)},
+                    .filter = {.objective = objective.empty() ? "" : Objective::parse(objective).text()},
                     .driver = text_of(asked.device.driver),
                     .fingerprint = text_of(asked.fingerprint)};
     for (const warpfit_size& size : std::span(asked.sizes, asked.size_count)) {

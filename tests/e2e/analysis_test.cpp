@@ -123,6 +123,25 @@ TEST_F(Report, DrawsEveryFigureSortsItsTableAndSwitchesCase) {
   EXPECT_EQ(page["outside"], 0);
 }
 
+TEST_F(Report, PlotsTheFrontOfAnImportedMetricAndClaimsNoVarianceFromFewTrials) {
+  Json cache = {{"device_name", "Card"}, {"kernel_name", "blur"}, {"tune_params_keys", {"v"}}};
+  cache["cache"] = {{"1", {{"v", 1}, {"time", 1}, {"energy", 5}}},
+                    {"2", {{"v", 2}, {"time", 2}, {"energy", 6}}},
+                    {"3", {{"v", 3}, {"time", 3}, {"energy", 1}}},
+                    {"4", {{"v", 4}, {"time", 0.5}}}};
+  warpfit({"import", write("a.json", cache.dump())});
+  const Json page = in_browser(R"js(
+    const front = () => texts("circle.front title", named("Trade-offs"));
+    const page = {lowest: front(), variance: named("Which parameters matter").textContent};
+    pick(all("select", named("Trade-offs"))[1], 2);
+    return {...page, highest: front(), broken: broken()};)js");
+  ASSERT_TRUE(page.is_object()) << page;
+  EXPECT_EQ(page["lowest"], Json({"v=1: 1, 5", "v=3: 3, 1"}));
+  EXPECT_EQ(page["highest"], Json({"v=1: 1, 5", "v=2: 2, 6"}));
+  EXPECT_THAT(page["variance"].get<std::string>(), HasSubstr("too few trials"));
+  EXPECT_EQ(page["broken"], false);
+}
+
 TEST_F(Report, NamesStayTextAndOddDataStillDraws) {
   const std::string hostile = "</script><!--<script><img src=x onerror=\"window.ran=1\">/*data*/&amp;'";
   const auto result = [&](const std::string& kernel, const std::string& value, const std::string& status,

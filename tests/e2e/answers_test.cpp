@@ -6,6 +6,7 @@
 #include <random>
 
 #include "tests/e2e/export_fixture.hpp"
+#include "tests/support/paths.hpp"
 
 namespace warpfit::testing {
 namespace {
@@ -57,6 +58,37 @@ TEST_F(Answers, AProblemFileIsHeldAgainstItsProfile) {
   expect_refusal({"p.toml", "--db", "none.db", "--or-defaults", "--strict", "-o", "strict", "--as", "ini"}, 1,
                  "defaults");
   EXPECT_FALSE(std::filesystem::exists(box_.path("strict")));
+}
+
+TEST_F(Answers, AStrictBuildFailsUntilItsProblemIsTuned) {
+  write_problem("", "[0, 1]", 8);
+  box_.write("run.sh", "echo t=$((10 - 5 * $1))");
+  box_.write("use.cpp", "#include \"tuned.hpp\"\nstatic_assert(warpfit::tuned::p::V == 1);\n");
+  box_.write("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.22)
+    project(use CXX)
+    set(CMAKE_CXX_STANDARD 17)
+    include("${FUNCTIONS}")
+    add_library(use OBJECT use.cpp)
+    warpfit_apply(use PROBLEM p.toml DB warpfit.db STRICT))");
+  ASSERT_EQ(box_.run({"cmake", "-B", "build", "-G", "Ninja", "-DWARPFIT_PROGRAM=" + build_path("warpfit"),
+                      "-DFUNCTIONS=" + source_path("cmake/package/WarpfitFunctions.cmake")})
+                .exit_code,
+            0);
+  EXPECT_THAT(box_.run({"cmake", "--build", "build"}).out, HasSubstr("--strict refuses"));
+  rows({"tune", "p.toml", "--device", "cpu"});
+  shell("cmake --build build");
+}
+
+TEST_F(Answers, AProgramGetsTheProfileOfItsOpenClDevice) {
+  if (rows({"devices"}).dump().find("\"opencl:0\"") == std::string::npos) GTEST_SKIP() << "no OpenCL device";
+  box_.write("k.cl", "__kernel void k(__global int* x) { *x = N; }\n");
+  box_.write("k.toml", R"(source = "k.cl"
+    parameters = { N = [2] }
+    buffers = { x = { type = "i32", count = 1, role = "output" } }
+    launch = [{ kernel = "k", grid = [1], block = [1], args = ["x"] }])");
+  rows({"tune", "k.toml", "--device", "opencl:0", "--jobs", "1"});
+  EXPECT_THAT(box_.run({build_path("tests/runtime/runtime_consumer_opencl"), "warpfit.db"}).out,
+              HasSubstr("exact fresh"));
 }
 
 TEST_F(Answers, ADefaultThatFailedIsNeitherPrintedNorExportedNorCompiled) {

@@ -8,6 +8,9 @@ foreach(consumer runtime_consumer_c runtime_consumer_cpp)
   target_link_libraries(${consumer} PRIVATE warpfit::runtime)
 endforeach()
 
+add_executable(runtime_consumer_opencl opencl_consumer.cpp)
+target_link_libraries(runtime_consumer_opencl PRIVATE warpfit::runtime ${CMAKE_DL_LIBS})
+
 warpfit_test(runtime SOURCES runtime_test.cpp USES warpfit_db warpfit::runtime)
 add_dependencies(runtime_tests runtime_consumer_c runtime_consumer_cpp)
 

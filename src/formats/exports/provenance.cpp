@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "core/verified.hpp"
+#include "db/unverified.hpp"
 
 namespace warpfit {
 
@@ -47,6 +48,7 @@ std::string provenance(std::string_view marker, const ExportedProblem& problem, 
   } else if (answer.fallback != nullptr) {
     source = fmt::format("the portable configuration over the stored {}", answer.fallback->is_cpu ? "CPUs" : "GPUs");
     evidence = evidence_of(*answer.fallback);
+    if (rests_on_online(*problem.lookup, answer)) evidence += "; " + std::string(unverified_remark);
   }
 
   std::string text = comment(marker, fmt::format("{}, for {}", problem.name(), selection.basis));

@@ -1,6 +1,7 @@
 // A small store of profiles alone, to ship beside a simulation that uses the runtime.
 #include <algorithm>
 
+#include "db/unverified.hpp"
 #include "formats/exports/writers.hpp"
 
 namespace warpfit {
@@ -10,7 +11,6 @@ namespace {
 StoredProblem as_judged(const ExportedProblem& problem) {
   const Lookup& lookup = *problem.lookup;
   StoredProblem stored = lookup.stored();
-  const auto is_online = [](const Profile& profile) { return profile.context.timing == online_timing; };
   std::optional<ProblemRecord>& record = stored.measured ? stored.measured : stored.recorded;
   if (record) {
     const std::string fingerprint = record->fingerprint;
