@@ -9,6 +9,7 @@
 #include "cli/output.hpp"
 #include "cli/store_options.hpp"
 #include "core/text.hpp"
+#include "core/verified.hpp"
 #include "measure/compile_choice.hpp"
 #include "measure/probe.hpp"
 #include "tune/device_choice.hpp"
@@ -33,14 +34,18 @@ class CheckCommand : public Command {
     const Store store = Store::open_for_reading(db_);
     environment_ = interruptible_environment();
     for (const std::string& name : stored_problems(store, words_)) {
-      const Lookup lookup = store.lookup(name);
-      if (!lookup.stored().measured) continue;
-      const Problem problem = load_runnable_problem(file_for(name, lookup.record()));
+      const Lookup stored = store.lookup(name);
+      // warpfit cannot run again what another tuner, or a program that tuned itself, has timed.
+      const auto can_check = [](const Profile& profile) { return is_verified(profile.context); };
+      if (!stored.stored().measured || std::ranges::none_of(stored.profiles(), can_check)) continue;
+      // A file that the user names takes the place of the one that was tuned, as in another checkout.
+      const Problem problem = load_runnable_problem(file_among(words_, name).value_or(stored.record().location));
+      const Lookup lookup = held_lookup(store, problem);
       for (const Profile& profile : lookup.profiles()) {
-        if (profile.context.origin != Origin::measured) continue;
+        if (!can_check(profile)) continue;
         for (const Size& overrides : parse_sizes(sizes_)) {
           if (!is_selected(profile, size_to_look_up(lookup, overrides), lookup)) continue;
-          add(profile, examine(problem, profile, overrides));
+          add(profile, with_stored_verdict(examine(problem, profile, overrides), lookup.describe(profile)));
           break;
         }
       }
@@ -56,11 +61,14 @@ class CheckCommand : public Command {
   }
 
  private:
-  // A file that the user names takes the place of the one that was tuned, as in another checkout.
-  std::string file_for(const std::string& name, const ProblemRecord& record) const {
-    const auto given = std::ranges::find_if(
-        words_, [&name](const std::string& word) { return word != name && problem_name(word) == name; });
-    return given != words_.end() ? *given : record.location;
+  // A profile that passes here may still be one that the problem's file, or a failed trial in the store, rules out.
+  static Finding with_stored_verdict(Finding finding, const Answer& answer) {
+    if (finding.status != CheckStatus::ok && finding.status != CheckStatus::slower) return finding;
+    if (answer.failure != nullptr) {
+      return {CheckStatus::wrong, fmt::format("a stored trial of it gave {}", to_string(answer.failure->status)),
+              finding.time_ms};
+    }
+    return answer.stale ? Finding{CheckStatus::stale, answer.stale_reason, finding.time_ms} : finding;
   }
 
   bool is_selected(const Profile& profile, const Size& asked, const Lookup& lookup) const {

@@ -184,6 +184,18 @@ class QueryCommand final : public Command {
     }
   }
 
+  // Where a listed profile has failed, and no other is at its size, lists what answers there in its place.
+  static void add_replacements(const Lookup& lookup, Request request, std::vector<QueryRow>& rows, std::size_t first) {
+    std::set<std::string> sizes;
+    for (std::size_t i = first, end = rows.size(); i < end; ++i) {
+      request.size = rows[i].answer.size;
+      if (rows[i].answer.failure == nullptr || !sizes.insert(request.size.key()).second) continue;
+      Answer answer = lookup.find(request);
+      if (answer.match == MatchKind::exact || answer.match == MatchKind::defaults) continue;
+      rows.push_back({&lookup, request.device, std::move(answer)});
+    }
+  }
+
   void add_answers(const Store& store, const std::vector<Lookup>& all, const Lookup& lookup,
                    std::vector<QueryRow>& rows) const {
     Request request = usual_request();
@@ -212,6 +224,7 @@ class QueryCommand final : public Command {
         return order(*a.answer.profile) < order(*b.answer.profile);
       });
       mark_new_default_size(lookup, request, std::span(rows).subspan(static_cast<std::size_t>(first)));
+      add_replacements(lookup, request, rows, static_cast<std::size_t>(first));
     }
   }
 

@@ -7,6 +7,7 @@
 #include "cli/common_options.hpp"
 #include "cli/measure_options.hpp"
 #include "cli/output.hpp"
+#include "cli/store_options.hpp"
 #include "cli/tune_report.hpp"
 #include "core/text.hpp"
 #include "db/store.hpp"
@@ -75,11 +76,11 @@ class RunCommand : public Command {
     return pinned;
   }
 
-  // It outlives its Lookup, so its `profile` and `fallback` must not be used.
+  // It outlives its Lookup, so its pointers must not be followed.
   Answer stored_answer(const MeasurementSetup& setup) const {
     if (!std::filesystem::exists(db_)) return {};
     const Context& context = setup.context;
-    const Lookup lookup = Store::open_for_reading(db_).lookup(context.problem);
+    const Lookup lookup = held_lookup(Store::open_for_reading(db_), setup.instance.problem);
     try {
       return lookup.find({.device = context.device,
                           .size = context.size,
@@ -97,11 +98,13 @@ class RunCommand : public Command {
     const Answer answer = stored_answer(setup);
     if (answer.match == MatchKind::defaults) {
       notice(fmt::format("{} has no profile for this device and size, so the default configuration runs", db_));
+      if (answer.failure != nullptr) notice("warning: " + answer.reason);
       return config;
     }
     notice(fmt::format("running the stored profile (match: {}{})", to_string(answer.match),
                        answer.stale ? ", stale" : ""));
-    // The problem may have gained or lost parameters since.
+    if (answer.stale) notice("it is stale, because " + answer.stale_reason);
+    // A recording may have parameters that the problem lacks.
     for (const auto& [name, value] : answer.config) {
       if (config.find(name) != nullptr) config.set(name, value);
     }

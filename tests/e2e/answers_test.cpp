@@ -44,6 +44,8 @@ TEST_F(Answers, AProblemFileIsHeldAgainstItsProfile) {
   EXPECT_EQ(rows({"portability", "p.toml"})["portable"]["config"]["V"], 0);
   write_problem("", "[0, 2]", 8);
   EXPECT_EQ(rows({"query", "p.toml"})[0]["why_stale"], "the problem does not list V=1");
+  EXPECT_THAT(box_.warpfit({"check", "p.toml"}).out, HasSubstr("does not list V=1"));
+  EXPECT_THAT(box_.warpfit({"run", "p.toml", "--device", "cpu"}).err, HasSubstr("does not list V=1"));
   exported({"p.toml", "-o", "snapshot.db"});
   EXPECT_EQ(rows({"query", "--db", "snapshot.db"})[0]["stale"], true);
   write_problem("", "[0, 1]", 4);

@@ -56,7 +56,7 @@ TEST_F(ExportConsumers, NvccPicksByArchitectureAtCompileTime) {
     #ifdef __CUDA_ARCH__
       static_assert(block == (__CUDA_ARCH__ == 860 ? 64 : __CUDA_ARCH__ / 10));
     #endif
-      *out = block + BLOCK;
+      *out = block + BLOCK + lookup(compiled_arch, *out).BLOCK;
     })");
   shell(
       "nvcc -std=c++17 -Werror all-warnings -c use.cu -gencode arch=compute_90,code=sm_90 "

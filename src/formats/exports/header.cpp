@@ -88,7 +88,7 @@ class ProblemSection {
     return text;
   }
 
-  std::string table() const { return configuration_type() + constraints() + lookup() + compiled_arch(); }
+  std::string table() const { return configuration_type() + constraints() + data() + lookup() + compiled_arch(); }
 
  private:
   std::string configuration_type() const {
@@ -141,14 +141,7 @@ class ProblemSection {
     return text + "    return warpfit_form < 0;\n  }\n};\n";
   }
 
-  // It ends with an unused element, because C++ has no empty arrays.
-  static std::string array(const std::string& type, const std::string& name, const std::vector<std::string>& entries) {
-    std::string text = fmt::format("  constexpr {} warpfit_{}[] = {{\n", type, name);
-    for (const std::string& entry : entries) text += "      " + entry + ",\n";
-    return text + "      {}};\n";
-  }
-
-  std::string arrays() const {
+  std::string data() const {
     std::vector<std::string> configurations;
     for (const Configuration& config : tables_.configurations) {
       std::vector<std::string> values;
@@ -158,12 +151,39 @@ class ProblemSection {
     std::vector<std::string> rows;
     for (const HeaderTables::Row& row : tables_.rows)
       rows.push_back(comment("//", row.note) + "      " + row.initialiser);
-    // Local, because device code cannot read a constant array of the namespace at run time.
-    return array("Configuration", "configurations", configurations) + array("support::Candidate", "rows", rows) +
-           array("support::StoredDevice", "devices", tables_.devices) +
-           array("support::Target", "targets", tables_.targets) + array("support::Group", "groups", tables_.groups) +
-           array("support::Failure", "failures", tables_.failures) + array("double", "constants", tables_.constants) +
-           array("support::Extent", "extents", tables_.sizes);
+
+    std::string members;
+    std::string values;
+    // Each ends with an unused element, because C++ has no empty arrays.
+    const auto add = [&](const char* type, const char* name, const std::vector<std::string>& entries,
+                         std::size_t each = 1) {
+      members += fmt::format("  {} {}[{}];\n", type, name, (entries.size() * each) + 1);
+      values += fmt::format("    {{  // {}\n", name);
+      for (const std::string& entry : entries) values += "      " + entry + ",\n";
+      values += "      {}},\n";
+    };
+    add("Configuration", "configurations", configurations);
+    add("support::Candidate", "rows", rows);
+    add("support::StoredDevice", "devices", tables_.devices);
+    add("support::Target", "targets", tables_.targets);
+    add("support::Group", "groups", tables_.groups);
+    add("support::Failure", "failures", tables_.failures);
+    add("double", "constants", tables_.constants);
+    add("support::Extent", "extents", tables_.sizes, arguments_.size() + 1);
+    return fmt::format(R"(
+struct warpfit_Data {{
+{}}};
+
+WARPFIT_TUNED_FUNCTION warpfit_Data warpfit_make_data() {{
+  return {{
+{}  }};
+}}
+
+#ifndef WARPFIT_TUNED_DEVICE_CODE
+constexpr warpfit_Data warpfit_data = warpfit_make_data();
+#endif
+)",
+                       members, values);
   }
 
   std::string asked_extent(const SizeArgument& size) const {
@@ -189,8 +209,9 @@ class ProblemSection {
       signature += fmt::format(",\n    {} {} = {}", size.type, size.name, size.left_out());
       if (!(size.on_gpu == size.on_cpu)) {
         defaults += fmt::format(
-            "  if ({0} == {1}) {0} = warpfit_targets[warpfit_named.target].is_cpu ? {2}({3}) : {2}({4});\n", size.name,
-            size.left_out(), "decltype(" + size.name + ")", cxx::literal(size.on_cpu), cxx::literal(size.on_gpu));
+            "  if ({0} == {1}) {0} = warpfit_data.targets[warpfit_named.target].is_cpu ? {2}({3}) : {2}({4});\n",
+            size.name, size.left_out(), "decltype(" + size.name + ")", cxx::literal(size.on_cpu),
+            cxx::literal(size.on_gpu));
       }
       extents += asked_extent(size) + ", ";
       if (!size.is_word()) numbers.push_back(size.name);
@@ -198,19 +219,21 @@ class ProblemSection {
     return fmt::format(R"(
 // What `warpfit query` answers for a device or an architecture ("A100", "sm_90", "gfx90a", "cpu") at a size.
 WARPFIT_TUNED_FUNCTION Configuration lookup(support::Word arch{}) {{
-{}  const support::Tables warpfit_tables{{warpfit_devices, {}, warpfit_targets, warpfit_groups, warpfit_rows,
-                                       warpfit_failures, warpfit_constants, warpfit_extents, {}}};
+#ifdef WARPFIT_TUNED_DEVICE_CODE
+  constexpr warpfit_Data warpfit_data = warpfit_make_data();
+#endif
+  const support::Tables warpfit_tables{{warpfit_data.devices, {}, warpfit_data.targets, warpfit_data.groups,
+      warpfit_data.rows, warpfit_data.failures, warpfit_data.constants, warpfit_data.extents, {}}};
   const support::Named warpfit_named = support::find_target(warpfit_tables, arch);
 {}  const support::Extent warpfit_asked[] = {{{}{{}}}};
   const support::Choice warpfit_choice =
       support::best_row(warpfit_tables, warpfit_named, warpfit_asked, warpfit_Constraints{{{}}});
-  Configuration warpfit_chosen = warpfit_configurations[warpfit_choice.configuration];
+  Configuration warpfit_chosen = warpfit_data.configurations[warpfit_choice.configuration];
   warpfit_chosen.match = warpfit_choice.match;
   return warpfit_chosen;
 }}
 )",
-                       signature, arrays(), tables_.devices.size(), arguments_.size(), defaults, extents,
-                       join(numbers, ", "));
+                       signature, tables_.devices.size(), arguments_.size(), defaults, extents, join(numbers, ", "));
   }
 
   std::string compiled_arch() const {

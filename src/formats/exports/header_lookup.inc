@@ -2,6 +2,12 @@
 #ifndef WARPFIT_TUNED_LOOKUP_2
 #define WARPFIT_TUNED_LOOKUP_2
 
+// Device code cannot read the host's constants at run time, so there lookup() keeps its tables in a local variable.
+// Host code does not, because GCC takes many seconds to optimise a large one.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+#define WARPFIT_TUNED_DEVICE_CODE
+#endif
+
 namespace warpfit::tuned {
 
 // lookup() gives this where nothing fits and the default configuration is known to fail. Do not use its values.
