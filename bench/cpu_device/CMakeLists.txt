@@ -1,3 +1,7 @@
 add_executable(cpu_device_bench cpu_device_bench.cpp)
 warpfit_target_defaults(cpu_device_bench)
 target_link_libraries(cpu_device_bench PRIVATE warpfit_backends benchmark::benchmark_main)
+
+add_executable(ptx_emulator_bench ptx_emulator_bench.cpp)
+warpfit_target_defaults(ptx_emulator_bench)
+target_link_libraries(ptx_emulator_bench PRIVATE warpfit_backends warpfit_ptx benchmark::benchmark_main)
