@@ -18,7 +18,7 @@ bool holds(Mode mode, T a, T b) {
 
 Handler comparison_handler(Mode mode) {
   if (!mode.type.is_float())
-    return lanewise([](Mode m, Bits a, Bits b) { return holds(m, m.type.order(a), m.type.order(b)); });
+    return lanewise<true>([](Mode m, Bits a, Bits b) { return holds(m, m.type.order(a), m.type.order(b)); });
   if (mode.type == f32 && !mode.flush)
     return lanewise([](Mode m, Bits a, Bits b) { return holds(m, as_f32(a), as_f32(b)); });
   if (mode.type == f64) return lanewise([](Mode m, Bits a, Bits b) { return holds(m, as_f64(a), as_f64(b)); });

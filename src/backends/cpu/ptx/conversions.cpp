@@ -58,7 +58,7 @@ Bits float_to_float(Mode m, Bits a) {
 Handler conversion_handler(Mode mode) {
   if (!mode.from.is_float() && !mode.type.is_float()) {
     return mode.saturate ? lanewise([](Mode m, Bits a) { return saturate_integer(m, a); })
-                         : lanewise([](Mode m, Bits a) { return m.type.extend(m.from.extend(a)); });
+                         : lanewise<true>([](Mode m, Bits a) { return m.type.extend(m.from.extend(a)); });
   }
   if (!mode.type.is_float()) return lanewise([](Mode m, Bits a) { return float_to_integer(m, a); });
   if (!mode.from.is_float()) return lanewise([](Mode m, Bits a) { return integer_to_float(m, a); });

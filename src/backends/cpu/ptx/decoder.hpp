@@ -139,16 +139,17 @@ class Decoder {
   Register next_temporary_ = first_temporary;
 };
 
-// The families of instructions. Each returns false if the statement is not one of its own.
-bool decode_control(Decoder& decoder);
-bool decode_memory(Decoder& decoder);
-bool decode_asynchronous(Decoder& decoder);
-bool decode_comparison(Decoder& decoder);
-bool decode_conversion(Decoder& decoder);
-bool decode_float(Decoder& decoder);
-bool decode_integer(Decoder& decoder);
-bool decode_exchange(Decoder& decoder);
-bool decode_matrix(Decoder& decoder);
+// The families of instructions. Each returns false if the statement is not one of its own. They run once for
+// each statement, so they are marked cold, which makes them quicker to build.
+[[gnu::cold]] bool decode_control(Decoder& decoder);
+[[gnu::cold]] bool decode_memory(Decoder& decoder);
+[[gnu::cold]] bool decode_asynchronous(Decoder& decoder);
+[[gnu::cold]] bool decode_comparison(Decoder& decoder);
+[[gnu::cold]] bool decode_conversion(Decoder& decoder);
+[[gnu::cold]] bool decode_float(Decoder& decoder);
+[[gnu::cold]] bool decode_integer(Decoder& decoder);
+[[gnu::cold]] bool decode_exchange(Decoder& decoder);
+[[gnu::cold]] bool decode_matrix(Decoder& decoder);
 
 // Null for a name that is not a special register, or not a function of CUDA's device library.
 Special special_register(std::string_view name);

@@ -27,10 +27,10 @@ FloatOperation rare(std::size_t sources, Operation /*operation*/) {
 template <class Operation>
 FloatOperation frequent(std::size_t sources, Operation operation) {
   FloatOperation made = rare(sources, operation);
-  made.plain_f32 =
-      lanewise([](Mode, Bits a, Bits b, Bits c) { return bits_of(Operation{}(as_f32(a), as_f32(b), as_f32(c))); });
-  made.plain_f64 =
-      lanewise([](Mode, Bits a, Bits b, Bits c) { return bits_of(Operation{}(as_f64(a), as_f64(b), as_f64(c))); });
+  made.plain_f32 = lanewise<true>(
+      [](Mode, Bits a, Bits b, Bits c) { return bits_of(Operation{}(as_f32(a), as_f32(b), as_f32(c))); });
+  made.plain_f64 = lanewise<true>(
+      [](Mode, Bits a, Bits b, Bits c) { return bits_of(Operation{}(as_f64(a), as_f64(b), as_f64(c))); });
   return made;
 }
 

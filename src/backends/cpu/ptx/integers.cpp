@@ -153,7 +153,7 @@ void decode_sum(Decoder& d, Mode mode) {
                          }),
                          2, mode);
   }
-  d.emit_simple(subtracts ? lanewise([](Mode, Bits a, Bits b) { return a - b; }) : add_handler(), 2, mode);
+  d.emit_simple(subtracts ? lanewise<true>([](Mode, Bits a, Bits b) { return a - b; }) : add_handler(), 2, mode);
 }
 
 // A product with no addend has the row of zeros in its place.
@@ -161,9 +161,9 @@ void decode_product(Decoder& d, Mode mode) {
   const int part = d.take_one({"lo", "hi", "wide"});
   d.require(part >= 0);
   Handler run = std::array{
-      lanewise([](Mode, Bits a, Bits b, Bits c) { return a * b + c; }),
+      lanewise<true>([](Mode, Bits a, Bits b, Bits c) { return a * b + c; }),
       lanewise([](Mode m, Bits a, Bits b, Bits c) { return high_product(m.type, a, b) + c; }),
-      lanewise([](Mode m, Bits a, Bits b, Bits c) {
+      lanewise<true>([](Mode m, Bits a, Bits b, Bits c) {
         return m.type.extend(a) * m.type.extend(b) + c;
       })}.at(part);
   if (d.opcode().ends_with("24")) {
@@ -213,8 +213,8 @@ const std::map<std::string_view, IntegerOperation>& integer_operations() {
       {"sad", {3, lanewise([](Mode m, Bits a, Bits b, Bits c) { return distance(m, a, b) + c; })}},
       {"div", {2, lanewise([](Mode m, Bits a, Bits b) { return divide(m.type, a, b, false); })}},
       {"rem", {2, lanewise([](Mode m, Bits a, Bits b) { return divide(m.type, a, b, true); })}},
-      {"shl", {2, lanewise([](Mode, Bits a, Bits b) { return u32.extend(b) < 64 ? a << u32.extend(b) : 0; })}},
-      {"shr", {2, lanewise([](Mode m, Bits a, Bits b) { return shift_right(m, a, b); })}},
+      {"shl", {2, lanewise<true>([](Mode, Bits a, Bits b) { return u32.extend(b) < 64 ? a << u32.extend(b) : 0; })}},
+      {"shr", {2, lanewise<true>([](Mode m, Bits a, Bits b) { return shift_right(m, a, b); })}},
       {"popc", {1, lanewise([](Mode m, Bits a) { return std::popcount(m.type.extend(a)); })}},
       {"clz", {1, lanewise([](Mode m, Bits a) { return m.type.bits - std::bit_width(m.type.extend(a)); })}},
       {"brev", {1, lanewise([](Mode m, Bits a) { return reverse_bits(m, a); })}},
@@ -237,13 +237,13 @@ const std::map<std::string_view, IntegerOperation>& integer_operations() {
 }  // namespace
 
 Handler add_handler() {
-  return lanewise([](Mode, Bits a, Bits b) { return a + b; });
+  return lanewise<true>([](Mode, Bits a, Bits b) { return a + b; });
 }
 
 Handler logic_handler(std::string_view name) {
-  if (name == "and") return lanewise([](Mode, Bits a, Bits b) { return a & b; });
-  if (name == "or") return lanewise([](Mode, Bits a, Bits b) { return a | b; });
-  return lanewise([](Mode, Bits a, Bits b) { return a ^ b; });
+  if (name == "and") return lanewise<true>([](Mode, Bits a, Bits b) { return a & b; });
+  if (name == "or") return lanewise<true>([](Mode, Bits a, Bits b) { return a | b; });
+  return lanewise<true>([](Mode, Bits a, Bits b) { return a ^ b; });
 }
 
 Scalar combining_operation(std::string_view name, Type type) {

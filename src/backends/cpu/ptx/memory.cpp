@@ -221,11 +221,11 @@ void Locator::check(unsigned lane, Bits address) const {
 }
 
 Handler copy_handler() {
-  return lanewise([](Mode, Bits a) { return a; });
+  return lanewise<true>([](Mode, Bits a) { return a; });
 }
 
 Handler select_handler() {
-  return lanewise([](Mode, Bits a, Bits b, Bits c) { return b ^ ((a ^ b) & -(c & 1)); });
+  return lanewise<true>([](Mode, Bits a, Bits b, Bits c) { return b ^ ((a ^ b) & -(c & 1)); });
 }
 
 bool take_cache_hints(Decoder& d) {

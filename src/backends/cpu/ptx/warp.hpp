@@ -119,16 +119,16 @@ template <class Visit>
   for (; lanes != 0; lanes &= lanes - 1) visit(first_lane(lanes));
 }
 
-// The handler that gives each lane `operation(mode, sources...)`, for a lambda with one to four sources.
-template <class Operation>
+// The handler that gives each lane `operation(mode, sources...)`, for a lambda with one to four sources. A whole
+// warp gets a loop of its own if the operation is `frequent`, which is faster but takes longer to build.
+template <bool frequent = false, class Operation>
 Handler lanewise(Operation /*operation*/) {
   return [](Warp& warp, const Instruction& instruction, Lanes lanes) {
     const Mode mode = instruction.mode;
     Bits* result = warp.row(instruction.operands[0]);
-    [[maybe_unused]] const Bits *a = warp.row(instruction.operands[1]), *b = warp.row(instruction.operands[2]),
-                                *c = warp.row(instruction.operands[3]), *d = warp.row(instruction.operands[4]);
-    for (; lanes != 0; lanes &= lanes - 1) {
-      const unsigned i = first_lane(lanes);
+    const Bits *a = warp.row(instruction.operands[1]), *b = warp.row(instruction.operands[2]),
+               *c = warp.row(instruction.operands[3]), *d = warp.row(instruction.operands[4]);
+    const auto compute = [&](unsigned i) {
       if constexpr (std::is_invocable_v<Operation, Mode, Bits>) {
         result[i] = static_cast<Bits>(Operation{}(mode, a[i]));
       } else if constexpr (std::is_invocable_v<Operation, Mode, Bits, Bits>) {
@@ -138,7 +138,10 @@ Handler lanewise(Operation /*operation*/) {
       } else {
         result[i] = static_cast<Bits>(Operation{}(mode, a[i], b[i], c[i], d[i]));
       }
-    }
+    };
+    if (!frequent || lanes != all_lanes) return for_lanes(lanes, compute);
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < warp_size; ++i) compute(i);
   };
 }
 
