@@ -140,8 +140,9 @@ class RunCommand : public Command {
                      outcome.ok() ? Value(outcome.time_ms).text() : ""}}},
                   format_);
     } else {
-      print_text(fmt::format("{} on {} with {}: {}{}", context.problem, context.device.name, trial.config.text(" "),
-                             status, outcome.ok() ? ", " + measurement_text(outcome) : ""));
+      print_text(fmt::format("{} on {} with {}: {}{}{}", context.problem, context.device.name, trial.config.text(" "),
+                             status, outcome.ok() ? ", " + measurement_text(outcome) : "",
+                             outcome.ok() && mentions(context.compiler, "emulator") ? " (an emulator's time)" : ""));
     }
   }
 

@@ -71,6 +71,7 @@ TEST_F(PtxRoute, LetsTheStandInDriverRunWhatNvccBuilt) {
     __global__ void plain(int* y) { y[threadIdx.x] = threadIdx.x % 32; }
     __global__ void with_ptx(int* y) { asm("mov.u32 %0, %%laneid;" : "=r"(y[threadIdx.x])); })");
   box_.write("k.toml", R"(source = "k.cu"
+    parameters.UNUSED = [1]
     buffers.y = { type = "i32", count = 64, role = "output" }
     launch = [{ kernel = "with_ptx", grid = [1], block = [64], args = ["y"] }]
     reference = [{ kernel = "plain", grid = [1], block = [64], args = ["y"] }])");

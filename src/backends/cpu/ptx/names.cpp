@@ -45,7 +45,9 @@ Slot Decoder::declare(const Declaration& declared, Space space, std::size_t& end
 }
 
 Decoder::Symbol Decoder::place_shared(const Declaration& declared) {
-  const Slot slot = {align_up(shared_end_ + shared_gap_, declared.alignment), declared.bytes};
+  // Much real code reads a shared array as float4 without asking for that alignment, and gets it from the assembler.
+  constexpr std::size_t vector_bytes = 16;
+  const Slot slot = {align_up(shared_end_ + shared_gap_, std::max(declared.alignment, vector_bytes)), declared.bytes};
   shared_end_ = slot.offset + slot.bytes;
   kernel_.static_shared_bytes = align_up(kernel_.static_shared_bytes, declared.alignment) + declared.bytes;
   kernel_.shared_variables.emplace_back(declared.name, slot);
