@@ -1,6 +1,8 @@
 // Seeded samples of every space, at awkward sizes, as the PTX that NVRTC makes for a GPU.
 #include <gmock/gmock.h>
 
+#include <array>
+
 #include "tests/variants/harness.hpp"
 
 namespace warpfit::testing {
@@ -66,6 +68,22 @@ TEST(RealPtx, GraphsWithAndWithoutTheGridBarrier) {
   for (const char* problem : {"bfs", "sssp", "cc", "pagerank"}) {
     expect_samples_right_as_ptx(problem, "nodes=77,degree=20", 1, {"loop_on_device=0"});
     expect_samples_right_as_ptx(problem, "nodes=77,degree=20", 1, {"loop_on_device=1", "share_grid=64"});
+  }
+}
+
+TEST(RealPtx, TheDefaultsOfAnH100) {
+  const std::vector<std::array<std::string, 3>> cases = {{"gemm", "precision=f32", "m=261,n=133,k=150,beta=1"},
+                                                         {"gemm", "precision=f64", "m=260,n=134,k=150"},
+                                                         {"trsm", "precision=f64", "m=291,n=35"},
+                                                         {"tridiag", "n=512", "batch=5"}};
+  for (const auto& [problem, kind, small_size] : cases) {
+    const auto gpu = gpu_target("sm_90", problem, kind);
+    if (!gpu) GTEST_SKIP() << "no NVRTC";
+    CpuTarget target(problem, kind + "," + small_size, {.compiler = "nvrtc", .units = 2});
+    Configuration config = gpu->instance().defaults;
+    // Three stages of FP64 tiles are more shared memory than the cpu device has.
+    if (kind == "precision=f64") config.set("STAGES", 2);
+    EXPECT_EQ(target.verify(config), "") << problem << " " << kind;
   }
 }
 

@@ -6,7 +6,10 @@
 #include <cctype>
 #include <cmath>
 #include <initializer_list>
+#include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/text.hpp"
 
@@ -51,19 +54,37 @@ bool counts_rows(LineReader rows) {
   return first == 0 || first == 1;
 }
 
+// Whether the first column rises from each row to the next, as the index of a table that was filtered does.
+bool rises(LineReader rows) {
+  double previous = -1;
+  do {
+    if (!rows.is_number(0) || rows.real(0, "an index") <= previous) return false;
+    previous = rows.real(0, "an index");
+  } while (rows.next("%#"));
+  return true;
+}
+
+// R's write.table names no column of row names, and blanks as separators hide pandas's empty name for its index.
+// Without a sign of either, a column that has no name is the last.
+bool has_unnamed_index(const LineReader& heading, const LineReader& first_row) {
+  const std::string_view names = trim(heading.line());
+  const bool last_is_unnamed = names.ends_with(',') || names.ends_with(';') || heading.line().ends_with('\t');
+  if (first_row.fields().size() != heading.fields().size() + 1 || heading.fields().front().empty() || last_is_unnamed) {
+    return false;
+  }
+  const std::string_view row = trim(first_row.line());
+  if (row.starts_with('"') && std::ranges::count(row, '"') == 2) return true;
+  if (!rises(first_row)) return false;
+  if (heading.line().starts_with(' ') || counts_rows(first_row)) return true;
+  first_row.fail(fmt::format("this row has {} fields, and the heading on line {} names {}: name every column",
+                             first_row.fields().size(), heading.number(), heading.fields().size()));
+}
+
 }  // namespace
 
 EdgeColumns edge_columns(const LineReader& heading, const LineReader& first_row, const Needs& needs) {
   std::vector<std::string> names;
-  // R's write.table names no column of row names, and blanks as separators hide pandas's empty name for its index.
-  const bool starts_unnamed = heading.fields().front().empty();
-  if (first_row.fields().size() == heading.fields().size() + 1 && !starts_unnamed &&
-      (counts_rows(first_row) || trim(first_row.line()).starts_with('"') || heading.line().starts_with(' '))) {
-    names.emplace_back();
-  } else if (first_row.fields().size() > heading.fields().size()) {
-    first_row.fail(fmt::format("this row has {} fields, and the heading on line {} names {}: name every column",
-                               first_row.fields().size(), heading.number(), heading.fields().size()));
-  }
+  if (has_unnamed_index(heading, first_row)) names.emplace_back();
   for (const std::string_view name : heading.fields()) names.push_back(plain_name(name));
 
   const auto find = [&](ColumnWords words) -> std::optional<std::size_t> {
@@ -90,7 +111,8 @@ EdgeColumns edge_columns(const LineReader& heading, const LineReader& first_row,
     to = find({second});
   }
 
-  EdgeColumns columns{.weight = find({"weight", "weights", "cost", "length", "distance"})};
+  std::optional<std::size_t> weight = find({"weight", "weights", "cost", "length", "distance"});
+  EdgeColumns columns;
   if (from && to) {
     columns.from = *from;
     columns.to = *to;
@@ -99,18 +121,22 @@ EdgeColumns edge_columns(const LineReader& heading, const LineReader& first_row,
     std::size_t first = 0;
     while (first + 2 < names.size() && first != from && is_index_name(names[first])) ++first;
     // An unknown name over 0, 1, 2, ... may be an index, or the starts of the edges of a path.
-    const std::size_t unexplained = names.size() - (columns.weight ? 1 : 0);
+    const std::size_t unexplained = names.size() - (weight ? 1 : 0);
     if (first == 0 && from != 0U && unexplained > 2 && counts_rows(first_row)) refuse();
     columns.from = from.value_or(first);
     columns.to = to.value_or(from ? *from + 1 : first + 1);
   }
-  if (columns.from == columns.to || columns.weight == columns.from || columns.weight == columns.to) refuse();
+  if (columns.from == columns.to || weight == columns.from || weight == columns.to) refuse();
 
   // Without a known name, the weight is the first column after the ends that is no index.
-  for (std::size_t i = std::max(columns.from, columns.to) + 1; needs.weights && !columns.weight && i < names.size();
-       ++i) {
-    if (!is_index_name(names[i])) columns.weight = i;
+  for (std::size_t i = std::max(columns.from, columns.to) + 1; needs.weights && !weight && i < names.size(); ++i) {
+    if (!is_index_name(names[i])) weight = i;
   }
+  if (needs.weights && weight && *weight >= first_row.fields().size()) {
+    first_row.fail(
+        fmt::format("the weight is empty, though the heading on line {} has a column for it", heading.number()));
+  }
+  columns.weight = weight.value_or(names.size());
   return columns;
 }
 

@@ -2,9 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "variants/graph/line_reader.hpp"
 
@@ -13,7 +10,7 @@ namespace warpfit::graph {
 struct EdgeColumns {
   std::size_t from = 0;
   std::size_t to = 1;
-  std::optional<std::size_t> weight = 2;  // Rows may end before it.
+  std::size_t weight = 2;  // Rows may end before it.
 };
 
 // `heading` is the reader at the line of names, and `first_row` at the edge below it. Where the names do not say, the

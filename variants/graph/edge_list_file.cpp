@@ -172,8 +172,7 @@ EdgeList read_edge_list(std::string_view text, const std::string& file, const Ne
   const std::size_t count = reader.fields().size();
   if (count <= std::max(columns.from, columns.to)) reader.expect_fields(0, "an edge, as 'FROM TO' or 'FROM TO WEIGHT'");
   const std::string form = fmt::format("{} fields as on line {}", count, reader.number());
-  const std::size_t weight = columns.weight.value_or(count);
-  const bool weighted = needs.weights && weight < count && !kind.unweighted;
+  const bool weighted = needs.weights && columns.weight < count && !kind.unweighted;
   const auto node = [&](std::size_t field) {
     return static_cast<Node>(reader.whole(field, "a node", 0, std::numeric_limits<Node>::max()));
   };
@@ -182,7 +181,8 @@ EdgeList read_edge_list(std::string_view text, const std::string& file, const Ne
   do {
     reader.expect_fields(count, form);
     if (list.edges.size() == max_edges) reader.fail(fmt::format("the graph is over the limit of {} edges", max_edges));
-    list.edges.push_back({node(columns.from), node(columns.to), weighted ? read_weight(reader, weight, needs) : 1});
+    list.edges.push_back(
+        {node(columns.from), node(columns.to), weighted ? read_weight(reader, columns.weight, needs) : 1});
   } while (next_row(reader));
   if (kind.bipartite) separate_sides(list, reader);
   list.undirected = kind.undirected && !lists_both_directions(list.edges);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <tuple>
 #include <vector>
 
@@ -69,14 +70,24 @@ bool has_metis_counts(std::string_view text, const std::string& file) {
   return neighbours == 2 * header.edges && neighbours > 0;
 }
 
-bool has_rows_of_one_length(std::string_view text, const std::string& file) {
+// The number of rows after the first, if all are of one length as in an edge list.
+std::optional<double> later_rows_of_one_length(std::string_view text, const std::string& file) {
   LineReader reader(text, file, max_metis_line_bytes);
-  if (!reader.next("%#") || !reader.is_number(0)) return true;
-  const std::size_t first = reader.fields().size();
-  while (reader.next("%#")) {
-    if (reader.fields().size() != first) return false;
+  reader.next("%#");
+  const std::size_t length = reader.fields().size();
+  double rows = 0;
+  for (; reader.next("%#"); ++rows) {
+    if (reader.fields().size() != length) return std::nullopt;
   }
-  return true;
+  return rows;
+}
+
+// Whether the file starts with a number, and has rows of unlike lengths or just that many rows more.
+bool has_metis_shape(std::string_view text, const std::string& file) {
+  LineReader reader(text, file, max_metis_line_bytes);
+  if (!reader.next("%#") || !reader.is_number(0)) return false;
+  const std::optional<double> rows = later_rows_of_one_length(text, file);
+  return !rows || (*rows > 0 && *rows == reader.real(0, "a node"));
 }
 
 // `upward` has each edge as its lower node lists it, and `downward` as its higher node does.
@@ -97,15 +108,14 @@ bool is_metis(std::string_view text, const std::string& file) {
   const std::string name = lower_case(file);
   if (name.ends_with(".metis")) return true;
   const bool named = name.ends_with(".graph") || name.ends_with(".mgraph");
-  const auto is_ragged = [&] { return !has_rows_of_one_length(text, file); };
+  if (named && has_metis_shape(text, file)) return true;
   try {
-    if (!has_metis_counts(text, file)) return named && is_ragged();
-    if (named || is_ragged()) return true;
+    if (!has_metis_counts(text, file)) return false;
     // An edge list could add up by chance, but would hardly list every edge at both ends as well.
-    read_metis(text, file, {});
+    if (later_rows_of_one_length(text, file)) read_metis(text, file, {});
     return true;
   } catch (const InputError&) {
-    return named && is_ragged();
+    return false;
   }
 }
 

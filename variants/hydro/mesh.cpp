@@ -3,6 +3,14 @@
 #include <algorithm>
 
 namespace warpfit::hydro {
+namespace {
+
+// Copying two runs takes about as long as a load from memory, and after a kilobyte the processor prefetches by itself.
+constexpr std::size_t prefetch_runs_ahead = 2;
+constexpr std::size_t prefetched_values = 128;
+constexpr std::size_t values_per_cache_line = 8;
+
+}  // namespace
 
 Mesh::Mesh(const Index3& cells, std::size_t side)
     : cells_(cells),
@@ -72,8 +80,14 @@ Gas Mesh::join(std::span<const double> state) const {
 void Mesh::copy_with_ghosts(std::span<const double> state, std::size_t subgrid, double* to) const {
   const std::size_t size = values(side_);
   to = std::copy_n(&state[subgrid * size], size, to);
-  for (const auto& [face, first, count] : ghost_runs_) {
-    to = std::copy_n(&state[neighbours_[subgrid][face] * size + first], count, to);
+  const auto source = [&](const GhostRun& run) { return &state[neighbours_[subgrid][run.face] * size + run.first]; };
+  for (std::size_t i = 0; i < ghost_runs_.size(); ++i) {
+    // Most runs end before the processor's own prefetching has noticed them.
+    const GhostRun& later = ghost_runs_[std::min(i + prefetch_runs_ahead, ghost_runs_.size() - 1)];
+    for (std::size_t at = 0; at < std::min(later.count, prefetched_values); at += values_per_cache_line) {
+      __builtin_prefetch(source(later) + at);
+    }
+    to = std::copy_n(source(ghost_runs_[i]), ghost_runs_[i].count, to);
   }
 }
 

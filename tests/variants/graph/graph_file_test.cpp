@@ -96,6 +96,7 @@ TEST(GraphFile, ReadsMetisWhateverTheFileIsCalled) {
 }
 
 TEST(GraphFile, EdgeListsAreNotTakenForMetisOrAnIndex) {
+  EXPECT_EQ(read("from,to\n1,0,5\n0,1,6\n").edges, (Edges{{1, 0, 5}, {0, 1, 6}}));
   EXPECT_EQ(read("3 2\n2 3\n3 1\n").edges.size(), 3U);
   EXPECT_EQ(parse_graph("3 9\n2 3\n", "web.graph", {}).edges.size(), 2U);
   EXPECT_EQ(read("0 1 3\n1 2 5\n2 3 1\n3 4 4\n4 5 2\n5 0 2\n").edges.back(), (Edge{5, 0, 2}));
@@ -109,6 +110,7 @@ TEST(GraphFile, MistakesInMetisNameIt) {
       {"2 1\n2\n0\n", "g.graph:3: a METIS node is '0', outside the limits of 1 to 2"},
       {"2 1\n2\n1\n1\n", "g.graph:4: this is one node more than the 2"},
       {"2 1 1\n2\n1 5\n", "g.graph:2: by METIS's format on line 1"},
+      {"3 3\n2 3\n1 3\n1 1\n", "g.graph: METIS lists each edge at both its ends"},
       {"2 1 7\n2\n1\n", "g.graph:1: each digit of METIS's format"},
       {"300000000 1\n2\n1\n", "g.graph:1: METIS's number of nodes is '300000000', outside the limits"},
   };
@@ -144,7 +146,8 @@ TEST(GraphFile, MistakesNameTheirLineAndCause) {
       {"0 1 1e39\n", "g:1: the weight is '1e39'"},
       {"weight,a,b\n1,2,3\n", "g:1: cannot tell which columns"},
       {"X,a,b\n1,5,6\n2,7,8\n", "g:1: cannot tell which columns"},
-      {"a,b\n5,6,7\n3,1,2\n", "g:2: this row has 3 fields, and the heading on line 1 names 2"},
+      {"from,to,weight\n0,1,\n", "g:2: the weight is empty"},
+      {"a,b\n3,6,7\n5,1,2\n", "g:2: this row has 3 fields, and the heading on line 1 names 2"},
       {"0,3,1\n1,0,4\n2,0,2\n3,1,2\n4,1,3\n", "g:1: the first column counts the rows"},
       {"\"1\" 0 1\n\"2\" 1 2\n", "g:1: the first column counts the rows"},
       {"% bip\n4294967295 1\n", "g: the node numbers of this bipartite graph's two sides"},
