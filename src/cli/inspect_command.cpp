@@ -111,7 +111,10 @@ class InspectCommand : public Command {
           sample_configurations(space, count, static_cast<std::uint64_t>(seed_.value_or(0)));
       return sample.empty() ? std::vector{instance.defaults} : sample;
     }
-    std::vector<Configuration> configs = set_configurations(problem.space, instance.defaults, settings_, constants);
+    // --set may have ruled out the default for this size and device, whose other values are still the ones to keep.
+    const Configuration defaults =
+        problem.defaults.empty() ? instance.defaults : make_instance(problem, instance.device, instance.size).defaults;
+    std::vector<Configuration> configs = set_configurations(problem.space, defaults, settings_, constants);
     if (against_.empty()) return configs;
 
     SpaceSpec with_first = problem.space;
