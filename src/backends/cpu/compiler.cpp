@@ -179,10 +179,11 @@ class HostCompiler final : public Compiler {
     object.bind_dynamic_shared();
     if (sanitize_) object.space_out_shared(shared_gap_bytes);
     write_file_atomically(folder / "unit.o", object.bytes());
-    Words link = {"-shared", "-nostdlib", "-Wl,-z,defs,--gc-sections", "unit.o", "-o", "image.so", "-lm",
-                  "-lc",     "-lgcc"};
+    Words link = {"-shared", "-Wl,-z,defs,--gc-sections", "unit.o", "-o", "image.so"};
     if (!sanitize_) link.emplace_back("-s");
-    const ProcessResult linked = run(folder, link);
+    // The C++ library makes linking slower and few kernels need it, so it is the second try.
+    ProcessResult linked = run(folder, joined(link, {"-nostdlib", "-lm", "-lc", "-lgcc"}));
+    if (!linked.ok()) linked = run(folder, link);
     if (!linked.ok()) return {Status::compile_error, linked.err};
     result.binary.image = read_file(folder / "image.so");
     return result;

@@ -201,6 +201,10 @@ TEST_F(CpuDevice, LivesWithTheStandardHeaders) {
   EXPECT_EQ(fault_of(includes + scalar_checks, {}), "");
 }
 
+TEST_F(CpuDevice, LinksASourceThatNeedsTheStandardLibrary) {
+  EXPECT_EQ(fault_of("#include <iostream>\nKERNEL test(int* x, int n) { *x = n; }", {}), "");
+}
+
 TEST_F(CpuDevice, LetsTheHolderOfASpinLockRun) {
   EXPECT_EQ(fault_of(R"(KERNEL test(int* x, int) {
     while (atomicCAS(x, 0, 1) != 0) {}
