@@ -50,10 +50,13 @@ class LineReader {
   void read_token() {
     const std::string_view rest = text_.substr(at_);
     if (rest.starts_with("//")) {
-      while (!at_end_of_line()) ++at_;
+      while (!at_end_of_line()) at_ = std::min(text_.find_first_of("\\\n", at_ + 1), text_.size());
     } else if (rest.starts_with("/*")) {
       skip_past("*/", at_ + 2);
       code_ += ' ';
+    } else if (const std::size_t plain = plain_length(rest); plain > 0) {
+      code_ += rest.substr(0, plain);
+      at_ += plain;
     } else if (is_word_character(rest[0])) {
       read_word();
     } else if (rest[0] == '"' || rest[0] == '\'') {
@@ -64,6 +67,20 @@ class LineReader {
     } else {
       code_ += text_[at_++];
     }
+  }
+
+  // Most of a source is text that can be copied in one go: up to the next character that may start something, less the
+  // word before it, which may be a raw string's prefix or a number with a separator.
+  std::size_t plain_length(std::string_view rest) const {
+    const char* end = rest.data();
+    for (const char* last = end + rest.size(); end != last; ++end) {
+      const char c = *end;
+      if (c == '\n' || c == '/' || (c == '<' && may_name_header_)) break;
+      if (c != '"' && c != '\'' && c != '\\') continue;
+      while (end != rest.data() && is_word_character(end[-1])) --end;
+      break;
+    }
+    return static_cast<std::size_t>(end - rest.data());
   }
 
   void read_word() {

@@ -48,18 +48,18 @@ void move_to_copy(Program& program, const EditedFiles& edited, const std::string
   program.source.name = copy_of(program.source.name);
 }
 
-std::string log_after_editing(Compiler& compiler, Program program, EditedFiles edited) {
+CompileResult compile_edited(Compiler& compiler, Program program, EditedFiles edited) {
   const auto take = [&edited](SourceFile& file) {
     if (auto entry = edited.extract(file.name)) file.text = std::move(entry.mapped());
   };
   take(program.source);
   std::ranges::for_each(program.headers, take);
-  if (edited.empty()) return compiler.compile(program).log;
+  if (edited.empty()) return compiler.compile(program);
   const TemporaryFolder copy;
   move_to_copy(program, edited, copy.path());
-  std::string log = compiler.compile(program).log;
-  replace_everywhere(log, copy.path(), "");
-  return log;
+  CompileResult result = compiler.compile(program);
+  replace_everywhere(result.log, copy.path(), "");
+  return result;
 }
 
 // Follows the conditions round each line, to tell those that the program's own defines rule out.
@@ -89,8 +89,14 @@ class SkippedBranches {
   enum class Branch : std::uint8_t { unknown, taken, skipped, after_taken };
 
   Branch first_branch(const SourceLine& line) const {
-    if (line.directive() == "if" || !defined_.contains(line.macro())) return Branch::unknown;
-    return line.directive() == "ifdef" ? Branch::taken : Branch::skipped;
+    std::string condition(line.operand());
+    std::erase_if(condition, [](char c) { return c == ' ' || c == '\t' || c == '(' || c == ')'; });
+    if (line.directive() != "if") condition.insert(0, line.directive() == "ifdef" ? "defined" : "!defined");
+    for (const auto& [test, branch] :
+         {std::pair{std::string_view("defined"), Branch::taken}, {"!defined", Branch::skipped}}) {
+      if (condition.starts_with(test) && defined_.contains(condition.substr(test.size()))) return branch;
+    }
+    return Branch::unknown;
   }
 
   std::set<std::string, std::less<>> defined_;
@@ -136,7 +142,7 @@ bool compiles_without(Compiler& compiler, const Program& program, const SourceFi
   std::string text = file.text;
   text.insert(start + line.text.size(), after + line_mark(file.name, line.next_number()));
   text.insert(start, before + line_mark(file.name, marked_number));
-  return std::ranges::none_of(places_of_first_error(log_after_editing(compiler, program, {{file.name, text}})),
+  return std::ranges::none_of(places_of_first_error(compile_edited(compiler, program, {{file.name, text}}).log),
                               [](const Place& place) { return place.line >= marked_number; });
 }
 
@@ -217,9 +223,10 @@ void refuse_redefined_parameters(Compiler& compiler, const Program& program) {
 
   // Only the preprocessor is needed, so an error at the end spares the rest of the compile.
   edited.try_emplace(program.source.name, program.source.text).first->second += "\n\n#error the check is done\n";
-  const std::string log = log_after_editing(compiler, program, std::move(edited));
+  const CompileResult result = compile_edited(compiler, program, std::move(edited));
   for (std::size_t i = 0; i < suspects.size(); ++i) {
-    if (!mentions(log, redefinition_mark(i))) continue;
+    // Only a compiler that postpones its work passes that error. It cannot clear a line, so the first one counts.
+    if (result.status != Status::ok && !mentions(result.log, redefinition_mark(i))) continue;
     const auto& [place, line] = suspects[i];
     const char* remedy = line->directive() == "define"
                              ? "put `#ifndef {0}` and `#endif` round it"

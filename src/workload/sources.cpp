@@ -98,7 +98,16 @@ std::string directives_around_computed_includes(const std::string& text) {
 // The files that only a preprocessor or the user can name, in no particular order.
 std::vector<std::string> further_files(const KernelSpec& kernel, const SpaceSpec& space,
                                        const std::vector<ReachableHeader>& headers) {
-  std::vector<std::string> files = kernel.inputs;
+  std::vector<std::string> files;
+  for (const std::string& input : kernel.inputs) {
+    if (!fs::is_directory(input)) {
+      files.push_back(input);
+      continue;
+    }
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(input)) {
+      if (entry.is_regular_file()) files.push_back(entry.path());
+    }
+  }
   std::string deciding = directives_around_computed_includes(kernel.source.text);
   for (const ReachableHeader& header : headers) deciding += directives_around_computed_includes(header.file.text);
   if (deciding.empty()) return files;

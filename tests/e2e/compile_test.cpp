@@ -102,7 +102,7 @@ TEST_F(OwnSource, ARedefinedParameterIsRefusedAtItsLine) {
 }
 
 TEST_F(OwnSource, ADefinitionThatTheCompilerSkipsIsNoRedefinition) {
-  write_kernel("#ifndef V\n#define V 3\n#endif\n#if !defined(V)\n#define V 4\n#endif\nconst int VALUE = V;\n#undef V");
+  write_kernel("#ifndef V\n#define V 3\n#endif\n#if V < 1\n#define V 4\n#endif\nconst int VALUE = V;\n#undef V");
   const ProcessResult result = warpfit("run k.toml --device cpu --samples 1");
   EXPECT_EQ(result.exit_code, 0) << result.err;
 }
