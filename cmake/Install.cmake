@@ -39,6 +39,12 @@ install(RUNTIME_DEPENDENCY_SET libraries
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so"
         LIBRARY DESTINATION "${bundle_folder}" COMPONENT bundled_libraries EXCLUDE_FROM_ALL)
 
+# Its libraries are among the program's, so the tarball carries them too.
+set_target_properties(warpfit_online PROPERTIES INSTALL_RPATH "$ORIGIN/warpfit" INSTALL_RPATH_USE_LINK_PATH ON
+                                                BUILD_WITH_INSTALL_RPATH ON)
+install(TARGETS warpfit_online EXPORT warpfitTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(DIRECTORY src/online/include/ TYPE INCLUDE)
+
 # The program finds these by this path from its own folder.
 get_property(capture_libraries GLOBAL PROPERTY WARPFIT_CAPTURE_LIBRARIES)
 install(TARGETS ${capture_libraries} LIBRARY DESTINATION libexec/warpfit)

@@ -173,7 +173,7 @@ def report_race(race: Race) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kernels", nargs="*", default=["blur", "product"])
+    parser.add_argument("kernels", nargs="*", default=["blur", "product", "nbody"])
     parser.add_argument("--warpfit", type=Path, default=HERE / "../../build/warpfit")
     parser.add_argument("--device", choices=["opencl", "cuda"], default="opencl", help="its first device is used")
     parser.add_argument("--peer-strategies", nargs="+", default=["genetic_algorithm", "dual_annealing"])

@@ -1,8 +1,7 @@
 // Holds variants/vendor/prototypes.hpp to the vendors' own headers.
 #include <gtest/gtest.h>
 
-#include <type_traits>
-
+#include "tests/support/prototypes.hpp"
 #include "variants/vendor/prototypes.hpp"
 
 #if __has_include(<cublas_v2.h>) && __has_include(<cusparse.h>)
@@ -17,29 +16,6 @@
 
 namespace warpfit::vendor {
 namespace {
-
-// A type as a caller without the header must pass it.
-template <class T>
-auto erase() {
-  if constexpr (std::is_enum_v<T> && sizeof(T) == sizeof(int)) {
-    return int{};
-  } else if constexpr (std::is_class_v<std::remove_pointer_t<T>>) {
-    return static_cast<void*>(nullptr);
-  } else if constexpr (std::is_class_v<std::remove_pointer_t<std::remove_pointer_t<T>>>) {
-    return static_cast<void**>(nullptr);
-  } else {
-    return T{};
-  }
-}
-
-template <class Theirs>
-struct Erased;
-template <class Result, class... Arguments>
-struct Erased<Result(Arguments...)> {
-  using Type = std::conditional_t<std::is_enum_v<Result>, int, Result>(decltype(erase<Arguments>())...);
-};
-
-#define EXPECT_DECLARED_AS(function, Ours) EXPECT_TRUE((std::is_same_v<Erased<decltype(function)>::Type, Ours>))
 
 TEST(VendorPrototypes, MatchCublasAndCusparse) {
 #ifdef WARPFIT_HAS_CUDA_LIBRARIES

@@ -6,7 +6,8 @@ module warpfit_runtime
   private
   public :: warpfit_profiles, warpfit_device, warpfit_size, warpfit_tuned, warpfit_current_device, warpfit_opencl_device
   ! For the module warpfit_online, and not for programs.
-  public :: warpfit_c_request, warpfit_request_storage, warpfit_make_request, warpfit_from_c, warpfit_tuned_of
+  public :: warpfit_c_device, warpfit_c_request, warpfit_request_storage, warpfit_make_request
+  public :: warpfit_from_c, warpfit_tuned_of
 
   integer, parameter, public :: warpfit_match_exact = 0, warpfit_match_nearest_size = 1, &
     warpfit_match_same_architecture = 2, warpfit_match_portable = 3, warpfit_match_default = 4
@@ -54,7 +55,7 @@ module warpfit_runtime
     procedure :: error, bytes, find, explain
   end type
 
-  type, bind(c) :: c_device
+  type, bind(c) :: warpfit_c_device
     type(c_ptr) :: name, arch
     integer(c_int) :: units
     type(c_ptr) :: driver
@@ -68,7 +69,7 @@ module warpfit_runtime
 
   type, bind(c) :: warpfit_c_request
     type(c_ptr) :: problem
-    type(c_device) :: device
+    type(warpfit_c_device) :: device
     type(c_ptr) :: sizes
     integer(c_size_t) :: size_count
     type(c_ptr) :: objective, fingerprint
@@ -104,10 +105,10 @@ module warpfit_runtime
       type(c_ptr), value :: profiles
       integer(c_size_t), intent(out) :: size
     end function
-    type(c_device) function c_current_device() bind(c, name='warpfit_current_device')
+    type(warpfit_c_device) function c_current_device() bind(c, name='warpfit_current_device')
       import
     end function
-    type(c_device) function c_opencl_device(id) bind(c, name='warpfit_opencl_device')
+    type(warpfit_c_device) function c_opencl_device(id) bind(c, name='warpfit_opencl_device')
       import
       type(c_ptr), value :: id
     end function
@@ -211,7 +212,7 @@ contains
   end subroutine
 
   type(warpfit_device) function device_from_c(found) result(device)
-    type(c_device), intent(in) :: found
+    type(warpfit_c_device), intent(in) :: found
     device%name = warpfit_from_c(found%name)
     device%arch = warpfit_from_c(found%arch)
     device%units = found%units
