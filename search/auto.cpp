@@ -7,9 +7,13 @@
 namespace warpfit::search {
 namespace {
 
+// A space this small is tried whole, since the stopping rule would save few trials.
 constexpr double small_space = 64;
+// When every configuration will be tried, the model has found the best long before this, and only costs time.
 constexpr std::size_t modelled_trials_of_a_sweep = 500;
+// Histories alone guide this many trials, which is enough for their winners and a look around them.
 constexpr std::size_t trials_on_trust = 10;
+// Confirmation ignores smaller gains.
 constexpr double worthwhile_gain = 0.01;
 
 class Auto final : public Bayes {
@@ -23,14 +27,14 @@ class Auto final : public Bayes {
     const std::vector<std::size_t> best = tried().best(1);
     if (space().valid_count().value_or(failed) <= small_space) return std::nullopt;
     if (best.empty()) {
-      if (costs.size() < 2 * patience()) return std::nullopt;
+      if (costs.size() < 2 * trials_without_gain()) return std::nullopt;
       return "all " + std::to_string(costs.size()) + " trials failed";
     }
     // Counted from the first trial that was nearly as good as the best, so that noise does not pass for progress.
     const double good = costs[best[0]] + worthwhile_gain * std::abs(costs[best[0]]);
     const auto first_good = std::ranges::find_if(costs, [&](double cost) { return cost <= good; });
     const auto since = static_cast<std::size_t>(costs.end() - first_good - 1);
-    if (since < patience()) return std::nullopt;
+    if (since < trials_without_gain()) return std::nullopt;
     return "the last " + std::to_string(since) + " trials gained less than 1%, so more are unlikely to pay";
   }
 
@@ -55,10 +59,13 @@ class Auto final : public Bayes {
     if (unguided_) unguided_->tell(point, cost);
   }
 
-  // Each doubling of the space earns a few more trials.
-  std::size_t patience() const {
+  // How many trials in a row may gain nothing. Each doubling of the space earns a few more.
+  std::size_t trials_without_gain() const {
     const double doublings = std::log2(space().valid_count().value_or(space().total()));
-    return static_cast<std::size_t>(std::clamp(6 * doublings, 40.0, 200.0));
+    constexpr double for_each_doubling = 6;
+    constexpr double fewest = 40;
+    constexpr double most = 200;
+    return static_cast<std::size_t>(std::clamp(for_each_doubling * doublings, fewest, most));
   }
 
   // Histories can be right about most of a space and wrong about its optimum, so a model without them takes turns.

@@ -49,7 +49,7 @@ std::optional<Point> Sequential::random_unseen() {
 std::optional<Point> Sequential::next_unseen() {
   while (!listed_.empty() && tried_.has_seen(listed_.back())) listed_.pop_back();
   if (listed_.empty()) {
-    // Listing starts from the beginning each time, so lists grow with the tried to keep the total linear.
+    // Listing starts from the beginning each time, so lists grow with the history to keep the total linear.
     const std::size_t wanted = 256 + tried_.seen_count() / 4;
     space_.for_each([&](const Point& point) {
       if (!tried_.has_seen(point)) listed_.push_back(point);

@@ -1,4 +1,5 @@
-// The base of every strategy: it keeps the tried, makes batches of single proposals, and never repeats a point.
+// The base of every strategy: it keeps the search history, makes batches of single proposals, and never repeats a
+// point.
 #pragma once
 
 #include <memory>
@@ -19,7 +20,7 @@ class Sequential : public Strategy {
   void tell(const Point& point, Cost cost) final;
 
  protected:
-  // A valid point that the tried has not seen. With nothing, a random one is taken.
+  // A valid point that was never tried or asked. If it gives none, a random one is taken.
   virtual std::optional<Point> propose() = 0;
   // A point was asked for or reserved.
   virtual void on_out(const Point& /*point*/) {}

@@ -1,4 +1,4 @@
-"""Runs warpfit's search and Kernel Tuner's on the same recordings, and prints the tables of docs/search.md.
+"""Runs warpfit's search and Kernel Tuner's on the same recordings, and prints the tables of docs/performance.md.
 
 DATA holds recordings/KERNEL/DEVICE.json.gz, which are whole Kernel Tuner caches, and t1/hub_KERNEL.json.
 """

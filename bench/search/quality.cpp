@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 
 #include "bench/search/measurements.hpp"
 
@@ -13,8 +14,9 @@ struct Conditions {
   std::string strategy = "auto";
   std::size_t trials = 100;
   std::size_t batch = 1;
-  double noise = 0;         // Relative, added to the costs that the strategy is told.
-  bool until_stop = false;  // Go on past `trials` if the strategy has not yet found a reason to stop.
+  std::size_t in_flight = 0;  // As with parallel compiles: each result makes room for one more proposal.
+  double noise = 0;           // Relative, added to the costs that the strategy is told.
+  bool until_stop = false;    // Go on past `trials` if the strategy has not yet found a reason to stop.
   std::vector<History> histories;
 };
 
@@ -26,10 +28,15 @@ History run(const Landscape& landscape, std::uint64_t seed, const Conditions& co
   History history;
   std::vector<double> fractions;
   std::vector<double> seconds;
+  std::deque<Point> out;
   std::size_t stop = 0;
   while (fractions.size() < conditions.trials || (conditions.until_stop && stop == 0)) {
-    const std::vector<Point> points = strategy->ask(conditions.batch);
-    if (points.empty()) break;
+    for (Point& point : strategy->ask(std::max(conditions.batch, conditions.in_flight) - out.size()))
+      out.push_back(std::move(point));
+    if (out.empty()) break;
+    const auto answered = out.begin() + static_cast<std::ptrdiff_t>(std::min(conditions.batch, out.size()));
+    const std::vector<Point> points(out.begin(), answered);
+    out.erase(out.begin(), answered);
     for (const Point& point : points) {
       const auto& [cost, effort_ms] = landscape.entries.at(point);
       const double error = std::exp(conditions.noise * std::normal_distribution()(random));
@@ -58,6 +65,14 @@ std::vector<History> shuffled(std::vector<History> histories, Random random) {
 
 }  // namespace
 
+void measure_parallel_quality(const std::vector<Landscape>& landscapes, int seeds) {
+  for (std::uint64_t seed = 0; seed < seeds * landscapes.size(); ++seed) {
+    const Landscape& landscape = landscapes[seed % landscapes.size()];
+    run(landscape, seed, {.label = "auto, 16 in flight", .in_flight = 16});
+    run(landscape, seed, {.label = "auto, batches of 16", .batch = 16});
+  }
+}
+
 void measure_quality(const std::vector<Landscape>& landscapes, int seeds) {
   for (std::size_t first_seed = 0; first_seed < seeds * landscapes.size(); first_seed += landscapes.size()) {
     // Each device's cold run is the history of the others. No two devices share a seed, and so their first trials.
@@ -74,6 +89,7 @@ void measure_quality(const std::vector<Landscape>& landscapes, int seeds) {
       run(landscapes[i], seed, {.label = "auto, with history", .trials = 50, .histories = others});
       run(landscapes[i], seed, {.label = "auto, shuffled history", .histories = shuffled(others, Random(seed))});
       run(landscapes[i], seed, {.label = "auto, batches of 8", .batch = 8});
+      run(landscapes[i], seed, {.label = "auto, 16 in flight", .in_flight = 16});
       run(landscapes[i], seed, {.label = "auto, 5% noise", .noise = 0.05});
       for (const char* name : {"genetic", "annealing", "pso", "local", "random"}) {
         run(landscapes[i], seed, {.label = name, .strategy = name, .trials = 200});

@@ -96,8 +96,8 @@ class TuneCommand : public Command {
     bool all_done = true;
     try {
       if (replay_.path.empty()) {
-        Session session(with_tasks(), printer, worker);
-        all_done = link ? session.tune_on_cluster(*link) : session.tune_on_devices();
+        Session session(request_, printer, worker);
+        all_done = link ? session.tune_on_cluster(*link, [this] { return tasks(); }) : session.tune_on_devices(tasks());
       } else {
         tune_on_recording(replay_request(), request_.search, request_.db, printer, worker.stop);
       }
@@ -142,13 +142,11 @@ class TuneCommand : public Command {
     return ratio.as_double();
   }
 
-  TuneRequest with_tasks() const {
+  std::vector<Task> tasks() const {
     std::vector<Task> problems;
     for (const std::string& word : request_.is_suite ? builtin_names() : words_)
       problems.push_back({.word = word, .problem = load_runnable_problem(word)});
-    TuneRequest request = request_;
-    request.tasks = plan_tasks(problems, parse_sizes(sizes_), settings_, request.search.objective);
-    return request;
+    return plan_tasks(problems, parse_sizes(sizes_), settings_, request_.search.objective);
   }
 
   ReplayRequest replay_request() const {
@@ -165,18 +163,17 @@ class TuneCommand : public Command {
   }
 
   int compile_only() const {
-    const TuneRequest request = with_tasks();
     const Environment environment{.notice = notice};
     std::vector<CompileReport> reports;
-    for (const Task& task : request.tasks) {
-      const DeviceInfo target = arch_.empty() ? choose_device(request.measure.device, task.problem, environment)
+    for (const Task& task : tasks()) {
+      const DeviceInfo target = arch_.empty() ? choose_device(request_.measure.device, task.problem, environment)
                                               : architecture_named(make_backends(), arch_);
       const Instance instance = make_instance(task.problem, target, task.overrides);
       notice(fmt::format("compiling {} for {}", task.problem.name, target.identity.arch));
       reports.push_back({.problem = task.problem.name,
                          .arch = target.identity.arch,
                          .size = instance.size,
-                         .count = fill_compile_cache(request, task, instance, environment)});
+                         .count = fill_compile_cache(request_, task, instance, environment)});
     }
     print_compile_reports(reports, format_);
     return std::ranges::all_of(reports, [](const CompileReport& report) { return report.count.built > 0; }) ? 0 : 1;

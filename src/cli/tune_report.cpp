@@ -34,6 +34,13 @@ std::string median_interval_text(const std::vector<double>& samples, double valu
   return fmt::format(" (95% interval {} to {})", short_number(interval.low), short_number(interval.high));
 }
 
+// A count that never varies needs no interval.
+std::string metric_interval_text(const Outcome& outcome, const std::string& metric, double value) {
+  const std::vector<double>& samples = outcome.samples_of(metric);
+  const bool varies = std::ranges::adjacent_find(samples, std::not_equal_to()) != samples.end();
+  return varies ? median_interval_text(samples, value) : "";
+}
+
 std::vector<std::string> shares_of_limits(const TuneReport& report, const Decision& decision) {
   std::vector<std::string> shares;
   if (!report.device) return shares;
@@ -73,7 +80,7 @@ std::string objective_text(const Profile& profile) {
   const auto value_in = [&metric](const Outcome& outcome) {
     const Value* value = outcome.metrics.find(metric);
     const double number = value != nullptr ? value->as_double() : outcome.time_ms;
-    return short_number(number) + median_interval_text(outcome.samples_of(metric), number);
+    return short_number(number) + metric_interval_text(outcome, metric, number);
   };
   const std::string text = fmt::format("{} is {}", profile.objective, value_in(profile.best.outcome));
   return profile.baseline ? text + ", and the default's is " + value_in(profile.baseline->outcome) : text;
@@ -182,9 +189,7 @@ std::string measurement_text(const Outcome& outcome) {
   std::string text = short_number(outcome.time_ms) + " ms" + median_interval_text(outcome.samples_ms, outcome.time_ms);
   for (const auto& [name, value] : outcome.metrics) {
     text += fmt::format(", {} {}", value.is_float() ? short_number(value.as_double()) : value.text(), name);
-    const std::vector<double>& samples = outcome.samples_of(name);
-    const bool varies = std::ranges::adjacent_find(samples, std::not_equal_to()) != samples.end();
-    if (varies && value.is_number()) text += median_interval_text(samples, value.as_double());
+    if (value.is_number()) text += metric_interval_text(outcome, name, value.as_double());
   }
   return outcome.throttled ? text + "; the device was throttled" : text;
 }

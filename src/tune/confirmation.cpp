@@ -58,7 +58,9 @@ class Confirmation {
  private:
   // A round that would outlast the time limit is skipped, unless it takes under a second.
   bool can_afford_shortlist_round(const std::vector<Configuration>& configs) {
-    const double run_s = log_.stored(configs.front()).value_or(Trial()).outcome.time_ms / 1000;
+    constexpr double slow_sample_s = 0.3;
+    const double run_s = log_.stored(configs.front()).value_or(Trial()).outcome.time_ms / 1000 +
+                         (hints_.goal.slow_meter ? slow_sample_s : 0);
     const double round_s = least_shortlist_rounds * static_cast<double>(configs.size()) * run_s;
     const double spare_s = stop_.asked_to_finish() ? 0 : job_.settings.seconds.value_or(round_s);
     return round_s <= std::max(1.0, spare_s);

@@ -42,20 +42,19 @@ Session::Session(TuneRequest request, SessionObserver& observer, WorkerSettings 
 }
 
 bool Session::for_each_task(const std::function<void(const Task&)>& tune_task) {
-  const std::vector<Task>& tasks = request_.tasks;
   bool all_done = true;
-  for (; next_task_ < tasks.size() && !environment_.stop().asked_to_finish(); ++next_task_) {
+  for (; next_task_ < tasks_.size() && !environment_.stop().asked_to_finish(); ++next_task_) {
     try {
-      tune_task(tasks[next_task_]);
+      tune_task(tasks_[next_task_]);
     } catch (const JobError& error) {
-      if (tasks.size() == 1) throw;
-      observer_.on_notice(fmt::format("error: {}: {}", tasks[next_task_].problem.name, error.what()));
+      if (tasks_.size() == 1) throw;
+      observer_.on_notice(fmt::format("error: {}: {}", tasks_[next_task_].problem.name, error.what()));
       all_done = false;
     }
   }
-  if (next_task_ == tasks.size()) return all_done;
+  if (next_task_ == tasks_.size()) return all_done;
   observer_.on_notice(fmt::format("told to finish, so {} of {} runs were not begun; the same command resumes",
-                                  tasks.size() - next_task_, tasks.size()));
+                                  tasks_.size() - next_task_, tasks_.size()));
   return false;
 }
 
@@ -71,7 +70,7 @@ SearchSettings Session::settings_for(const Task& task, const Context& context, s
   }
   if (request_.is_suite && context.device.is_cpu && !settings.seconds) settings.seconds = cpu_suite_s;
   if (settings.seconds) {
-    const auto shares = static_cast<double>((request_.tasks.size() - next_task_) * runs_left);
+    const auto shares = static_cast<double>((tasks_.size() - next_task_) * runs_left);
     settings.seconds = std::max(0.0, *settings.seconds - clock_.seconds()) / shares;
   }
   return settings;
@@ -122,7 +121,8 @@ void Session::tune_on_groups(const Task& task, const std::vector<std::vector<Dev
   if (failure) std::rethrow_exception(failure);
 }
 
-bool Session::tune_on_devices() {
+bool Session::tune_on_devices(std::vector<Task> tasks) {
+  tasks_ = std::move(tasks);
   std::map<std::string, std::vector<DeviceInfo>> devices;
   return for_each_task([&](const Task& task) {
     // The built-ins all run on the same devices, which need be found only once.
@@ -132,13 +132,13 @@ bool Session::tune_on_devices() {
   });
 }
 
-void Session::measure_as_rank(ClusterLink& link) const {
+void Session::measure_as_rank(ClusterLink& link, const TaskPlanner& plan) const {
   // Each proposal that waits at a rank knows less, and eight compiles at once keep any device busy.
   constexpr int most_compiles_ahead = 8;
   std::optional<MeasurementSetup> setup;
   const auto open = [&](std::size_t index) {
     setup.reset();
-    const Task& task = request_.tasks.at(index);
+    const Task task = plan().at(index);
     const DeviceInfo device = device_of_rank(link.place_on_node(), request_.measure.device, task.problem, environment_);
     MeasureOptions options = request_.measure;
     options.device = device.label();
@@ -176,13 +176,14 @@ void Session::lead_ranks(const Task& task, ClusterLink& link) {
   }
 }
 
-bool Session::tune_on_cluster(ClusterLink& link) {
+bool Session::tune_on_cluster(ClusterLink& link, const TaskPlanner& plan) {
   if (link.rank() != 0) {
-    measure_as_rank(link);
+    measure_as_rank(link, plan);
     return true;
   }
   const std::unique_ptr<ClusterLink, void (*)(ClusterLink*)> dismissal(
       &link, [](ClusterLink* ranks) { dismiss_ranks(*ranks); });
+  tasks_ = plan();
   return for_each_task([&](const Task& task) { lead_ranks(task, link); });
 }
 

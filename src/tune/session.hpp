@@ -31,15 +31,18 @@ class SessionObserver {
   virtual void on_result(const TuningRun& run, TuningResult result) = 0;
 };
 
+using TaskPlanner = std::function<std::vector<Task>()>;
+
 class Session {
  public:
   // `observer` outlives it. `worker` holds the worker's path and the stop token.
   Session(TuneRequest request, SessionObserver& observer, WorkerSettings worker);
 
   // Both return false if a task failed and the others went on, or if some were not begun. They throw Interrupted.
-  bool tune_on_devices();
-  // Every rank calls this. Rank 0 searches and stores, and the others measure until it is done.
-  bool tune_on_cluster(ClusterLink& link);
+  bool tune_on_devices(std::vector<Task> tasks);
+  // Every rank calls this. Rank 0 searches and stores, and the others measure until it is done. The others call `plan`
+  // only when they are given work, so that a mistake in a problem is reported once.
+  bool tune_on_cluster(ClusterLink& link, const TaskPlanner& plan);
 
  private:
   struct Finished {
@@ -52,11 +55,12 @@ class Session {
   Finished tune_once(const TuningRun& run, const Instance& instance, Evaluator& evaluator, std::size_t runs_left) const;
   void tune_on_groups(const Task& task, const std::vector<std::vector<DeviceInfo>>& groups);
   void lead_ranks(const Task& task, ClusterLink& link);
-  void measure_as_rank(ClusterLink& link) const;
+  void measure_as_rank(ClusterLink& link, const TaskPlanner& plan) const;
 
   TuneRequest request_;
   SessionObserver& observer_;
   Environment environment_;
+  std::vector<Task> tasks_;
   std::size_t next_task_ = 0;
   Stopwatch clock_;
 };

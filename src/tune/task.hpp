@@ -18,7 +18,6 @@ struct Task {
 };
 
 struct TuneRequest {
-  std::vector<Task> tasks;
   bool is_suite = false;  // The tasks are every built-in, since none was named.
   std::string db;
   SearchSettings search;

@@ -99,7 +99,7 @@ TEST_F(HardConditions, VariantsThatAllDisagreeCastNone) {
 class Tradeoff : public HardConditions {};
 
 TEST_F(Tradeoff, TheWinnerIsTheBestByTheObjectiveAmongThoseNearTheFastest) {
-  write_program("[150, 100, 104, 106]", "echo t={A} m=$((1000 - {A}))");
+  write_program("[150, 100, 104, 106]", "echo t={A} m=$((200 - {A}))");
   const std::string line = "p.toml --samples 1 --objective min:memory --max-slowdown ";
   EXPECT_EQ(tune(line + "1.05").best, "A=104");
   EXPECT_EQ(tune(line + "1").best, "A=100");
