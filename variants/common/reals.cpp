@@ -1,29 +1,20 @@
 #include "variants/common/reals.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <new>
 
+#include "variants/common/huge_pages.hpp"
 #include "workload/parallel.hpp"
 
 namespace warpfit {
-namespace {
 
-constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
-
-}  // namespace
-
-// Touching fresh memory in small pages takes longer than filling it with random numbers.
 Reals::Reals(ElementType type, std::int64_t count, Unset /*tag*/)
     : type_(type), count_(static_cast<std::size_t>(count)) {
   const std::size_t bytes = std::max<std::size_t>(1, count_ * size_of(type));
-  const std::size_t alignment = bytes >= huge_page_bytes ? huge_page_bytes : sizeof(double);
-  const std::size_t whole = (bytes + alignment - 1) / alignment * alignment;
-  data_.reset(static_cast<std::byte*>(std::aligned_alloc(alignment, whole)));
+  data_.reset(static_cast<std::byte*>(std::malloc(bytes)));
   if (!data_) throw std::bad_alloc();
-  if (alignment == huge_page_bytes) madvise(data_.get(), whole, MADV_HUGEPAGE);
+  ask_for_huge_pages(data_.get(), bytes);
 }
 
 Reals::Reals(ElementType type, std::int64_t count) : Reals(type, count, Unset{}) {

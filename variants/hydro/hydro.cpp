@@ -52,7 +52,7 @@ class StepRunner : public Runner {
       : step_(step), solver_(device, module, step.before.cells, settings) {}
 
   void reset(Stream& /*stream*/) override { solver_.set_gas(step_.before); }
-  void rewind(Stream& stream) override { reset(stream); }
+  void rewind(Stream& /*stream*/) override { solver_.restart(); }
   void run(Stream& /*stream*/) override { solver_.step(); }
 
   // The reference comes from the same kernels, so conservation is checked too: it holds them to the physics.
@@ -103,7 +103,7 @@ class Hydro : public Workload {
  public:
   explicit Hydro(const Instance& instance)
       : n_(static_cast<std::size_t>(extent_size(instance.size, "n", ghost_layers))), defaults_(instance.defaults) {
-    constexpr std::size_t most = 512;  // Its states then take 32 GiB of the host's memory.
+    constexpr std::size_t most = 512;  // Its states then take about 40 GiB of the host's memory.
     if (n_ > most) throw InputError(fmt::format("size n of hydro is {}, over the limit of {}", n_, most));
   }
 

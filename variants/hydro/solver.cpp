@@ -45,6 +45,13 @@ void Solver::set_gas(const Gas& gas) {
   for (auto& state : states_) state.assign(gas.conserved.size(), std::numeric_limits<double>::quiet_NaN());
   mesh_.cut(gas, states_[0]);
   for (std::size_t subgrid = 0; subgrid < mesh_.subgrids(); ++subgrid) note_signal_speed(subgrid);
+  first_state_ = states_[0];
+  first_signal_speeds_ = signal_speeds_;
+}
+
+void Solver::restart() {
+  states_[0] = first_state_;
+  signal_speeds_ = first_signal_speeds_;
 }
 
 double Solver::step(double limit) {

@@ -31,6 +31,8 @@ class Solver : private aggregation::Work {
 
   // Also poisons the states between stages, so that reading one too early shows.
   void set_gas(const Gas& gas);
+  // Returns to the gas that was last set, several times quicker than setting it again.
+  void restart();
   Gas gas() const { return mesh_.join(states_[0]); }
 
   // Advances by the largest stable time step, or by `limit` if that is less. Returns the step.
@@ -53,6 +55,8 @@ class Solver : private aggregation::Work {
   // Stage s reads states_[s] and writes the next, round to the first.
   std::array<std::vector<double>, stages> states_;
   std::vector<double> signal_speeds_;
+  std::vector<double> first_state_;
+  std::vector<double> first_signal_speeds_;
   std::vector<aggregation::Task> first_tasks_;  // Task s * subgrids + g is stage s of sub-grid g.
   std::vector<std::atomic<int>> inputs_done_;   // For each task.
   double dt_ = 0;

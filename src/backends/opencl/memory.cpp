@@ -99,6 +99,14 @@ cl_mem AddressSpace::starting_at(DevicePointer pointer) {
   if (region.origin == 0) return allocation.buffer.get();
   Handle<cl_mem>& tail = allocation.tails[region.origin];
   if (!tail) {
+    const std::size_t alignment =
+        query<cl_uint>(api().GetDeviceInfo, session_.device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8;
+    if (alignment > 0 && region.origin % alignment != 0) {
+      throw DeviceError(DeviceError::Kind::refused,
+                        fmt::format("this OpenCL driver takes a pointer into a buffer only at a multiple of {} bytes; "
+                                    "pass the offset as a number instead",
+                                    alignment));
+    }
     tail = own("clCreateSubBuffer", api().ReleaseMemObject, [&](cl_int* code) {
       return api().CreateSubBuffer(allocation.buffer.get(), CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &region,
                                    code);
