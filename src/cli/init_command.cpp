@@ -1,11 +1,13 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "cli/command.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "scaffold/draft.hpp"
+#include "scaffold/parameter_option.hpp"
 #include "system/files.hpp"
 #include "workload/sources.hpp"
 
@@ -19,27 +21,38 @@ class InitCommand : public Command {
   void declare(Options& options) override {
     options.text("KERNEL_FILE", "FILE", source_, "CUDA, HIP or OpenCL source");
     options.require("KERNEL_FILE");
-    options.text("--kernel", "NAME", kernel_, "Which kernel, where the file has several. Default: the first");
+    options.text("--kernel", "NAME", kernel_,
+                 "Which kernel or template instance, as in 'flux<double>'. Default: the first");
+    options.text("-p", "DIR", build_, "Take include folders, macros and options from DIR/compile_commands.json");
+    options.list("-I", "DIR", include_dirs_, "Also look for headers in this folder. Repeatable");
+    options.list("-D", "NAME=VALUE", macros_, "Define a macro that is not tuned. Repeatable");
+    options.list("--parameter", "P=V,V", parameters_, "Declare a parameter and its values. Repeatable");
     options.text("-o,--output", "FILE", output_, "Default: beside the kernel, as .toml. A dash is standard output");
     options.flag("--force", force_, "Replace a file that is already there");
   }
 
   int run() override {
-    const SourceFile source{fs::absolute(source_), read_text(source_, most_source_bytes)};
+    DraftRequest request{.source = {fs::absolute(source_).lexically_normal(), read_text(source_, most_source_bytes)},
+                         .kernel = kernel_,
+                         .build = build_flags(),
+                         .parameters = parse_parameter_options(parameters_)};
+    if (output_.empty()) output_ = fs::path(source_).replace_extension(".toml");
+    if (output_ != "-" && fs::exists(output_)) {
+      if (fs::equivalent(output_, source_)) throw InputError({output_}, "this is the kernel itself");
+      if (!force_) throw InputError({output_}, "this file exists; --force replaces it");
+    }
+    request.folder = fs::absolute(output_).parent_path();
+    const Draft draft = draft_problem(request);
+    for (const std::string& text : draft.notices) notice(text);
     if (output_ == "-") {
-      fmt::print("{}", draft_problem(source, source_, kernel_).text());
+      fmt::print("{}", draft.text());
       return 0;
     }
-    if (output_.empty()) output_ = fs::path(source_).replace_extension(".toml");
-    if (fs::exists(output_) && fs::equivalent(output_, source_))
-      throw InputError({output_}, "this is the kernel itself");
-    if (fs::exists(output_) && !force_) throw InputError({output_}, "this file exists; --force replaces it");
-
-    const fs::path folder = fs::relative(fs::path(source.name).parent_path(), fs::absolute(output_).parent_path());
-    const Draft draft = draft_problem(source, (folder / fs::path(source_).filename()).lexically_normal(), kernel_);
     write_file_atomically(output_, draft.text());
 
-    fmt::print("Wrote {}. Left to fill in:\n", output_);
+    const bool has_questions =
+        std::ranges::any_of(draft.lines, [](const DraftLine& line) { return !line.question.empty(); });
+    fmt::print("Wrote {}.{}\n", output_, has_questions ? " Left to fill in:" : "");
     for (std::size_t i = 0; i < draft.lines.size(); ++i) {
       const auto& [text, question] = draft.lines[i];
       if (!question.empty())
@@ -50,8 +63,23 @@ class InitCommand : public Command {
   }
 
  private:
+  BuildFlags build_flags() const {
+    BuildFlags flags = build_.empty() ? BuildFlags() : read_build_flags(build_, source_);
+    if (!flags.notice.empty()) notice(flags.notice);
+    for (const std::string& folder : include_dirs_) {
+      if (!fs::is_directory(folder)) throw InputError({folder}, "-I needs a folder, and this is not one");
+      flags.include_dirs.push_back(fs::canonical(folder));
+    }
+    for (const std::string& macro : macros_) flags.options.push_back("-D" + macro);
+    return flags;
+  }
+
   std::string source_;
   std::string kernel_;
+  std::string build_;
+  std::vector<std::string> include_dirs_;
+  std::vector<std::string> macros_;
+  std::vector<std::string> parameters_;
   std::string output_;
   bool force_ = false;
 };

@@ -113,26 +113,6 @@ constexpr auto known_option_table() {
   });
 }
 
-// The words of an options file or of -Xcompiler, with quotes and backslashes as a shell reads them.
-std::vector<std::string> option_words(std::string_view text, std::string_view separators) {
-  std::vector<std::string> words(1);
-  char quote = '\0';
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const char c = text[at];
-    if (c == '\\' && quote != '\'' && at + 1 < text.size()) {
-      if (text[++at] != '\n') words.back() += text[at];
-    } else if (quote != '\0' ? c == quote : c == '"' || c == '\'') {
-      quote = quote != '\0' ? '\0' : c;
-    } else if (quote != '\0' || separators.find(c) == std::string_view::npos) {
-      words.back() += c;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
-  }
-  if (words.back().empty()) words.pop_back();
-  return words;
-}
-
 class OptionParser {
  public:
   explicit OptionParser(std::string folder) : folder_(std::move(folder)) {}
@@ -300,6 +280,25 @@ class OptionParser {
 };
 
 }  // namespace
+
+std::vector<std::string> option_words(std::string_view text, std::string_view separators) {
+  std::vector<std::string> words(1);
+  char quote = '\0';
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '\\' && quote != '\'' && at + 1 < text.size()) {
+      if (text[++at] != '\n') words.back() += text[at];
+    } else if (quote != '\0' ? c == quote : c == '"' || c == '\'') {
+      quote = quote != '\0' ? '\0' : c;
+    } else if (quote != '\0' || separators.find(c) == std::string_view::npos) {
+      words.back() += c;
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  if (words.back().empty()) words.pop_back();
+  return words;
+}
 
 std::string CompilerOptions::Macro::option() const { return value ? "-D" + name + "=" + *value : "-U" + name; }
 

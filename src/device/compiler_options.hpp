@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "device/compiler.hpp"
@@ -43,5 +44,8 @@ struct CompilerOptions {
   static CompilerOptions parse(const std::vector<std::string>& words, const std::string& folder);
   static CompilerOptions of(const Program& program) { return parse(program.options, program.folder); }
 };
+
+// The words of a command, an options file or -Xcompiler, with quotes and backslashes as a shell reads them.
+std::vector<std::string> option_words(std::string_view text, std::string_view separators);
 
 }  // namespace warpfit

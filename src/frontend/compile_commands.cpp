@@ -4,52 +4,22 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/text.hpp"
+#include "device/compiler_options.hpp"
 #include "system/files.hpp"
 
 namespace warpfit {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
 
 // LLVM's own database, among the largest, is 30 MiB.
 constexpr std::size_t most_database_bytes = std::size_t{256} << 20;
-constexpr std::size_t most_response_file_bytes = std::size_t{1} << 20;
-// No compile command comes near this, and it ends response files that name each other.
-constexpr std::size_t most_response_files = 16;
-
-// The format gives a command with a shell's quoting, and nothing in it is expanded.
-Words command_words(std::string_view command) {
-  Words words;
-  bool in_word = false;
-  char quote = 0;
-  for (std::size_t at = 0; at < command.size(); ++at) {
-    const char c = command[at];
-    if (quote == 0 && std::isspace(static_cast<unsigned char>(c)) != 0) {
-      in_word = false;
-      continue;
-    }
-    if (!std::exchange(in_word, true)) words.emplace_back();
-    const bool escapes = c == '\\' && at + 1 < command.size() &&
-                         (quote == 0 || (quote == '"' && std::string_view("\"\\$`").find(command[at + 1]) < 4));
-    if (escapes) {
-      words.back() += command[++at];
-    } else if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
-      quote = quote == 0 ? c : '\0';
-    } else {
-      words.back() += c;
-    }
-  }
-  return words;
-}
 
 fs::path resolved_path(const fs::path& folder, const std::string& path) {
   std::error_code unreadable;
@@ -64,92 +34,37 @@ bool is_toolkit_folder(const fs::path& folder) {
          (folder.filename() == "cccl" && is_toolkit_folder(folder.parent_path()));
 }
 
-class FlagReader {
- public:
-  explicit FlagReader(fs::path folder) : folder_(std::move(folder)) {}
-
-  void read(const Words& words) {
-    for (std::size_t at = 0; at < words.size(); ++at) {
-      std::string value;
-      // A value follows `=`, or is the next word, or (for the short names of C compilers) is joined to the name.
-      const auto takes = [&](std::string_view name, std::string_view long_name, bool joined = false) {
-        const std::string& word = words[at];
-        for (const std::string_view spelling : {name, long_name}) {
-          if (!word.starts_with(spelling)) continue;
-          value = word.substr(spelling.size());
-          if (value.empty() && at + 1 < words.size()) {
-            value = words[++at];
-          } else if (value.starts_with('=')) {
-            value.erase(0, 1);
-          } else if (value.empty() || !joined || spelling != name) {
-            continue;
-          }
-          return true;
-        }
-        return false;
-      };
-      if (words[at].starts_with('@')) {
-        read_response_file(words[at].substr(1));
-      } else if (takes("-optf", "--options-file")) {
-        for (const std::string& file : split(value, ',')) read_response_file(file);
-      } else if (takes("-I", "--include-path", true) || takes("-isystem", "--system-include", true) ||
-                 takes("-iquote", "-idirafter", true)) {
-        for (const std::string& folder : split(value, ',')) add_folder(folder);
-      } else if (takes("-D", "--define-macro", true)) {
-        flags_.options.push_back("-D" + value);
-      } else if (takes("-U", "--undefine-macro", true)) {
-        flags_.options.push_back("-U" + value);
-      } else if (takes("-include", "--pre-include")) {
-        flags_.options.push_back("--pre-include=" + resolved_path(folder_, value).string());
-      } else if (takes("-std", "--std")) {
-        add_standard(value);
-      } else if (!takes("-Xcompiler", "--compiler-options") && !takes("-o", "--output-file")) {
-        for (const std::string_view name : {"-fmad", "-ftz", "-prec-div", "-prec-sqrt", "-maxrregcount"}) {
-          if (takes(name, fmt::format("-{}", name))) flags_.options.push_back(fmt::format("-{}={}", name, value));
-        }
-        add_switch(words[at]);
-      }
+BuildFlags flags_of(const CompilerOptions& options) {
+  BuildFlags flags;
+  std::set<std::string> seen;
+  for (const std::string& name : options.include_dirs) {
+    const fs::path folder = resolved_path("/", name);
+    if (!is_toolkit_folder(folder) && seen.insert(folder).second) flags.include_dirs.push_back(folder);
+  }
+  for (const CompilerOptions::Macro& macro : options.macros) flags.options.push_back(macro.option());
+  for (const std::string& file : options.forced_includes) flags.options.push_back("--pre-include=" + file);
+  // C++17 is the default, and today's toolkit libraries refuse the older standards.
+  if (options.standard.starts_with("c++2")) flags.options.push_back("-std=" + options.standard);
+  if (options.fast_math) flags.options.emplace_back("--use_fast_math");
+  for (const auto& [name, setting] :
+       {std::pair("-fmad", options.fused_multiply_add), std::pair("-ftz", options.flush_to_zero),
+        std::pair("-prec-div", options.precise_division)}) {
+    if (setting) flags.options.push_back(fmt::format("{}={}", name, *setting));
+  }
+  // The rest of NVIDIA's list is whatever was not recognised, such as the compiler's own name.
+  for (const std::string& option : options.nvidia) {
+    const auto is_it = [&](const char* name) { return option.find(name) != std::string::npos; };
+    if (option.starts_with('-') &&
+        std::ranges::any_of(std::array{"-maxrregcount", "-prec-sqrt", "-restrict", "-extra-device-vectorization"},
+                            is_it)) {
+      flags.options.push_back(option);
     }
   }
-
-  BuildFlags flags() const { return flags_; }
-
- private:
-  void read_response_file(const std::string& name) {
-    const fs::path path = resolved_path(folder_, name);
-    if (++response_files_ > most_response_files) {
-      throw InputError({path}, fmt::format("the command reads more than {} response files", most_response_files));
-    }
-    read(command_words(read_text(path, most_response_file_bytes)));
+  for (const std::string& option : options.nvcc) {
+    if (option.ends_with("extended-lambda") || option.ends_with("-fopenmp")) flags.options.push_back(option);
   }
-
-  void add_folder(const std::string& name) {
-    const fs::path folder = resolved_path(folder_, name);
-    if (is_toolkit_folder(folder) || !folders_.insert(folder).second) return;
-    flags_.include_dirs.push_back(folder);
-  }
-
-  // Standards before C++17 are left out, because today's toolkit libraries refuse them.
-  void add_standard(const std::string& standard) {
-    if (standard.ends_with("++17") || standard.ends_with("++20")) {
-      flags_.options.push_back("-std=c" + standard.substr(standard.size() - 4));
-    }
-  }
-
-  void add_switch(const std::string& word) {
-    constexpr auto kept = std::to_array<std::string_view>(
-        {"use_fast_math", "restrict", "expt-relaxed-constexpr", "extended-lambda", "expt-extended-lambda"});
-    const std::string_view name = std::string_view(word).substr(std::min(word.find_first_not_of('-'), word.size()));
-    if (word.starts_with('-') && std::ranges::count(kept, name) > 0)
-      flags_.options.push_back(fmt::format("--{}", name));
-    if (word == "-ffast-math") flags_.options.emplace_back("--use_fast_math");
-  }
-
-  fs::path folder_;
-  BuildFlags flags_;
-  std::set<std::string> folders_;
-  std::size_t response_files_ = 0;
-};
+  return flags;
+}
 
 // A header has no entry, so it takes that of the nearest source: a GPU source first, then by shared folders and stem.
 std::array<std::ptrdiff_t, 4> entry_closeness(const fs::path& entry, const fs::path& source) {
@@ -196,7 +111,7 @@ BuildFlags read_build_flags(const std::string& build, const std::string& source)
   }
   if (best == nullptr) throw InputError({path}, "this compilation database has no entries");
 
-  Words words = command_words(entry_text(*best, "command"));
+  std::vector<std::string> words = option_words(entry_text(*best, "command"), " \t\r\n");
   if (const auto arguments = best->find("arguments"); arguments != best->end() && arguments->is_array()) {
     words.clear();
     for (const nlohmann::json& argument : *arguments) {
@@ -205,9 +120,7 @@ BuildFlags read_build_flags(const std::string& build, const std::string& source)
     }
   }
   if (words.empty()) throw InputError({path}, fmt::format("the entry for {} has no command", best_file.string()));
-  FlagReader reader(best_folder);
-  reader.read(words);
-  BuildFlags flags = reader.flags();
+  BuildFlags flags = flags_of(CompilerOptions::parse(words, best_folder));
   if (best_file != wanted) {
     flags.notice =
         fmt::format("{} has no entry for {}, so the options of {} are used", path.string(), source, best_file.string());

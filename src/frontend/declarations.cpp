@@ -18,7 +18,7 @@ namespace {
 using frontend::CachedDeclarations;
 
 // Raise it when the front end's answers or their encoding change.
-constexpr std::string_view declarations_format = "declarations 1";
+constexpr std::string_view declarations_format = "declarations 2";
 // A file holds one program's answers, of about a kilobyte each. These limits keep the folder to a few megabytes.
 constexpr std::size_t most_answers_in_a_file = 256;
 constexpr std::size_t most_answer_files = 2048;
@@ -27,7 +27,7 @@ constexpr std::size_t most_answer_files = 2048;
 std::string declarations_key(const Program& program, const DeclarationRequest& request) {
   Hasher hasher;
   hasher.add(declarations_format).add(program.source.name).add(program.source.text);
-  hasher.add(program.includes_hash).add(program.preamble);
+  hasher.add(program.includes_hash).add(program.preamble).add(program.folder);
   hasher.add(fmt::format("{} {} {}", static_cast<int>(program.language), static_cast<int>(request.vendor),
                          request.used_variables));
   for (const char* variable : {"WARPFIT_LIBCLANG", "CUDA_HOME", "ROCM_PATH"}) {

@@ -1,10 +1,8 @@
 #include "frontend/parse_job.hpp"
 
-#include <fmt/core.h>
-
 #include <filesystem>
 
-#include "core/text.hpp"
+#include "device/compiler_options.hpp"
 #include "device/prelude.hpp"
 #include "system/process.hpp"
 
@@ -32,39 +30,6 @@ std::string find_toolkit_include(VendorHeaders vendor) {
   return "";
 }
 
-// Macros go into the text, since on the command line -DT=4 would also reach the vendor's headers and break them.
-std::string take_options(const std::vector<std::string>& options, std::vector<std::string>& arguments) {
-  std::string macros;
-  for (std::size_t i = 0; i < options.size(); ++i) {
-    const std::string_view option = trim(options[i]);
-    std::string value;
-    const auto is = [&](std::string_view name, std::string_view long_name) {
-      const std::string_view spelling = option.starts_with(long_name) ? long_name : name;
-      if (!option.starts_with(spelling)) return false;
-      value = trim(option.substr(spelling.size()));
-      if (value.starts_with('=')) value.erase(0, 1);
-      if (value.empty() && i + 1 < options.size()) value = options[++i];
-      return true;
-    };
-    if (is("-D", "--define-macro")) {
-      const std::size_t equals = value.find('=');
-      macros += fmt::format("#define {} {}\n", value.substr(0, equals),
-                            equals == std::string::npos ? "1" : value.substr(equals + 1));
-    } else if (is("-U", "--undefine-macro")) {
-      macros += fmt::format("#undef {}\n", value);
-    } else if (is("-I", "--include-path") || is("-isystem", "--system-include")) {
-      arguments.push_back("-I" + value);
-    } else if (is("-include", "--pre-include")) {
-      macros += fmt::format("#include \"{}\"\n", value);
-    } else if (is("-std", "--std")) {
-      arguments.push_back("-std=" + value);
-    } else if (option.starts_with("-cl-std=")) {
-      arguments.emplace_back(option);
-    }
-  }
-  return macros;
-}
-
 }  // namespace
 
 ParseJob make_parse_job(const Program& program, const DeclarationRequest& request) {
@@ -77,7 +42,15 @@ ParseJob make_parse_job(const Program& program, const DeclarationRequest& reques
                .used_variables = request.used_variables};
   if (program.language == Language::cuda) job.toolkit_include = find_toolkit_include(request.vendor);
   for (const std::string& folder : include_folders(program)) job.arguments.push_back("-I" + folder);
-  job.source = {program.source.name, take_options(program.options, job.arguments) + full_text(program)};
+  const CompilerOptions options = CompilerOptions::of(program);
+  if (program.language == Language::cuda) job.arguments.push_back("-std=" + options.standard);
+  for (const std::string& option : program.language == Language::opencl ? options.opencl : std::vector<std::string>()) {
+    if (option.starts_with("-cl-std=")) job.arguments.push_back(option);
+  }
+  // Macros go into the text, since on the command line -DT=4 would also reach the vendor's headers and break them.
+  job.source.name = program.source.name;
+  for (const CompilerOptions::Macro& macro : options.macros) job.source.text += macro.directive() + "\n";
+  job.source.text += full_text(program);
   for (const auto& define : program.defines) job.define_names.push_back(define.first);
   return job;
 }

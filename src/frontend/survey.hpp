@@ -14,15 +14,15 @@ namespace warpfit {
 // A statement or an expression. Parentheses and conversions that keep a value are left out.
 struct SyntaxNode {
   enum class Kind : std::uint8_t {
-    other,        // Its children are whatever it contains.
-    constant,     // `value`. `text` is the macro or template parameter that gave it, if one did.
-    variable,     // `id` indexes Survey::variables.
-    builtin,      // `text` is "threadIdx.x", "gridDim.y" and so on.
-    self,         // `this`.
-    member,       // Field `text`, at the offset `value`, of the child, which is a struct or a pointer to one.
-    subscript,    // The pointer or array, then the index.
-    unary,        // `text` is the operator. "x++" and "x--" are the postfix forms.
-    binary,       // `text` is the operator, which may be an assignment.
+    other,      // A switch, a lambda, a "reference" that a library may write through, or whatever else, with its parts.
+    constant,   // `value`. `text` is the macro or template parameter that gave it, if one did.
+    variable,   // `id` indexes Survey::variables.
+    builtin,    // `text` is "threadIdx.x", "gridDim.y" and so on.
+    self,       // `this`.
+    member,     // Field `text`, at the offset `value`, of the child, which is a struct or a pointer to one.
+    subscript,  // The pointer or array, then the index.
+    unary,      // `text` is the operator. "x++" and "x--" are the postfix forms.
+    binary,     // `text` is the operator, which may be an assignment.
     conditional,  // The condition and the two values.
     cast,         // Of the child, to this node's type.
     call,         // Of `text`. `id` indexes Survey::functions, or is -1. A method's object is the first child.
@@ -53,6 +53,7 @@ struct SurveyedVariable {
   Storage storage = Storage::local;
   bool is_reference = false;
   std::size_t size = 0;
+  std::vector<std::string> names;       // For shared memory: those in its declaration, and in the macros there.
   std::vector<SyntaxNode> initializer;  // A global's, if it has one.
 };
 
@@ -62,7 +63,9 @@ struct SurveyedFunction {
   std::string instance;
   std::vector<std::string> template_arguments;
   bool is_method = false;
-  std::vector<int> parameters;  // Indexes of Survey::variables.
+  bool returns_reference = false;
+  std::vector<std::string> macros;  // Those that it uses, directly or through other macros and constants.
+  std::vector<int> parameters;      // Indexes of Survey::variables.
   SyntaxNode body;
 };
 
@@ -73,6 +76,7 @@ struct TemplateParameter {
   Kind kind = Kind::type;
   bool has_default = false;
   bool is_called = false;  // A type whose objects the kernel calls, so it must be a functor.
+  bool is_index = false;   // A type that holds a thread's position, or is named as an index type is.
   std::string example;     // For an enumeration, its first value.
 };
 
@@ -105,7 +109,8 @@ struct Survey {
   std::vector<SurveyedMacro> macros;
   std::vector<SurveyedFunction> functions;  // The user's, and the instances of templates that they use.
   std::vector<SurveyedVariable> variables;
-  std::vector<UnknownName> unknown_names;  // Used in device code or outside functions, and declared nowhere.
+  std::vector<UnknownName> unknown_names;  // Used in the user's files, and declared nowhere.
+  std::vector<std::string> headers;        // The user's, by their paths.
   std::vector<std::string> missing_headers;
   bool has_vendor_headers = false;  // Without them, an unknown name may simply be the vendor's.
 };

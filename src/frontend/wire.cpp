@@ -30,13 +30,14 @@ WARPFIT_WIRE(DeviceVariable, name, type, is_constant_memory, has_initializer)
 WARPFIT_WIRE(KernelSignature, arguments, variables, place)
 WARPFIT_WIRE(Declarations, unavailable, types, kernels, variables, errors)
 WARPFIT_WIRE(SyntaxNode, kind, type, size, element_size, text, value, id, children)
-WARPFIT_WIRE(SurveyedVariable, name, storage, is_reference, size, initializer)
-WARPFIT_WIRE(SurveyedFunction, name, instance, template_arguments, is_method, parameters, body)
-WARPFIT_WIRE(TemplateParameter, name, kind, has_default, is_called, example)
+WARPFIT_WIRE(SurveyedVariable, name, storage, is_reference, size, names, initializer)
+WARPFIT_WIRE(SurveyedFunction, name, instance, template_arguments, is_method, returns_reference, macros, parameters,
+             body)
+WARPFIT_WIRE(TemplateParameter, name, kind, has_default, is_called, is_index, example)
 WARPFIT_WIRE(SurveyedKernel, name, place, template_parameters, most_threads, required_block)
 WARPFIT_WIRE(SurveyedMacro, name, value, overridable, place)
 WARPFIT_WIRE(UnknownName, name, is_type, place)
-WARPFIT_WIRE(Survey, kernels, functors, macros, functions, variables, unknown_names, missing_headers,
+WARPFIT_WIRE(Survey, kernels, functors, macros, functions, variables, unknown_names, headers, missing_headers,
              has_vendor_headers)
 
 namespace frontend {

@@ -1,1 +1,1 @@
-warpfit_module(scaffold USES warpfit_core PRIVATE warpfit_workload)
+warpfit_module(scaffold USES warpfit_frontend)

@@ -3,210 +3,291 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
+#include <filesystem>
 
 #include "core/text.hpp"
-#include "scaffold/draft_arguments.hpp"
-#include "scaffold/draft_parameters.hpp"
-#include "scaffold/open_macros.hpp"
-#include "workload/inline_headers.hpp"
+#include "scaffold/draft_data.hpp"
+#include "scaffold/parameter_option.hpp"
 
 namespace warpfit {
+namespace scaffold {
 namespace {
 
-using namespace scaffold;
+constexpr std::size_t most_drafted_source_bytes = std::size_t{4} << 20;
 
-constexpr std::size_t most_bytes = std::size_t{4} << 20;
+std::string toml_list(const std::vector<std::string>& items) {
+  std::vector<std::string> texts;
+  texts.reserve(items.size());
+  for (const std::string& item : items) texts.push_back(Value::parse(item).is_int() ? item : toml_text(item));
+  return "[" + join(texts, ", ") + "]";
+}
 
-std::string toml_string(std::string_view text) {
-  std::string result = "\"";
-  for (const char c : text) {
-    const bool escaped = c == '"' || c == '\\' || std::iscntrl(static_cast<unsigned char>(c)) != 0;
-    result += escaped ? fmt::format("\\u{:04x}", static_cast<int>(c)) : std::string(1, c);
+void add_table(Draft& draft, const std::string& heading, const std::vector<DraftLine>& lines) {
+  if (lines.empty()) return;
+  draft.lines.insert(draft.lines.end(), {{""}, {heading}});
+  draft.lines.insert(draft.lines.end(), lines.begin(), lines.end());
+}
+
+// A macro of the build that the draft sets itself is left out of the options.
+Draft draft_heading(const DraftRequest& request, const std::vector<std::string>& own_macros) {
+  const auto relative = [&](const std::filesystem::path& path) {
+    return (std::filesystem::relative(path.parent_path(), request.folder) / path.filename())
+        .lexically_normal()
+        .string();
+  };
+  Draft draft;
+  draft.lines = {{"# Drafted by `warpfit init`. Settle each marked guess before you trust a result."},
+                 {"source = " + toml_text(relative(request.source.name))}};
+  std::vector<std::string> folders;
+  for (const std::string& folder : request.build.include_dirs) {
+    if (std::filesystem::is_directory(folder)) folders.push_back(toml_text(relative(folder)));
   }
-  return result + '"';
+  if (!folders.empty()) draft.lines.push_back({"include_dirs = [" + join(folders, ", ") + "]"});
+  std::vector<std::string> options;
+  for (const std::string& option : request.build.options) {
+    if (std::ranges::count(own_macros, defined_by(option)) > 0) continue;
+    // In an option, a brace starts a parameter's name unless it is doubled.
+    std::string& escaped = options.emplace_back();
+    for (const char c : option) escaped.append(c == '{' || c == '}' ? 2 : 1, c);
+  }
+  if (!options.empty()) draft.lines.push_back({"options = " + toml_list(options)});
+  return draft;
 }
 
-std::string toml_list(std::vector<std::string> items) {
-  for (std::string& item : items) item = toml_string(item);
-  return "[" + join(items, ", ") + "]";
-}
-
-bool looks_like_reference(const Kernel& kernel) {
-  const std::vector<std::string> words = split(lower_case(kernel.name), '_');
-  return words.size() > 1 && std::ranges::any_of(words, [](const std::string& word) {
-           return is_one_of(word, "plain ref reference naive simple gold baseline");
-         });
-}
-
-const Kernel& choose_kernel(const Outline& outline, const std::string& name) {
-  if (outline.kernels.empty()) throw InputError("no kernel is defined here: no __global__ or __kernel function");
+// All that can be written without reading the source.
+Draft outline_draft(const DraftRequest& request, const std::string& why) {
   std::vector<std::string> names;
-  for (const Kernel& kernel : outline.kernels) {
-    const bool wanted = name.empty() ? !looks_like_reference(kernel) : kernel.name == name;
-    if (wanted) return kernel;
-    names.push_back(kernel.name);
+  std::vector<DraftLine> parameters;
+  for (const Parameter& parameter : request.parameters) {
+    names.push_back(parameter.name);
+    parameters.push_back({parameter_line(parameter)});
   }
-  if (name.empty()) return outline.kernels.front();
-  throw InputError(unknown_name("kernel", name, names));
+  const auto block =
+      std::ranges::find_if(names, [](const std::string& name) { return suggested_block_axis(name) == 0; });
+  const std::string threads = block == names.end() ? "BLOCK" : *block;
+  if (block == names.end())
+    parameters.push_back(
+        {"BLOCK = { values = [64, 128, 256, 512], default = 256 }", "the block sizes that the kernel allows"});
+  Draft draft = draft_heading(request, names);
+  draft.notices = {fmt::format("the source could not be read, so this draft is only an outline: {}", why)};
+  add_table(draft, "[size]", {{"n = 1048576", "its value in production"}});
+  add_table(draft, "[parameters]", parameters);
+  add_table(draft, "[buffers]",
+            {{R"(x = { type = "f32", count = "n", fill = "random" })", "a line for each pointer that the kernel reads"},
+             {R"(y = { type = "f32", count = "n", role = "output" })", "a line for each pointer that it writes"}});
+  const std::string kernel =
+      request.kernel.empty() ? std::filesystem::path(request.source.name).stem().string() : request.kernel;
+  add_table(draft, "[[launch]]",
+            {{"kernel = " + toml_text(kernel), request.kernel.empty() ? "the kernel's name" : ""},
+             {"grid = " + toml_list({fmt::format("ceil_div(n, {})", threads)}), "the blocks that cover the data"},
+             {"block = " + toml_list({threads})},
+             {R"-(args = ["y", "x", "i32(n)"])-", "the kernel's arguments, in order"}});
+  return draft;
+}
+
+NamePool names_beside(const ChosenKernel& chosen) {
+  NamePool names;
+  for (const Setting& setting : chosen.settings) names.reserve(setting.name);
+  return names;
 }
 
 class Drafter {
  public:
-  Drafter(const Kernel& kernel, const ScannedSource& source, const Outline& outline)
-      : kernel_(kernel),
-        source_(source),
-        outline_(outline),
-        parameters_(draft_parameters(kernel, source, outline)),
-        threads_(join(parameters_.block, " * ")),
-        arguments_(draft_arguments(kernel, outline, parameters_.types, threads_)) {
-    // The first integers are taken for the extents of the data.
-    for (std::size_t axis = 0; axis < parameters_.coverage.size(); ++axis) {
-      if (axis == arguments_.sizes.size()) arguments_.sizes.push_back(unused_size_name());
-      extents_.push_back(arguments_.sizes[axis]);
-    }
-  }
+  Drafter(const DraftRequest& request, ChosenKernel chosen)
+      : request_(request),
+        chosen_(std::move(chosen)),
+        site_(chosen_.source.survey, chosen_.kernel.name, chosen_.code().instance),
+        names_(names_beside(chosen_)),
+        inputs_(list_inputs(chosen_, site_, names_)),
+        plan_(chosen_, inputs_, site_, names_),
+        data_(draft_data(chosen_, inputs_, plan_)) {}
 
-  Draft draft(const std::string& path_in_file) {
-    add("# Drafted by `warpfit init`. It loads as it is, but settle each marked guess before you trust a result.");
-    add("source = " + toml_string(path_in_file));
-    add("constraints = " + toml_list({threads_ + " <= device.max_threads"}),
-        "any other rule that the kernel relies on");
-    // Those that could be found have been inlined.
-    if (!source_.quoted_includes.empty()) {
-      add("include_dirs = []", "where to find " + join(source_.quoted_includes, ", ") +
-                                   ", whose names may be mistaken for parameters below");
+  Draft draft() {
+    std::vector<std::string> own_macros;
+    for (const Setting& setting : chosen_.settings) {
+      if (setting.use != Setting::Use::fixed) own_macros.push_back(setting.name);
     }
+    draft_ = draft_heading(request_, own_macros);
+    add_constraints();
     add_sizes();
-    add_table("[parameters]", parameters_.parameters);
-    add_hints();
-    add_table("[defines]", parameters_.defines);
-    add_buffers();
+    add_parameters();
+    add_defines();
+    add_table(draft_, "[buffers]", data_.buffers);
+    add_table(draft_, "[variables]", data_.variables);
     add_launch();
     add_reference();
+    add_notices();
     return std::move(draft_);
   }
 
  private:
-  void add(std::string text, std::string question = "") {
-    draft_.lines.push_back({std::move(text), std::move(question)});
-  }
-
-  void add_table(const std::string& heading, const std::vector<DraftLine>& lines) {
-    if (lines.empty()) return;
-    add("");
-    add(heading);
-    draft_.lines.insert(draft_.lines.end(), lines.begin(), lines.end());
-  }
-
-  std::string unused_size_name() const {
-    std::string name = "n";
-    while (std::ranges::count(arguments_.sizes, name) > 0 || std::ranges::count(source_.code, name) > 0) name += 'n';
-    return name;
+  void add_constraints() {
+    Polynomial threads = 1;
+    for (const PlannedAxis& axis : plan_.axes()) threads = threads * axis.block();
+    std::vector<std::string> rules = {threads.text() + " <= device.max_threads"};
+    const bool bound_is_fixed = std::ranges::none_of(
+        chosen_.settings, [&](const Setting& setting) { return setting.in_kernel && threads.has(setting.name); });
+    if (const std::int64_t most = chosen_.kernel.most_threads; most > 0 && bound_is_fixed)
+      rules.push_back(fmt::format("{} <= {}", threads.text(), most));
+    draft_.lines.push_back({"constraints = " + toml_list(rules)});
   }
 
   void add_sizes() {
-    const int usual = extents_.size() == 1 ? 1 << 20 : extents_.size() == 2 ? 1024 : 128;
     std::vector<DraftLine> lines;
-    for (const std::string& size : arguments_.sizes) {
-      const bool is_extent = std::ranges::count(extents_, size) > 0;
-      lines.push_back({fmt::format("{} = {}", size, is_extent ? usual : 1), "its value in production"});
+    std::vector<DraftLine> cpu_lines;
+    for (const PlannedSize& size : plan_.sizes()) {
+      lines.push_back({fmt::format("{} = {:.0f}", size.name, size.value),
+                       size.source_value == size.value ? "" : "its value in production"});
+      if (size.cpu_value < size.value) cpu_lines.push_back({fmt::format("{} = {:.0f}", size.name, size.cpu_value)});
     }
-    add_table("[size]", lines);
+    add_table(draft_, "[size]", lines);
+    add_table(draft_, "[cpu_size]", cpu_lines);
   }
 
-  // Macros that a parameter could not set as the source stands.
-  void add_hints() {
-    for (const auto& [name, body] : source_.macros) {
-      if (body.size() != 1 || !Value::parse(body[0]).is_int() || std::ranges::count(source_.overridable, name) > 0)
+  void add_parameters() {
+    std::vector<DraftLine> lines;
+    std::vector<std::string> untuned;
+    for (const Setting& setting : chosen_.settings) {
+      if (setting.use == Setting::Use::parameter) {
+        const bool is_guess =
+            setting.origin != Setting::Origin::declared && setting.in_kernel && setting.values.size() > 1;
+        lines.push_back(
+            {parameter_line({setting.name, setting.values, setting.value}), is_guess ? "the values to try" : ""});
+      } else if (setting.use == Setting::Use::fixed && setting.in_kernel && setting.value.is_int()) {
+        untuned.push_back(setting.source_name);
+      }
+    }
+    if (!plan_.fixed_block_reason().empty())
+      lines.push_back({fmt::format("# The block has one size, because {}.", plan_.fixed_block_reason())});
+    if (!untuned.empty())
+      lines.push_back({fmt::format("# Not tuned: {}. If one leaves the results unchanged, declare it with --parameter.",
+                                   join(untuned, ", "))});
+    add_table(draft_, "[parameters]", lines);
+  }
+
+  void add_defines() {
+    std::vector<DraftLine> lines;
+    for (const Setting& setting : chosen_.settings) {
+      if (setting.use == Setting::Use::size)
+        lines.push_back({fmt::format("{} = {}", setting.source_name, toml_text(setting.name))});
+      if (setting.use != Setting::Use::fixed || setting.origin != Setting::Origin::open || setting.template_position)
         continue;
-      add(fmt::format("# The source fixes {0} at {1}. To tune it, put its #define under #ifndef {0}.", name, body[0]));
+      const std::string value =
+          setting.value.is_string() ? toml_text("'" + setting.value.text() + "'") : setting.value.text();
+      lines.push_back(
+          {setting.name + " = " + value, "its value, since nothing defines it; -p takes it from your build"});
     }
-    const std::set<std::string> valued(source_.conditions.begin(), source_.conditions.end());
-    for (const std::string& name : source_.tested) {
-      if (source_.macros.contains(name) || !could_be_macro(name) || valued.contains(name)) continue;
-      add(fmt::format("# A parameter is always defined. To tune {0}, test it with #if, not #ifdef.", name));
-    }
+    add_table(draft_, "[defines]", lines);
   }
 
-  void add_buffers() {
-    std::vector<DraftedBuffer>& buffers = arguments_.buffers;
-    // Without a result there would be nothing to verify.
-    const bool has_result = std::ranges::any_of(buffers, [](const auto& buffer) { return buffer.role != "input"; });
-    if (!has_result && (buffers.empty() || buffers[0].is_constant)) {
-      throw InputError(fmt::format("the kernel {} takes no pointer, so it has no result to verify", kernel_.name));
+  DraftLine kernel_line() const {
+    std::vector<std::string> arguments = chosen_.template_arguments;
+    std::vector<std::string> guessed = chosen_.guessed_template_arguments;
+    for (const Setting& setting : chosen_.settings) {
+      if (!setting.template_position || setting.use != Setting::Use::parameter) continue;
+      arguments.at(*setting.template_position) = setting.name;
+      std::erase(guessed, setting.source_name);
     }
-    if (!has_result) buffers[0].role = "inout";
-
-    std::vector<DraftLine> lines;
-    for (const DraftedBuffer& buffer : buffers) {
-      const std::string scale = buffer.elements.count > 1 ? fmt::format("{} * ", buffer.elements.count) : "";
-      std::string count = toml_string(scale + join(extents_, " * "));
-      if (buffer.is_constant) count = buffer.extent.empty() ? "1" : buffer.extent;
-      std::string text = fmt::format("{} = {{ type = \"{}\", count = {}", buffer.name, buffer.elements.type, count);
-      if (buffer.role != "input") text += ", role = " + toml_string(buffer.role);
-      if (buffer.role != "output") text += ", fill = \"random\"";
-      if (buffer.is_constant) text += ", symbol = " + toml_string(buffer.name);
-      const char* question = buffer.is_guessed ? "its type and count" : buffer.extent.empty() ? "its count" : "";
-      lines.push_back({text + " }", question});
-    }
-    add_table("[buffers]", lines);
+    const std::string instance = chosen_.kernel.template_parameters.empty() ? "" : "<" + join(arguments, ", ") + ">";
+    return {"kernel = " + toml_text(chosen_.kernel.name + instance),
+            guessed.empty() ? "" : fmt::format("{}; init takes an instance with --kernel", join(guessed, ", "))};
   }
 
-  std::vector<std::string> grid(const std::vector<std::string>& coverage) const {
-    std::vector<std::string> blocks;
-    for (std::size_t axis = 0; axis < extents_.size(); ++axis) {
-      const bool has_threads = axis < parameters_.block.size();
-      blocks.push_back(has_threads ? fmt::format("ceil_div({}, {})", extents_[axis], coverage[axis]) : extents_[axis]);
+  std::vector<DraftLine> shape_lines(const std::array<PlannedAxis, axis_count>& axes) const {
+    std::vector<std::string> grid;
+    std::vector<std::string> block;
+    bool is_guess = false;
+    for (std::size_t i = 0; i < axis_count; ++i) {
+      const PlannedAxis& axis = axes[i];
+      const std::string step = plan_.in_parameters(axis.step).text();
+      const std::string extent = plan_.in_parameters(axis.extent).text();
+      grid.push_back(step == "1" ? extent : fmt::format("ceil_div({}, {})", extent, step));
+      block.push_back(axis.block().text());
+      is_guess |= !axis.is_guarded && axis.extent != Polynomial(1) && !site_.grid(i);
     }
-    return blocks;
+    for (auto* list : {&grid, &block}) {
+      while (list->size() > 1 && list->back() == "1") list->pop_back();
+    }
+    return {{"grid = " + toml_list(grid), is_guess ? "the blocks that cover the data" : ""},
+            {"block = " + toml_list(block)}};
   }
 
   void add_launch() {
-    const bool has_types = kernel_.template_parameters.size() > 0 && mentions(parameters_.instance, "float");
-    std::vector<DraftLine> lines = {
-        {"kernel = " + toml_string(parameters_.instance), has_types ? "its types, which the buffers must match" : ""},
-        {"grid = " + toml_list(grid(parameters_.coverage)), "the blocks that cover the data"},
-        {"block = " + toml_list(parameters_.block)}};
-    const Tokens dynamic = {"extern", "__shared__"};
-    if (!std::ranges::search(kernel_.body, dynamic).empty()) {
-      lines.push_back({"shared = " + toml_string("8 * " + threads_), "the bytes of dynamic shared memory"});
-    }
-    lines.push_back(arguments_.args);
-    add_table("[[launch]]", lines);
+    std::vector<DraftLine> lines = shape_lines(plan_.axes());
+    lines.insert(lines.begin(), kernel_line());
+    if (data_.shared) lines.push_back(*data_.shared);
+    lines.push_back(data_.args);
+    add_table(draft_, "[[launch]]", lines);
   }
 
-  bool can_be_reference(const Kernel& other) const {
-    const auto same = [](const Declaration& a, const Declaration& b) {
-      return a.type == b.type && a.is_pointer == b.is_pointer;
-    };
-    return &other != &kernel_ && looks_like_reference(other) && other.template_parameters.empty() &&
-           std::ranges::equal(other.arguments, kernel_.arguments, same);
+  // A kernel such as `scale_plain` beside `scale`, if it takes the same arguments and guards its own grid.
+  std::optional<std::array<PlannedAxis, axis_count>> reference_axes(const SurveyedFunction& other) const {
+    const auto& kernels = chosen_.source.declarations.kernels;
+    const auto stem = without_reference_ending(other.instance);
+    if (!stem || !chosen_.kernel.name.starts_with(*stem) || other.name == chosen_.kernel.name ||
+        !kernels.contains(other.instance) ||
+        !std::ranges::equal(kernels.at(other.instance).arguments, chosen_.signature().arguments, {},
+                            &KernelArgument::type, &KernelArgument::type)) {
+      return std::nullopt;
+    }
+    const Footprint footprint = plan_.trace(other);
+    if (std::ranges::any_of(footprint.regions, [](const auto& entry) { return entry.second.is_shared; }))
+      return std::nullopt;
+    std::array<PlannedAxis, axis_count> axes = plan_.axes();
+    for (std::size_t i = 0; i < axis_count; ++i) {
+      const AxisUse& use = footprint.axes[i];
+      if (use.uses_block_index != use.extent.has_value() || use.uses_thread_index != (axes[i].block() != Polynomial(1)))
+        return std::nullopt;
+      axes[i].extent = use.extent.value_or(1);
+      axes[i].step = use.step.value_or(1);
+      axes[i].is_guarded = true;
+    }
+    return axes;
   }
 
   void add_reference() {
-    const auto other = std::ranges::find_if(outline_.kernels, [&](const Kernel& k) { return can_be_reference(k); });
-    if (other == outline_.kernels.end()) {
-      add("");
-      return add("# With no [[reference]], each variant is verified against the default configuration.");
+    for (const SurveyedFunction& other : chosen_.source.survey.functions) {
+      const auto axes = reference_axes(other);
+      if (!axes) continue;
+      std::vector<DraftLine> lines = shape_lines(*axes);
+      lines.insert(lines.begin(), {"kernel = " + toml_text(other.instance)});
+      lines.push_back(data_.args);
+      return add_table(draft_, "[[reference]]", lines);
     }
-    add_table("[[reference]]", {{"kernel = " + toml_string(other->name)},
-                                {"grid = " + toml_list(grid(parameters_.block)), "the blocks that cover the data"},
-                                {"block = " + toml_list(parameters_.block)},
-                                arguments_.args});
+    draft_.lines.insert(
+        draft_.lines.end(),
+        {{""}, {"# With no [[reference]], each variant is verified against the default configuration."}});
   }
 
-  const Kernel& kernel_;
-  const ScannedSource& source_;
-  const Outline& outline_;
-  DraftedParameters parameters_;
-  std::string threads_;
-  DraftedArguments arguments_;
-  std::vector<std::string> extents_;
+  void add_notices() {
+    const Survey& survey = chosen_.source.survey;
+    if (!survey.missing_headers.empty()) {
+      draft_.notices.push_back(
+          fmt::format("{} was not found. Give the build folder with -p, or the header's folder with -I",
+                      join(survey.missing_headers, ", ")));
+    }
+    std::vector<std::string> others;
+    for (const SurveyedKernel& kernel : survey.kernels) {
+      if (kernel.name != chosen_.kernel.name && !without_reference_ending(kernel.name)) others.push_back(kernel.name);
+    }
+    if (request_.kernel.empty() && !others.empty()) {
+      draft_.notices.push_back(
+          fmt::format("this draft is for {}. --kernel chooses another: {}", chosen_.kernel.name, join(others, ", ")));
+    }
+  }
+
+  const DraftRequest& request_;
+  ChosenKernel chosen_;
+  LaunchSite site_;
+  NamePool names_;
+  KernelInputs inputs_;
+  LaunchPlan plan_;
+  DraftedData data_;
   Draft draft_;
 };
 
 }  // namespace
+}  // namespace scaffold
 
 std::string Draft::text() const {
   std::string result;
@@ -216,17 +297,15 @@ std::string Draft::text() const {
   return result;
 }
 
-Draft draft_problem(const SourceFile& source, const std::string& path_in_file, const std::string& kernel) {
-  const std::string text = with_headers_inlined({.source = source}).source.text;
-  try {
-    if (text.size() > most_bytes)
-      throw InputError(fmt::format("with its headers, it is over {} MiB", most_bytes >> 20));
-    const ScannedSource scanned = scan_source(text);
-    const Outline outline = outline_of(scanned);
-    return Drafter(choose_kernel(outline, kernel), scanned, outline).draft(path_in_file);
-  } catch (const InputError& error) {
-    throw InputError({source.name}, error.what());
+Draft draft_problem(const DraftRequest& request) {
+  if (request.source.text.size() > scaffold::most_drafted_source_bytes) {
+    throw InputError({request.source.name},
+                     fmt::format("it is over {} MiB", scaffold::most_drafted_source_bytes >> 20));
   }
+  scaffold::ChosenKernel chosen = scaffold::choose_kernel(request);
+  const std::string& unavailable = chosen.source.declarations.unavailable;
+  return unavailable.empty() ? scaffold::Drafter(request, std::move(chosen)).draft()
+                             : scaffold::outline_draft(request, unavailable);
 }
 
 }  // namespace warpfit

@@ -1,12 +1,21 @@
-// A first problem file for a kernel: what its source shows, and a guess at the rest.
+// A first problem file for a kernel: what a compiler finds in its source, and a guess at the rest.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "core/problem.hpp"
+#include "frontend/compile_commands.hpp"
 
 namespace warpfit {
+
+struct DraftRequest {
+  SourceFile source;   // Named by its absolute path.
+  std::string folder;  // Where the problem file will be. Its paths are written relative to this.
+  std::string kernel;  // A name, or a template instance. Empty means the first.
+  BuildFlags build;
+  std::vector<Parameter> parameters;  // Those that the user declared.
+};
 
 struct DraftLine {
   std::string text;
@@ -15,13 +24,13 @@ struct DraftLine {
 
 struct Draft {
   std::vector<DraftLine> lines;
+  std::vector<std::string> notices;
 
   // TOML that loads as it is. Each question follows its line as a FILL IN comment.
   std::string text() const;
 };
 
-// `source` is named by its absolute path, and `path_in_file` is how the problem file will reach it. An empty `kernel`
-// means the first. Throws InputError where there is no such kernel.
-Draft draft_problem(const SourceFile& source, const std::string& path_in_file, const std::string& kernel);
+// Throws InputError where there is no such kernel, or it cannot be read.
+Draft draft_problem(const DraftRequest& request);
 
 }  // namespace warpfit

@@ -1,6 +1,6 @@
 #include "frontend/clang/dependencies.hpp"
 
-#include <map>
+#include "frontend/clang/macro_table.hpp"
 
 namespace warpfit::frontend {
 
@@ -8,7 +8,8 @@ bool Dependencies::add(const Cursor& declaration) {
   if (!declaration.is_declaration() || declaration.kind() == CXCursor_Namespace) return true;
   const Cursor defined = declaration.definition();
   if (const auto [known, is_new] = valid_.emplace(defined, true); !is_new) return known->second;
-  bool valid = libclang().isInvalidDeclaration(defined) == 0;
+  // An error in the body of an instance marks the whole kernel, but leaves its parameters as they are.
+  bool valid = libclang().isInvalidDeclaration(defined) == 0 || is_kernel(defined);
   if (defined.in_system_header()) return valid_[defined] = valid;
 
   if (const Cursor pattern = libclang().getSpecializedCursorTemplate(defined); !pattern.is_null())
@@ -77,17 +78,7 @@ std::vector<std::string> Dependencies::relevant(const std::vector<std::string>& 
     for (Token& token : unit_.tokens(declaration.span())) words.insert(std::move(token.text));
   }
 
-  std::multimap<std::string, Cursor> definitions;
-  for (const Cursor& macro : unit_.macros()) definitions.emplace(macro.name(), macro);
-  for (std::vector<std::string> pending(words.begin(), words.end()); !pending.empty();) {
-    const auto [first, last] = definitions.equal_range(pending.back());
-    pending.pop_back();
-    for (auto definition = first; definition != last; ++definition) {
-      for (const Token& token : unit_.tokens(definition->second.span())) {
-        if (words.insert(token.text).second) pending.push_back(token.text);
-      }
-    }
-  }
+  MacroTable(unit_).expand(words);
   // Pasting can make any name.
   if (words.contains("##")) return macros;
   std::vector<std::string> found = macros;

@@ -60,6 +60,15 @@ void make_lanes(SourceType& type, TypeKind kind, const SourceType& lane, std::si
   }
 }
 
+SourceType::AddressSpace address_space_of(CXType type) {
+  // These are the values of clang::LangAS, which libclang passes on without naming them.
+  constexpr unsigned opencl_local = 2;
+  constexpr unsigned opencl_constant = 3;
+  const unsigned space = libclang().getAddressSpace(type);
+  if (space == opencl_local) return SourceType::AddressSpace::local;
+  return space == opencl_constant ? SourceType::AddressSpace::constant : SourceType::AddressSpace::global;
+}
+
 class LayoutReader {
  public:
   SourceType read(CXType written) {
@@ -73,6 +82,9 @@ class LayoutReader {
       result.element = *element;
       result.kind = type.kind == CXType_Bool ? TypeKind::boolean : TypeKind::number;
       if (type.kind == CXType_Enum) read_enumerators(type, result);
+      // A texture or a surface is a 64-bit integer to the compiler, but no number can stand in for one.
+      const std::string alias = take_string(clang_.getTypeSpelling(clang_.getUnqualifiedType(written)));
+      if (alias.ends_with("TextureObject_t") || alias.ends_with("SurfaceObject_t")) result.name = alias;
     } else if (type.kind == CXType_Pointer || type.kind == CXType_LValueReference) {
       return pointer_to(clang_.getPointeeType(type), result.name, result.is_const);
     } else if (is_array_type(type)) {
@@ -102,15 +114,6 @@ class LayoutReader {
   }
 
  private:
-  SourceType::AddressSpace address_space_of(CXType type) const {
-    // These are the values of clang::LangAS, which libclang passes on without naming them.
-    constexpr unsigned opencl_local = 2;
-    constexpr unsigned opencl_constant = 3;
-    const unsigned space = clang_.getAddressSpace(type);
-    if (space == opencl_local) return SourceType::AddressSpace::local;
-    return space == opencl_constant ? SourceType::AddressSpace::constant : SourceType::AddressSpace::global;
-  }
-
   SourceType pointer_to(CXType pointee, const std::string& name, bool is_const) {
     SourceType pointer{.kind = TypeKind::pointer,
                        .name = name,
@@ -273,6 +276,8 @@ std::string type_name(CXType type) {
 }
 
 SourceType layout_of(CXType type) { return LayoutReader().read(type); }
+
+bool is_local_memory(CXType type) { return address_space_of(type) == SourceType::AddressSpace::local; }
 
 bool is_device_variable(const Cursor& declaration) {
   return declaration.kind() == CXCursor_VarDecl && !declaration.parent().is_function() &&

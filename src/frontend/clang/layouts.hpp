@@ -12,6 +12,8 @@ std::string type_name(CXType type);
 // Nothing for what is not a plain number, a bool or an enumeration.
 std::optional<ElementType> element_type_of(CXType type);
 
+// In OpenCL's __local address space.
+bool is_local_memory(CXType type);
 bool is_device_variable(const Cursor& declaration);
 DeviceVariable device_variable(const Cursor& declaration);
 KernelSignature signature_of(const Cursor& kernel, bool with_variables);

@@ -62,7 +62,7 @@ class LibClang {
   WARPFIT_BIND(getUnqualifiedType) WARPFIT_BIND(isConstQualifiedType) WARPFIT_BIND(getTypeSpelling)
   WARPFIT_BIND(getTypeDeclaration) WARPFIT_BIND(getPointeeType) WARPFIT_BIND(getElementType)
   WARPFIT_BIND(getNumElements) WARPFIT_BIND(getAddressSpace) WARPFIT_BIND(getFunctionTypeCallingConv)
-  WARPFIT_BIND(getArgType) WARPFIT_BIND(Type_getSizeOf) WARPFIT_BIND(Type_getAlignOf) WARPFIT_BIND(Type_visitFields)
+  WARPFIT_BIND(getResultType) WARPFIT_BIND(Type_getSizeOf) WARPFIT_BIND(Type_getAlignOf) WARPFIT_BIND(Type_visitFields)
   WARPFIT_BIND(Type_getTemplateArgumentAsType) WARPFIT_BIND(isPODType) WARPFIT_BIND(getCursorPrettyPrinted)
   // clang-format on
 #undef WARPFIT_BIND

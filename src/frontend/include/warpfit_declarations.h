@@ -49,7 +49,7 @@ WARPFIT_VECTORS(float, float) WARPFIT_VECTORS(double, double)
 typedef unsigned short ushort;
 typedef unsigned long ulong;
 typedef struct CUstream_st* cudaStream_t;
-typedef unsigned long long cudaTextureObject_t;
+typedef unsigned long long cudaTextureObject_t, cudaSurfaceObject_t;
 
 struct dim3 {
   unsigned x, y, z;

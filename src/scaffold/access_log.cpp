@@ -1,0 +1,181 @@
+#include "scaffold/access_log.hpp"
+
+#include <algorithm>
+
+namespace warpfit::scaffold {
+namespace {
+
+// What is assumed of a loop whose turns depend on the data, or cannot be told.
+constexpr double unknown_loop_turns = 16;
+
+std::string only_name(const Polynomial& value) { return *value.names().begin(); }
+
+// Keeps only the larger of two that differ by a constant.
+void add_extreme(std::vector<Polynomial>& extremes, const Polynomial& value, double direction) {
+  for (Polynomial& known : extremes) {
+    if (const auto difference = (value - known).constant()) {
+      if (*difference * direction > 0) known = value;
+      return;
+    }
+  }
+  extremes.push_back(value);
+}
+
+Polynomial without_varying(Polynomial value) {
+  for (const std::string& name : value.names()) {
+    if (Bounds::varies(name)) value = value.with(name, 0);
+  }
+  return value;
+}
+
+}  // namespace
+
+std::string block_symbol(std::size_t axis) { return std::string("blockDim.") + "xyz"[axis]; }
+std::string grid_symbol(std::size_t axis) { return std::string("gridDim.") + "xyz"[axis]; }
+std::string largest_value_symbol(const std::string& buffer) { return "@" + buffer; }
+
+AccessLog::AccessLog(Bounds& bounds) : bounds_(bounds) {
+  const auto below = [&](const std::string& count) {
+    return only_name(bounds_.add({.lows = {0}, .highs = {Polynomial::named(count) - 1}}));
+  };
+  for (std::size_t axis = 0; axis < axis_count; ++axis) block_index_[axis] = below(grid_symbol(axis));
+  for (std::size_t axis = 0; axis < axis_count; ++axis) thread_index_[axis] = below(block_symbol(axis));
+}
+
+Polynomial AccessLog::launch_value(std::string_view name, std::size_t axis) {
+  AxisUse& use = footprint_.axes.at(axis);
+  use.uses_thread_index |= name == "threadIdx";
+  use.uses_block_index |= name == "blockIdx";
+  use.uses_block_size |= name == "blockDim";
+  if (name == "threadIdx") return Polynomial::named(thread_index_[axis]);
+  if (name == "blockIdx") return Polynomial::named(block_index_[axis]);
+  return Polynomial::named(name == "blockDim" ? block_symbol(axis) : grid_symbol(axis));
+}
+
+// In terms of thread indexes, loop counters and loaded numbers, as far as estimates go.
+Polynomial AccessLog::estimated(Polynomial value) {
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (const std::string& name : value.names()) {
+      if (!Bounds::varies(name) || !bounds_.at(name).estimate) continue;
+      value = value.with(name, *bounds_.at(name).estimate);
+      changed = true;
+    }
+  }
+  return value;
+}
+
+void AccessLog::access(const std::string& region, const std::optional<Polynomial>& offset, std::size_t bytes,
+                       bool writes, const Conditions& conditions) {
+  RegionUse& use = footprint_.regions[region];
+  (writes ? use.is_written : use.is_read) = true;
+  use.widest_access = std::max(use.widest_access, bytes);
+  const auto highest = offset ? bounds_.highest(*offset, conditions) : std::nullopt;
+  if (highest) add_extreme(use.ends, *highest + static_cast<double>(bytes), 1);
+  use.is_unsure |= !highest;
+  if (!offset) return;
+  if (const auto lowest = bounds_.lowest(*offset, conditions); lowest && bounds_.typical(*lowest) < 0) {
+    add_extreme(use.starts, *lowest, -1);
+  }
+  const Polynomial position = estimated(*offset);
+  note_symbols(position, conditions);
+  note_index_data(position, use, writes);
+  if (use.is_shared) return;
+  const auto moves_with = [&](const auto& names) {
+    return std::ranges::any_of(names, [&](const std::string& name) { return position.has(name); });
+  };
+  use.has_result_per_block |= writes && moves_with(block_index_) && !moves_with(thread_index_);
+  for (std::size_t axis = 0; axis < axis_count; ++axis) note_axis(axis, position, conditions);
+}
+
+void AccessLog::note_symbols(const Polynomial& offset, const Conditions& conditions) {
+  for (const auto& [powers, coefficient] : offset.terms()) {
+    auto& symbols = Bounds::varies(Polynomial(powers, 1)) ? footprint_.extents : footprint_.offsets;
+    for (const auto& entry : powers) symbols.insert(entry.first);
+  }
+  for (const std::string& block : block_index_) {
+    const Polynomial step = offset.coefficient_of(block);
+    if (step.terms().size() != 2 || !step.terms().begin()->first.empty()) continue;
+    const auto& [powers, coefficient] = *step.terms().rbegin();
+    if (coefficient < 0 && powers.size() == 1) footprint_.overlaps.insert(powers.begin()->first);
+  }
+  for (const Polynomial& condition : conditions) {
+    if (!Bounds::varies(condition)) continue;
+    const Polynomial limit = without_varying(estimated(condition));
+    const bool is_upper_limit = bounds_.typical(estimated(condition) - limit) < 0;
+    for (const auto& [powers, coefficient] : limit.terms()) {
+      auto& symbols = coefficient > 0 && is_upper_limit ? footprint_.extents : footprint_.offsets;
+      for (const auto& entry : powers) symbols.insert(entry.first);
+    }
+  }
+}
+
+// Of the guards around one access the tightest decides how many blocks are of use, and of all accesses the loosest.
+void AccessLog::note_axis(std::size_t axis, const Polynomial& offset, const Conditions& conditions) {
+  AxisUse& use = footprint_.axes.at(axis);
+  const auto blocks = [&](const AxisUse& guard) {
+    return bounds_.typical(*guard.extent) / bounds_.typical(*guard.step);
+  };
+  AxisUse tightest;
+  for (const Polynomial& exact : conditions) {
+    const Polynomial condition = estimated(exact);
+    const AxisUse guard{.step = without_varying(condition.coefficient_of(block_index_[axis])) * -1,
+                        .extent = without_varying(condition) + 1};
+    if (bounds_.typical(*guard.step) <= 0 || guard.extent->has(grid_symbol(axis)) || guard.step->has(grid_symbol(axis)))
+      continue;
+    // A limit on `y * width + x` says how many rows there are, and nothing of the blocks along a row.
+    const bool has_wider_axis = std::ranges::any_of(block_index_, [&](const std::string& other) {
+      return -bounds_.typical(condition.coefficient_of(other)) > bounds_.typical(*guard.step);
+    });
+    const bool compares_positions = std::ranges::any_of(condition.names(), [&](const std::string& name) {
+      return Bounds::varies(name) && bounds_.typical(condition.coefficient_of(name)) > 0;
+    });
+    if (has_wider_axis || compares_positions || bounds_.typical(*guard.extent) <= 1) continue;
+    if (!tightest.extent || blocks(guard) < blocks(tightest)) tightest = guard;
+  }
+  if (tightest.extent && (!use.extent || blocks(tightest) > blocks(use))) {
+    use.step = tightest.step;
+    use.extent = tightest.extent;
+  }
+  if (use.extent || !offset.has(block_index_[axis])) return;
+  // With no guard, the step is the index's own, in units of what a thread adds to it.
+  const Polynomial per_block = without_varying(offset.coefficient_of(block_index_[axis]));
+  const auto per_thread = per_block.divided_by(without_varying(offset.coefficient_of(thread_index_[axis])));
+  if (per_thread && bounds_.typical(*per_thread) >= 1 && !use.step) use.step = per_thread;
+}
+
+void AccessLog::note_index_data(const Polynomial& offset, const RegionUse& target, bool writes) {
+  for (const std::string& name : offset.names()) {
+    if (!Bounds::varies(name) || bounds_.at(name).loaded_from.empty()) continue;
+    RegionUse& source = footprint_.regions[bounds_.at(name).loaded_from];
+    (writes ? source.indexes_writes : source.indexes_reads) = true;
+    source.indexes_fixed_array |= target.fixed_size > 0 || target.is_shared;
+  }
+}
+
+void AccessLog::enter_loop(const Polynomial& turn, const Conditions& conditions) {
+  const std::string counter = only_name(turn);
+  bool depends_on_data = false;
+  for (const Polynomial& condition : conditions) {
+    if (!condition.has(counter)) continue;
+    note_symbols(0, {condition});
+    std::vector<std::string> sources;
+    double balance = 0;
+    for (const std::string& name : condition.names()) {
+      if (!Bounds::varies(name) || bounds_.at(name).loaded_from.empty()) continue;
+      sources.push_back(bounds_.at(name).loaded_from);
+      balance += bounds_.typical(condition.coefficient_of(name));
+    }
+    for (const std::string& source : sources) {
+      RegionUse& use = footprint_.regions[source];
+      (balance == 0 ? use.delimits_ranges : use.counts_turns) = true;
+      depends_on_data = true;
+    }
+  }
+  const auto last = bounds_.highest(turn, conditions);
+  // After the loop its conditions no longer hold, but the counter keeps this limit.
+  if (last) bounds_.at(counter).highs = {*last + 1};
+  turns_.push_back(last && !depends_on_data ? *last + 1 : unknown_loop_turns);
+  footprint_.loop_nests.push_back(turns_);
+}
+
+}  // namespace warpfit::scaffold

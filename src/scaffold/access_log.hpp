@@ -1,0 +1,41 @@
+// Collects a Footprint from the accesses and loops that the trace of a kernel meets.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "scaffold/bounds.hpp"
+#include "scaffold/footprint.hpp"
+
+namespace warpfit::scaffold {
+
+class AccessLog {
+ public:
+  explicit AccessLog(Bounds& bounds);
+
+  // "threadIdx", "blockIdx", "blockDim" or "gridDim".
+  Polynomial launch_value(std::string_view name, std::size_t axis);
+  // `offset` is in bytes, and is nothing where it is not known.
+  void access(const std::string& region, const std::optional<Polynomial>& offset, std::size_t bytes, bool writes,
+              const Conditions& conditions);
+  // `turn` counts from 0, and `conditions` hold inside the body.
+  void enter_loop(const Polynomial& turn, const Conditions& conditions);
+  void leave_loop() { turns_.pop_back(); }
+
+  Footprint& footprint() { return footprint_; }
+
+ private:
+  Polynomial estimated(Polynomial value);
+  void note_symbols(const Polynomial& offset, const Conditions& conditions);
+  void note_axis(std::size_t axis, const Polynomial& offset, const Conditions& conditions);
+  void note_index_data(const Polynomial& offset, const RegionUse& target, bool writes);
+
+  Bounds& bounds_;
+  std::array<std::string, axis_count> block_index_;
+  std::array<std::string, axis_count> thread_index_;
+  std::vector<Polynomial> turns_;
+  Footprint footprint_;
+};
+
+}  // namespace warpfit::scaffold

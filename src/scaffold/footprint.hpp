@@ -1,0 +1,90 @@
+// What a kernel does with its arguments, in terms of its sizes and its launch. It is an estimate for a draft, found by
+// running the kernel's syntax tree on symbols, and nothing that verifies a variant relies on it.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "frontend/survey.hpp"
+#include "scaffold/polynomial.hpp"
+
+namespace warpfit::scaffold {
+
+constexpr std::size_t axis_count = 3;
+
+// The symbols that stand for the launch's shape, and for the largest integer that a buffer holds.
+std::string block_symbol(std::size_t axis);
+std::string grid_symbol(std::size_t axis);
+std::string largest_value_symbol(const std::string& buffer);
+// The name under which `extern __shared__` arrays appear among the regions.
+constexpr std::string_view dynamic_shared_region = "extern __shared__";
+
+// The path of an array's element. The first has the array's own, since a pointer to either is the same.
+std::string element_key(const std::string& array, std::size_t index);
+
+// What an argument, a field of one, or a device variable holds.
+struct Binding {
+  int variable = -1;  // Indexes Survey::variables.
+  std::string path;   // ".grid.nx" for a field, else empty.
+  std::optional<Polynomial> integer;
+  std::string region;      // The buffer that it points to.
+  bool is_shared = false;  // It is OpenCL's local memory.
+  bool is_array = false;   // It is the region itself.
+};
+
+// A buffer, or an array of shared or constant memory.
+struct RegionUse {
+  bool is_read = false;
+  bool is_written = false;
+  bool is_unsure = false;          // An index had no bound, or the pointer went to code that was not followed.
+  std::vector<Polynomial> ends;    // In bytes. The largest is where the accesses end.
+  std::vector<Polynomial> starts;  // Those that lie before the pointer.
+  std::size_t widest_access = 0;
+  std::size_t fixed_size = 0;           // Of an array whose size the source declares.
+  std::vector<std::string> size_names;  // The names in that declaration.
+  bool is_shared = false;
+  bool has_result_per_block = false;  // A whole block writes to one place.
+  // How its integers are used.
+  bool indexes_reads = false;
+  bool indexes_writes = false;
+  bool indexes_fixed_array = false;
+  bool delimits_ranges = false;  // As the row offsets of a sparse matrix do.
+  bool counts_turns = false;
+};
+
+struct AxisUse {
+  bool uses_thread_index = false;
+  bool uses_block_index = false;
+  bool uses_block_size = false;
+  std::optional<Polynomial> step;    // How far the kernel's position moves from one block to the next.
+  std::optional<Polynomial> extent;  // The position at which a guard stops the threads.
+};
+
+struct Footprint {
+  std::map<std::string, RegionUse> regions;
+  std::array<AxisUse, axis_count> axes;
+  std::set<std::string> extents;   // Symbols that limit a position or multiply one.
+  std::set<std::string> offsets;   // Symbols that are added to an index, or are a lower limit.
+  std::set<std::string> divisors;  // Symbols that a position is divided by, so they are the lengths of rows.
+  std::set<std::string> overlaps;  // Symbols that shorten the step from one block to the next.
+  std::vector<std::vector<Polynomial>> loop_nests;  // The turns of the loops around each innermost loop.
+  bool needs_positive_data = false;                 // It takes roots or logarithms, or divides.
+};
+
+struct FootprintQuery {
+  const Survey* survey = nullptr;
+  const SurveyedFunction* kernel = nullptr;
+  std::vector<Binding> bindings;
+  // For each macro or template parameter that stays a symbol: that symbol, and its value in the surveyed source.
+  std::map<std::string, std::pair<std::string, double>> symbolic_constants;
+  Polynomial::Valuation typical;
+};
+
+Footprint trace_footprint(const FootprintQuery& query);
+
+}  // namespace warpfit::scaffold

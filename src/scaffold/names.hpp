@@ -1,0 +1,32 @@
+// What the names in a source suggest, where its code does not settle the matter, and the names that a draft may use.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <set>
+#include <string>
+
+namespace warpfit::scaffold {
+
+// BLOCK, tile_size_x, ItemsPerThread or UNROLL, but not NUM_BINS or MAX_BLOCKS.
+bool suggests_tuning(const std::string& name);
+// The axis whose threads a name such as BLOCK, block_size_y or THREADS_X counts.
+std::optional<std::size_t> suggested_block_axis(const std::string& name);
+// n, count, width or batch.
+bool suggests_extent(const std::string& name);
+// A radius, a halo or an increment, which stays small however large the data.
+std::optional<int> suggested_small_value(const std::string& name);
+// The name without an ending such as _plain or _reference, if it has one.
+std::optional<std::string> without_reference_ending(const std::string& name);
+
+// Hands out each name once, and none that an expression or `args` gives another meaning.
+class NamePool {
+ public:
+  void reserve(const std::string& name) { taken_.insert(name); }
+  std::string take(std::string wanted);
+
+ private:
+  std::set<std::string> taken_;
+};
+
+}  // namespace warpfit::scaffold
