@@ -17,6 +17,7 @@ struct Source {
   std::vector<std::string> files;
   int dropped = 0;
   int repeated = 0;
+  Objective objective;
 };
 
 // Returns how many trials were replaced.
@@ -35,15 +36,16 @@ std::size_t overlay(std::vector<Trial>& trials, std::vector<Trial> later) {
   return replaced;
 }
 
-// The fastest of these trials and of those imported earlier. Nothing here was confirmed, so there is no baseline.
-std::optional<Profile> profile_of(const TrialSet& set, const Store& store) {
+// The best of these trials and of those imported earlier. Nothing here was confirmed, so there is no baseline.
+std::optional<Profile> profile_of(const TrialSet& set, const Store& store, const Objective& objective) {
   std::unordered_map<std::string, Trial> earlier;
-  store.for_each_trial(set.context, Detail::brief,
+  store.for_each_trial(set.context, objective.is_time() ? Detail::brief : Detail::full,
                        [&](Trial&& trial) { earlier.emplace(trial.config.key(), std::move(trial)); });
   const Trial* best = nullptr;
-  const auto consider = [&best](const Trial& trial) {
-    const auto rank = [](const Trial& t) { return std::pair(t.outcome.time_ms, t.config.key()); };
-    if (!trial.outcome.ok() || (best != nullptr && trial.outcome.time_ms > best->outcome.time_ms)) return;
+  const auto consider = [&](const Trial& trial) {
+    const auto rank = [&](const Trial& t) { return std::pair(objective.cost(t.outcome), t.config.key()); };
+    const std::optional<double> cost = objective.cost(trial.outcome);
+    if (!cost || (best != nullptr && cost > objective.cost(best->outcome))) return;
     if (best == nullptr || rank(trial) < rank(*best)) best = &trial;
   };
   for (const Trial& trial : set.trials) {
@@ -54,6 +56,7 @@ std::optional<Profile> profile_of(const TrialSet& set, const Store& store) {
   for (const auto& [key, trial] : earlier) consider(trial);
   if (best == nullptr) return std::nullopt;
   return Profile{.context = set.context,
+                 .objective = objective.text(),
                  .best = best == best_given ? *best : store.trial(set.context, best->config).value_or(*best),
                  .trials = static_cast<std::int64_t>(set.trials.size() + earlier.size())};
 }
@@ -62,11 +65,13 @@ class ImportCommand : public Command {
  public:
   void declare(Options& options) override {
     options.list("FILE", "", files_,
-                 "Kernel Tuner caches, T4 or KTT results, or Kernel Launcher wisdom; gzipped or not");
+                 "Kernel Tuner caches or results, T4 or KTT results, or Kernel Launcher wisdom; gzipped or not");
     options.require("FILE");
     options.text("--problem", "NAME", names_.problem, "The problem's name, over what the files say");
     options.text("--device-name", "NAME", names_.device, "The device's name, over what the files say");
     options.text("--size", "K=V,...", size_, "The size, over what the files say");
+    options.text("--objective", "M", objective_,
+                 "Also store the best by max:NAME or min:NAME. Default: what each file was tuned for");
     declare_db(options, db_);
     declare_format(options, format_);
   }
@@ -76,7 +81,15 @@ class ImportCommand : public Command {
     // Every file is read before the store is opened, so that a bad one changes nothing.
     for (const std::string& file : files_) read(file);
     Store store = Store::open_for_writing(db_, notice);
-    for (ImportedSet& imported : sets_) imported.profile = profile_of(imported.set, store);
+    for (std::size_t index = 0; index < sources_.size(); ++index) {
+      sets_[index].profile = profile_of(sets_[index].set, store, {});
+      const Objective& objective = sources_[index].objective;
+      if (objective.is_time()) continue;
+      // A set with no trials carries the second profile.
+      ImportedSet second{
+          sets_[index].problem, {sets_[index].set.context}, profile_of(sets_[index].set, store, objective)};
+      sets_.push_back(std::move(second));
+    }
     const std::int64_t changed = store.import_sets(sets_);
     print();
     notice(changed == 0 ? fmt::format("{} already holds all of these trials", db_)
@@ -88,6 +101,15 @@ class ImportCommand : public Command {
   void read(const std::string& path) {
     RecordingFile file = read_named_recordings(path, names_);
     std::ranges::for_each(file.notices, notice);
+    if (!objective_.empty()) file.objective = Objective::parse(objective_);
+    const auto has_objective = [&](const Recording& recording) {
+      return std::ranges::any_of(recording.trials,
+                                 [&](const Trial& trial) { return file.objective.cost(trial.outcome).has_value(); });
+    };
+    if (!file.objective.is_time() && std::ranges::none_of(file.recordings, has_objective)) {
+      throw InputError({path},
+                       fmt::format("--objective names {}, and no entry has a value for it", file.objective.metric));
+    }
     for (Recording& recording : file.recordings) {
       const Context& context = recording.context;
       const auto [found, is_new] =
@@ -101,6 +123,7 @@ class ImportCommand : public Command {
       }
       Source& source = sources_[found->second];
       source.files.push_back(path);
+      if (!file.objective.is_time()) source.objective = file.objective;
       source.dropped += std::exchange(file.dropped, 0);
       source.repeated += std::exchange(file.repeated, 0);
     }
@@ -109,7 +132,7 @@ class ImportCommand : public Command {
   void print() const {
     Json list = Json::array();
     Table table{.header = {"problem", "device", "size", "trials", "failed", "dropped", "best_ms"}};
-    for (std::size_t index = 0; index < sets_.size(); ++index) {
+    for (std::size_t index = 0; index < sources_.size(); ++index) {
       const auto& [context, trials] = sets_[index].set;
       const std::optional<Profile>& profile = sets_[index].profile;
       const auto failed = std::ranges::count_if(trials, [](const Trial& trial) { return !trial.outcome.ok(); });
@@ -139,10 +162,11 @@ class ImportCommand : public Command {
   std::vector<std::string> files_;
   RecordingNames names_;
   std::string size_;
+  std::string objective_;
   std::string db_;
   std::string format_;
   std::vector<ImportedSet> sets_;
-  std::vector<Source> sources_;  // One for each set.
+  std::vector<Source> sources_;  // One for each set that has trials.
   std::map<std::vector<std::string>, std::size_t> positions_;
 };
 

@@ -38,22 +38,36 @@ void rename_or_pick(RecordingFile& file, const std::string& path, std::string_vi
 
 RecordingFile read_recordings(const std::string& path) {
   JsonStream stream(path);
-  const std::string not_known =
-      "not a Kernel Tuner cache, T4 results, KTT results in JSON or Kernel Launcher wisdom (in UTF-8, gzipped or not)";
-  if (stream.peek() != '{') throw InputError({path}, stream.peek() ? not_known : "the file is empty");
+  if (!stream.peek()) throw InputError({path}, "the file is empty");
+  if (stream.peek() != '{') refuse_format(path, {});
 
-  const std::set<std::string> used = {"device_name", "kernel_name", "problem_size",      "tune_params_keys",
-                                      "warpfit",     "metadata",    "Metadata",          "tunable_parameters",
-                                      "version",     "key",         "ConfigurationSpace"};
+  const std::set<std::string> used = {"device_name",
+                                      "kernel_name",
+                                      "problem_size",
+                                      "tune_params_keys",
+                                      "warpfit",
+                                      "metadata",
+                                      "Metadata",
+                                      "tunable_parameters",
+                                      "version",
+                                      "key",
+                                      "ConfigurationSpace",
+                                      "objective",
+                                      "objective_higher_is_better",
+                                      "version_number",
+                                      "kernel_family"};
   Json header = Json::object();
   std::optional<RecordingFile> file;
   stream.for_each_member([&](const std::string& key) {
-    if (key == "cache") {
+    const bool is_list = stream.peek() == '[';
+    if (key == "cache" && stream.peek() == '{') {
       file = read_kernel_tuner_cache(stream, header);
-    } else if (key == "results") {
+    } else if (key == "results" && is_list) {
       file = read_t4_results(stream, header);
-    } else if (key == "Results") {
+    } else if (key == "Results" && is_list) {
       file = read_ktt_results(stream, header);
+    } else if (key == "data" && is_list) {
+      file = read_stored_results(stream, header);
     } else if (Json value = stream.value(); used.contains(key)) {
       header[key] = std::move(value);
     }
@@ -64,7 +78,7 @@ RecordingFile read_recordings(const std::string& path) {
   if (header.contains("ConfigurationSpace")) {
     throw InputError({path}, "this is a T1 problem, which holds no results; give it to `tune` or `space` as PROBLEM");
   }
-  throw InputError({path}, not_known);
+  refuse_format(path, header);
 }
 
 RecordingFile read_named_recordings(const std::string& path, const RecordingNames& names) {

@@ -1,10 +1,11 @@
-// Another tuner's results: a Kernel Tuner cache, T4 or KTT results, or Kernel Launcher wisdom.
+// Another tuner's results: a Kernel Tuner cache or results file, T4 or KTT results, or Kernel Launcher wisdom.
 #pragma once
 
 #include <array>
 #include <string>
 #include <vector>
 
+#include "core/objective.hpp"
 #include "core/parameter.hpp"
 #include "core/records.hpp"
 
@@ -26,6 +27,7 @@ struct RecordingFile {
   std::vector<std::string> notices;   // What was dropped or repaired. Each starts with the file's name.
   int dropped = 0;                    // Entries that were torn or unusable.
   int repeated = 0;                   // Entries that added samples to an earlier one.
+  Objective objective;                // What it was tuned for, where the file says so and the direction is known.
   bool has_device_field = true;       // T4 has none.
 };
 

@@ -46,6 +46,20 @@ Json extents_json(const Size& size) {
   return extents;
 }
 
+Json original_json(const Value& value, Origin origin) {
+  const bool may_be_json =
+      origin != Origin::measured && value.is_string() && (value.as_string().starts_with('[') || value == "null");
+  if (!may_be_json) return json_of(value);
+  const std::optional<Json> parsed = try_parse_json(value.as_string());
+  return parsed && parsed->dump() == value.as_string() ? *parsed : json_of(value);
+}
+
+Json original_json(const Configuration& config, Origin origin) {
+  Json object = Json::object();
+  for (const auto& [name, value] : config) object[name] = original_json(value, origin);
+  return object;
+}
+
 Json own_header(const Context& context) {
   return {{"problem", context.problem},
           {"device", context.device.name},

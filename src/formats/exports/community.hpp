@@ -22,4 +22,8 @@ Json extents_json(const Size& size);
 // Names and sizes that these formats have no place for. Other tuners ignore it, and `import` reads it.
 Json own_header(const Context& context);
 
+// An import keeps a tuple or None as its JSON text, and these give it back. A measured value stays what it is.
+Json original_json(const Value& value, Origin origin);
+Json original_json(const Configuration& config, Origin origin);
+
 }  // namespace warpfit

@@ -18,9 +18,18 @@ const char* failure_name(Status status) {
                                            : "RuntimeFailedConfig";
 }
 
-Json entry_json(const Trial& trial) {
+// As Python's repr() gives it. A list was a tuple, since Kernel Tuner needs values that it can hash.
+std::string python_repr(const Json& value) {
+  if (value.is_null()) return "None";
+  if (!value.is_array()) return t1::python_literal(to_value(value));
+  std::vector<std::string> items;
+  for (const Json& item : value) items.push_back(python_repr(item));
+  return fmt::format("({}{})", join(items, ", "), items.size() == 1 ? "," : "");
+}
+
+Json entry_json(const Trial& trial, Origin origin) {
   const Outcome& outcome = trial.outcome;
-  Json entry = json_of(trial.config);
+  Json entry = original_json(trial.config, origin);
   if (outcome.ok()) {
     entry["time"] = outcome.time_ms;
     entry["times"] = outcome.samples_ms;
@@ -56,10 +65,10 @@ std::string write_kernel_tuner_cache(const Export& request) {
     }
     std::vector<std::string> key;
     for (const std::string& name : names) {
-      const Value& value = *values[name].insert(trial.config.at(name)).first;
-      key.push_back(value.is_string() ? value.as_string() : t1::python_literal(value));
+      const Json value = original_json(*values[name].insert(trial.config.at(name)).first, context.origin);
+      key.push_back(value.is_string() ? text_or_empty(value) : python_repr(value));
     }
-    lines.push_back(json_text(join(key, ","), -1) + ": " + json_text(entry_json(trial), -1));
+    lines.push_back(json_text(join(key, ","), -1) + ": " + json_text(entry_json(trial, context.origin), -1));
   });
 
   Json header = {{"device_name", context.device.name},
@@ -70,7 +79,7 @@ std::string write_kernel_tuner_cache(const Export& request) {
                  {"objective", "time"},
                  {"warpfit", own_header(context)}};
   for (const std::string& name : names) {
-    for (const Value& value : values[name]) header["tune_params"][name].push_back(json_of(value));
+    for (const Value& value : values[name]) header["tune_params"][name].push_back(original_json(value, context.origin));
   }
   std::string text = "{\n";
   for (const auto& [key, value] : header.items()) text += fmt::format("\"{}\": {},\n", key, json_text(value, -1));

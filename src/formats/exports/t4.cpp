@@ -26,7 +26,7 @@ const char* invalidity(Status status) {
   return "runtime";
 }
 
-Json result_json(const Trial& trial) {
+Json result_json(const Trial& trial, Origin origin) {
   const Outcome& outcome = trial.outcome;
   Json measurements = Json::array();
   if (outcome.ok()) measurements.push_back({{"name", "time"}, {"value", outcome.time_ms}, {"unit", "ms"}});
@@ -35,7 +35,7 @@ Json result_json(const Trial& trial) {
       measurements.push_back({{"name", name}, {"value", value.as_double()}, {"unit", ""}});
   }
   // The schema says compilation_time, and Kernel Tuner's tools read compilation.
-  return {{"configuration", json_of(trial.config)},
+  return {{"configuration", original_json(trial.config, origin)},
           {"times",
            {{"compilation_time", outcome.compile_ms},
             {"compilation", outcome.compile_ms},
@@ -56,7 +56,7 @@ std::string write_t4(const Export& request) {
   const Context context = only_context(request, "T4");
   std::string results;
   request.store.for_each_trial(context, Detail::full, [&](Trial&& trial) {
-    results += (results.empty() ? "\n" : ",\n") + json_text(result_json(trial), -1);
+    results += (results.empty() ? "\n" : ",\n") + json_text(result_json(trial, context.origin), -1);
   });
   const Json metadata = {{"timeunit", "milliseconds"}, {"warpfit", own_header(context)}};
   return fmt::format("{{\n\"schema_version\": \"1.0.0\",\n\"metadata\": {},\n\"results\": [{}\n]\n}}\n",

@@ -48,11 +48,16 @@ std::string write_wisdom(const Export& request) {
     }
     Json values = Json::array();
     const Configuration config = defaults.with(profile->best.config);
-    for (const auto& [name, value] : defaults) values.push_back(json_of(config.at(name)));
+    for (const auto& [name, value] : defaults) values.push_back(original_json(config.at(name), context.origin));
+    Json environment = {{"device_name", context.device.name}, {"date", profile->created}};
+    if (const std::string& arch = context.device.arch; arch.starts_with("sm_")) {
+      environment["compute_capability"] =
+          json_of(Value::parse(arch.substr(3, arch.find_first_not_of("0123456789", 3) - 3)));
+    }
     text += json_text({{"config", std::move(values)},
                        {"problem_size", extents_json(context.size)},
                        {"time", profile->best.outcome.time_ms},
-                       {"environment", {{"device_name", context.device.name}, {"date", profile->created}}},
+                       {"environment", std::move(environment)},
                        {"warpfit", own_header(context)}},
                       -1) +
             "\n";

@@ -19,6 +19,9 @@ constexpr std::array<std::string_view, 8> header_keys = {"device_name",      "ke
 constexpr std::array<std::string_view, 7> bookkeeping = {
     "time", "compile_time", "verification_time", "benchmark_time", "strategy_time", "framework_time", "timestamp"};
 
+// In older caches, this stands in place of the time or the objective of a configuration that failed in any way.
+constexpr double old_failure_mark = 1e20;
+
 bool holds(const auto& words, std::string_view word) { return std::ranges::find(words, word) != words.end(); }
 
 // `"16,1": {"`, as only an appended entry starts.
@@ -40,6 +43,10 @@ Outcome outcome_of(const Json& entry, const Configuration& config) {
   for (const auto& [name, value] : entry.items()) {
     if (config.find(name) != nullptr) continue;
     if (value.is_number() && !holds(bookkeeping, name)) outcome.metrics.set(name, value.get<double>());
+    if (number(value) == old_failure_mark && outcome.ok()) {
+      outcome.status = Status::crash;
+      outcome.message = "recorded as failed, with no reason";
+    }
     if (const auto failure = failure_named(text_or_empty(value))) {
       outcome.status = *failure;
       outcome.message = text_or_empty(value);
@@ -84,6 +91,8 @@ class CacheReader {
     context.device.name = text_or_empty(member(header_, "device_name"));
     context.size = size_of_extents(member(header_, "problem_size"));
     apply_own_header(member(header_, "warpfit"), context);
+    apply_objective(member(header_, "objective"), member(header_, "objective_higher_is_better"), stream_.place().file,
+                    file);
     return file;
   }
 

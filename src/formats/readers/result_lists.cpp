@@ -1,10 +1,12 @@
-// The formats that list results whole: T4, KTT's own JSON, and Kernel Launcher's wisdom.
+// The formats that list results whole: T4, KTT's own JSON, Kernel Tuner's store_results(), and Kernel Launcher's
+// wisdom.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <utility>
 
 #include "core/text.hpp"
 #include "formats/readers/collector.hpp"
@@ -38,12 +40,12 @@ void convert_times(RecordingFile& file, double time_unit, double other_unit) {
   }
 }
 
-void read_metadata_after_results(JsonStream& stream, Json& header, const std::string& metadata_key) {
+void read_metadata_after_results(JsonStream& stream, Json& header, const std::vector<std::string>& keys) {
   while (stream.take(',')) {
     const std::string key = text_or_empty(stream.value());
     if (!stream.take(':')) throw InputError(stream.place(), "not valid JSON: expected ':'");
     Json value = stream.value();
-    if (key == metadata_key) header[key] = std::move(value);
+    if (std::ranges::count(keys, key) > 0) header[key] = std::move(value);
   }
   if (!stream.take('}') || stream.peek()) throw InputError(stream.place(), "not valid JSON: expected one closing '}'");
 }
@@ -106,7 +108,53 @@ std::optional<Resources> ktt_resources(const Json& result) {
   return resources;
 }
 
+// Kernel Launcher writes 90, and other writers "9.0" or [9, 0].
+std::string architecture_of(const Json& capability) {
+  std::string digits = capability.dump();
+  std::erase_if(digits, [](char c) { return c < '0' || c > '9'; });
+  return digits.size() == 2 || digits.size() == 3 ? "sm_" + digits : "";
+}
+
+// "4096x2048", where an extent may also be an expression.
+Size size_of_product(const std::string& text) {
+  Json extents = Json::array();
+  for (const std::string& part : split(text, 'x')) {
+    const Value extent = Value::parse(part);
+    if (!extent.is_number()) return size_of_extents(text);
+    extents.push_back(json_of(extent));
+  }
+  return size_of_extents(extents);
+}
+
 }  // namespace
+
+RecordingFile read_stored_results(JsonStream& stream, Json& header) {
+  const std::string path = stream.place().file;
+  TrialCollector collector(path);
+  bool has_times = false;
+  stream.for_each_element([&](const Json& entry, int line) {
+    if (!member(entry, "tunable_parameters").is_object()) refuse_format(path, header);
+    // Kernel Tuner puts an underscore in place of each run of spaces and punctuation.
+    std::string device = text_or_empty(member(entry, "device_name"));
+    std::ranges::replace(device, '_', ' ');
+    has_times |= entry.contains("time");
+    collector.add({to_named_values(member(entry, "tunable_parameters")), {.time_ms = number_or_zero(entry, "time")}},
+                  line,
+                  {.device = {.name = std::string(trim(device))},
+                   .size = size_of_product(text_or_empty(member(entry, "problem_size")))});
+  });
+  read_metadata_after_results(stream, header, {"kernel_name", "objective", "version_number"});
+  if (!header.contains("version_number")) refuse_format(path, header);
+  if (const std::string objective = text_or_empty(member(header, "objective")); objective != "time" && !has_times) {
+    throw InputError({path},
+                     fmt::format("this Kernel Tuner results file has only {} and no times, which every trial needs. "
+                                 "Import the cache file of that run instead",
+                                 objective));
+  }
+  RecordingFile file = std::move(collector).finish();
+  for (Recording& recording : file.recordings) recording.context.problem = text_or_empty(member(header, "kernel_name"));
+  return file;
+}
 
 RecordingFile read_t4_results(JsonStream& stream, Json& header) {
   const std::map<std::string, Status> statuses = {
@@ -115,7 +163,11 @@ RecordingFile read_t4_results(JsonStream& stream, Json& header) {
   const std::string path = stream.place().file;
   TrialCollector collector(path);
   std::optional<double> time_unit;
+  std::optional<Json> objectives;
   stream.for_each_element([&](const Json& result, int line) {
+    // Many tools have a list called "results". The first entry tells whether it is T4's.
+    if (!objectives && !result.contains("invalidity") && !result.contains("configuration")) refuse_format(path, header);
+    if (!objectives) objectives = member(result, "objectives");
     const std::optional<Status> status = status_named(statuses, member(result, "invalidity"));
     if (!status) return collector.drop("with no known \"invalidity\"", line);
     const Json& times = member(result, "times");
@@ -127,13 +179,14 @@ RecordingFile read_t4_results(JsonStream& stream, Json& header) {
     outcome.measure_ms = number_or_zero(times, "validation") + number(member(times, "benchmark")).value_or(sampling);
     collector.add({to_named_values(member(result, "configuration")), std::move(outcome)}, line);
   });
-  read_metadata_after_results(stream, header, "metadata");
+  read_metadata_after_results(stream, header, {"metadata"});
   const Json& metadata = member(header, "metadata");
   const std::optional<double> file_unit = milliseconds_in(member(metadata, "timeunit"), {path});
   if (!time_unit && !file_unit) collector.note("names no time unit; taking milliseconds");
   RecordingFile file = std::move(collector).finish();
   convert_times(file, time_unit.value_or(file_unit.value_or(1)), file_unit.value_or(time_unit.value_or(1)));
   file.has_device_field = false;
+  apply_objective(objectives.value_or(Json()), {}, path, file);
   apply_own_header(member(metadata, "warpfit"), file.recordings.front().context);
   return file;
 }
@@ -146,7 +199,10 @@ RecordingFile read_ktt_results(JsonStream& stream, Json& header) {
                                                   {"DeviceLimitsExceeded", Status::too_large}};
   const std::string path = stream.place().file;
   TrialCollector collector(path);
+  bool is_first = true;
   stream.for_each_element([&](const Json& result, int line) {
+    if (std::exchange(is_first, false) && !result.contains("Configuration") && !result.contains("KernelName"))
+      refuse_format(path, header);
     const std::optional<Status> status = status_named(statuses, member(result, "Status"));
     if (!status) return collector.drop("with no known \"Status\"", line);
     Outcome outcome{.status = *status, .time_ms = number_or_zero(result, "TotalDuration")};
@@ -157,7 +213,7 @@ RecordingFile read_ktt_results(JsonStream& stream, Json& header) {
     collector.add({ktt_configuration(result), std::move(outcome)}, line,
                   {.problem = text_or_empty(member(result, "KernelName"))});
   });
-  read_metadata_after_results(stream, header, "Metadata");
+  read_metadata_after_results(stream, header, {"Metadata"});
   const Json& metadata = member(header, "Metadata");
   const std::optional<double> unit = milliseconds_in(member(metadata, "TimeUnit"), {path});
   if (!unit) throw InputError({path}, "KTT results need \"TimeUnit\" in \"Metadata\"");
@@ -174,6 +230,7 @@ RecordingFile read_wisdom(JsonStream& stream, const Json& header) {
     throw InputError({path, 1}, fmt::format("wisdom of version {} is not supported, only \"1.0\"",
                                             member(header, "version").dump()));
   }
+  const std::string objective = text_or_empty(member(header, "objective"));
   const Json& names = list_or_empty(member(header, "tunable_parameters"));
   TrialCollector collector(path);
   while (const std::optional<char> next = stream.peek()) {
@@ -194,12 +251,17 @@ RecordingFile read_wisdom(JsonStream& stream, const Json& header) {
     Trial trial{.outcome = {.time_ms = number_or_zero(record, "time")}};
     for (std::size_t i = 0; i < names.size(); ++i) trial.config.set(text_or_empty(names[i]), to_value(values[i]));
     Context subject{.problem = text_or_empty(member(header, "key")),
-                    .device = {.name = device},
+                    .device = {.name = device,
+                               .arch = architecture_of(member(member(record, "environment"), "compute_capability"))},
                     .size = size_of_extents(member(record, "problem_size"))};
+    if (const auto value = number(member(record, objective)); value && objective != "time")
+      trial.outcome.metrics.set(objective, *value);
     apply_own_header(member(record, "warpfit"), subject);
     collector.add(std::move(trial), line, subject);
   }
-  return std::move(collector).finish();
+  RecordingFile file = std::move(collector).finish();
+  apply_objective(objective, {}, path, file);
+  return file;
 }
 
 }  // namespace warpfit
