@@ -76,7 +76,7 @@ struct TemplateParameter {
   Kind kind = Kind::type;
   bool has_default = false;
   bool is_called = false;  // A type whose objects the kernel calls, so it must be a functor.
-  bool is_index = false;   // A type that holds a thread's position, or is named as an index type is.
+  bool is_index = false;   // A type that holds a thread's position.
   std::string example;     // For an enumeration, its first value.
 };
 
@@ -87,6 +87,7 @@ struct SurveyedKernel {
   // From __launch_bounds__ or reqd_work_group_size, where they are constants.
   std::int64_t most_threads = 0;
   std::vector<std::int64_t> required_block;
+  std::string first_error;  // In it or in an instance of it, with its place.
 };
 
 // A macro of the user's files that takes no arguments.

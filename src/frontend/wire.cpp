@@ -34,7 +34,7 @@ WARPFIT_WIRE(SurveyedVariable, name, storage, is_reference, size, names, initial
 WARPFIT_WIRE(SurveyedFunction, name, instance, template_arguments, is_method, returns_reference, macros, parameters,
              body)
 WARPFIT_WIRE(TemplateParameter, name, kind, has_default, is_called, is_index, example)
-WARPFIT_WIRE(SurveyedKernel, name, place, template_parameters, most_threads, required_block)
+WARPFIT_WIRE(SurveyedKernel, name, place, template_parameters, most_threads, required_block, first_error)
 WARPFIT_WIRE(SurveyedMacro, name, value, overridable, place)
 WARPFIT_WIRE(UnknownName, name, is_type, place)
 WARPFIT_WIRE(Survey, kernels, functors, macros, functions, variables, unknown_names, headers, missing_headers,

@@ -1,6 +1,10 @@
 #include "scaffold/access_log.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/text.hpp"
 
 namespace warpfit::scaffold {
 namespace {
@@ -92,6 +96,14 @@ void AccessLog::note_symbols(const Polynomial& offset, const Conditions& conditi
     auto& symbols = Bounds::varies(Polynomial(powers, 1)) ? footprint_.extents : footprint_.offsets;
     for (const auto& entry : powers) symbols.insert(entry.first);
   }
+  std::set<std::string> strides;
+  for (const std::string& name : offset.names()) {
+    if (!Bounds::varies(name) || std::ranges::count(block_index_, name) > 0) continue;
+    std::set<std::string> factors = offset.coefficient_of(name).names();
+    std::erase_if(factors, [](const std::string& factor) { return !is_identifier(factor); });
+    if (factors.size() <= 1) strides.insert(factors.empty() ? "" : *factors.begin());
+  }
+  footprint_.strides.emplace(strides.begin(), strides.end());
   for (const std::string& block : block_index_) {
     const Polynomial step = offset.coefficient_of(block);
     if (step.terms().size() != 2 || !step.terms().begin()->first.empty()) continue;
@@ -103,8 +115,10 @@ void AccessLog::note_symbols(const Polynomial& offset, const Conditions& conditi
     const Polynomial limit = without_varying(estimated(condition));
     const bool is_upper_limit = bounds_.typical(estimated(condition) - limit) < 0;
     for (const auto& [powers, coefficient] : limit.terms()) {
-      auto& symbols = coefficient > 0 && is_upper_limit ? footprint_.extents : footprint_.offsets;
-      for (const auto& entry : powers) symbols.insert(entry.first);
+      for (const auto& entry : powers) {
+        if (coefficient > 0 && is_upper_limit) footprint_.limits.insert(entry.first);
+        (coefficient > 0 && is_upper_limit ? footprint_.extents : footprint_.offsets).insert(entry.first);
+      }
     }
   }
 }
@@ -171,11 +185,17 @@ void AccessLog::enter_loop(const Polynomial& turn, const Conditions& conditions)
       depends_on_data = true;
     }
   }
-  const auto last = bounds_.highest(turn, conditions);
-  // After the loop its conditions no longer hold, but the counter keeps this limit.
-  if (last) bounds_.at(counter).highs = {*last + 1};
+  auto last = bounds_.highest(turn, conditions);
+  if (last && last->constant()) last = std::floor(*last->constant());
+  if (last) bounds_.at(counter).highs = {*last};
   turns_.push_back(last && !depends_on_data ? *last + 1 : unknown_loop_turns);
   footprint_.loop_nests.push_back(turns_);
+}
+
+// The counter has then passed its last turn.
+void AccessLog::leave_loop(const Polynomial& turn) {
+  for (Polynomial& last : bounds_.at(only_name(turn)).highs) last = last + 1;
+  turns_.pop_back();
 }
 
 }  // namespace warpfit::scaffold

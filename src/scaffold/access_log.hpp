@@ -21,7 +21,7 @@ class AccessLog {
               const Conditions& conditions);
   // `turn` counts from 0, and `conditions` hold inside the body.
   void enter_loop(const Polynomial& turn, const Conditions& conditions);
-  void leave_loop() { turns_.pop_back(); }
+  void leave_loop(const Polynomial& turn);
 
   Footprint& footprint() { return footprint_; }
 

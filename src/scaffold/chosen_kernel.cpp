@@ -148,7 +148,11 @@ class KernelChooser {
   [[noreturn]] void refuse_instance(const std::string& instance) const {
     const auto& errors = chosen_.source.declarations.errors;
     std::string message = fmt::format("the kernel {} cannot be read", instance);
-    if (errors.contains(instance)) message += ": " + errors.at(instance);
+    if (!chosen_.kernel.first_error.empty()) {
+      message += ": " + chosen_.kernel.first_error;
+    } else if (errors.contains(instance)) {
+      message += ": " + errors.at(instance);
+    }
     if (!chosen_.guessed_template_arguments.empty()) {
       message +=
           fmt::format(". Its template arguments are guesses; give them as in --kernel '{}<...>'", chosen_.kernel.name);
@@ -192,7 +196,7 @@ class KernelChooser {
     if (parameter.kind == Kind::boolean) return "false";
     if (parameter.kind == Kind::other) return parameter.example;
     if (parameter.is_called && !found().functors.empty()) return found().functors.front();
-    return parameter.is_index ? "int" : "float";
+    return parameter.is_index ? "int" : suggested_type(parameter.name);
   }
 
   void choose_template_arguments() {
@@ -270,7 +274,8 @@ class KernelChooser {
       if (program_.defines.size() >= most_unknown_macros) {
         throw InputError({request_.source.name}, fmt::format("over {} macros are left undefined", most_unknown_macros));
       }
-      const Value value = unknown.is_type ? Value("float") : Value(first_guess(unknown.name, is_one_dimensional()));
+      const Value value = unknown.is_type ? Value(suggested_type(unknown.name))
+                                          : Value(first_guess(unknown.name, is_one_dimensional()));
       chosen_.settings.push_back({.name = unknown.name, .source_name = unknown.name, .value = value});
       program_.defines.emplace_back(unknown.name, value.text());
     }

@@ -236,7 +236,8 @@ class Drafter {
     std::array<PlannedAxis, axis_count> axes = plan_.axes();
     for (std::size_t i = 0; i < axis_count; ++i) {
       const AxisUse& use = footprint.axes[i];
-      if (use.uses_block_index != use.extent.has_value() || use.uses_thread_index != (axes[i].block() != Polynomial(1)))
+      if (use.uses_block_index != use.extent.has_value() || use.extent.value_or(1) != axes[i].extent ||
+          use.uses_thread_index != (axes[i].block() != Polynomial(1)))
         return std::nullopt;
       axes[i].extent = use.extent.value_or(1);
       axes[i].step = use.step.value_or(1);
@@ -263,8 +264,12 @@ class Drafter {
     const Survey& survey = chosen_.source.survey;
     if (!survey.missing_headers.empty()) {
       draft_.notices.push_back(
-          fmt::format("{} was not found. Give the build folder with -p, or the header's folder with -I",
+          fmt::format("cannot find {}. Give the build folder with -p, or the header's folder with -I",
                       join(survey.missing_headers, ", ")));
+    }
+    if (!chosen_.kernel.first_error.empty()) {
+      draft_.notices.push_back("libclang could not read all of the kernel, so check each count: " +
+                               chosen_.kernel.first_error);
     }
     std::vector<std::string> others;
     for (const SurveyedKernel& kernel : survey.kernels) {

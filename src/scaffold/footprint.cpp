@@ -391,7 +391,7 @@ class KernelTrace {
     value_of(loop.children[3]);
     state_.has_left = false;
     value_of(loop.children[2]);
-    if (counter != nullptr) log_.leave_loop();
+    if (counter != nullptr) log_.leave_loop(*counter);
     state_.conditions = outside;
   }
 

@@ -71,6 +71,9 @@ struct Footprint {
   std::set<std::string> extents;   // Symbols that limit a position or multiply one.
   std::set<std::string> offsets;   // Symbols that are added to an index, or are a lower limit.
   std::set<std::string> divisors;  // Symbols that a position is divided by, so they are the lengths of rows.
+  std::set<std::string> limits;    // Those of `extents` that limit a position.
+  std::set<std::vector<std::string>>
+      strides;                     // For each access, the lone symbols that multiply its positions. "" is 1.
   std::set<std::string> overlaps;  // Symbols that shorten the step from one block to the next.
   std::vector<std::vector<Polynomial>> loop_nests;  // The turns of the loops around each innermost loop.
   bool needs_positive_data = false;                 // It takes roots or logarithms, or divides.

@@ -33,8 +33,12 @@ KernelInput describe_input(const SourceType& type, const std::string& name, Bind
     input.binding.is_shared = input.kind == InputKind::local_memory;
   } else if (type.kind == Kind::number || type.kind == Kind::boolean || type.kind == Kind::enumeration) {
     input.kind = type.kind == Kind::number && !is_floating(type.element) ? InputKind::integer : InputKind::other_number;
-    if (input.kind == InputKind::integer) input.name = names.take(name);
     if (const auto value = host(input.binding.path)) input.host_value = value->number;
+    // Two views of one grid both have an `nx`, and it is one size unless the host code gives them different values.
+    if (input.kind == InputKind::integer) {
+      input.name =
+          name.empty() ? names.take(name) : names.take_for(name, fmt::format("{}", input.host_value.value_or(-1)));
+    }
   } else if (type.kind != Kind::opaque) {
     input.kind = InputKind::structure;
     for (const SourceField& field : type.fields) {

@@ -58,6 +58,7 @@ LaunchPlan::LaunchPlan(ChosenKernel& chosen, const KernelInputs& inputs, const L
   }
   if (!footprint_.overlaps.empty()) footprint_ = trace(chosen.code());
   classify_integers();
+  rank_strides();
   classify_settings();
   footprint_ = trace(chosen.code());
   for (std::size_t axis = 0; axis < axis_count; ++axis) choose_block(axis);
@@ -127,15 +128,20 @@ double LaunchPlan::evaluated(const Polynomial& value) const {
 
 double LaunchPlan::other_value(const KernelInput& input) const {
   if (input.host_value) return *input.host_value;
+  if (const auto end = suggested_end_of_range(input.name); end && is_floating(input.type->element)) return *end;
   return input.type->enumerators.empty() ? 1 : static_cast<double>(input.type->enumerators.front().value);
 }
 
 void LaunchPlan::classify_integers() {
   for (const KernelInput* input : inputs_.of_kind(KernelInput::Kind::integer)) {
     const std::string& name = input->name;
-    if (integers_.at(name).constant()) continue;
+    if (integers_.at(name).constant() || std::ranges::count(sizes_, name, &PlannedSize::name) > 0) continue;
     const bool is_offset = footprint_.offsets.contains(name);
-    const bool is_extent = footprint_.extents.contains(name) || (suggests_extent(name) && !is_offset);
+    const bool ends_a_buffer = std::ranges::any_of(footprint_.regions, [&](const auto& entry) {
+      return std::ranges::any_of(entry.second.ends, [&](const Polynomial& end) { return end.has(name); });
+    });
+    const bool is_extent =
+        footprint_.extents.contains(name) || ((suggests_extent(name) || ends_a_buffer) && !is_offset);
     const auto small = input->host_value > smallest_size ? std::nullopt : suggested_small_value(name);
     if (is_extent && !small && input->type->size > 1 && input->host_value.value_or(0) >= 0) {
       sizes_.push_back({.name = name, .source_value = input->host_value > 0.0 ? input->host_value : std::nullopt});
@@ -145,6 +151,24 @@ void LaunchPlan::classify_integers() {
     } else {
       integers_[name] = input->host_value.value_or(small.value_or(1));
     }
+  }
+}
+
+// In `x + y * pitch + z * plane`, two threads share an element unless each stride spans all that the smaller ones do.
+void LaunchPlan::rank_strides() {
+  for (PlannedSize& size : sizes_) {
+    if (footprint_.limits.contains(size.name) || footprint_.divisors.contains(size.name)) continue;
+    std::optional<int> rank;
+    for (const std::vector<std::string>& strides : footprint_.strides) {
+      if (std::ranges::count(strides, size.name) == 0 || strides.size() < 2) continue;
+      const auto is_smaller = [&](const std::string& other) {
+        const auto found = std::ranges::find(sizes_, other, &PlannedSize::name);
+        return other.empty() || (found != sizes_.end() && (&*found < &size || footprint_.limits.contains(other)));
+      };
+      rank = std::max(rank.value_or(0), static_cast<int>(std::ranges::count_if(strides, is_smaller)));
+    }
+    // Strides of matrices with different widths also meet in one index, and nothing is gained by ranking those lower.
+    size.rank = std::max(1, rank.value_or(1));
   }
 }
 
@@ -238,7 +262,13 @@ void LaunchPlan::choose_block(std::size_t axis) {
     if (chosen_.kernel.most_threads > 0 && dimensions == 1)
       planned.threads = std::min(usual, static_cast<double>(chosen_.kernel.most_threads));
     const auto step = use.step && !use.uses_block_size ? use.step->constant() : std::nullopt;
-    if (step > 1.0 && step <= room) planned.threads = *step;
+    if (step > 1.0 && step <= room) {
+      // Tiles in shared memory overlap by a halo, so the block is wider than its step.
+      const bool has_tile =
+          std::ranges::any_of(footprint_.regions, [](const auto& entry) { return entry.second.is_shared; });
+      planned.threads = has_tile ? std::exp2(std::ceil(std::log2(*step))) : *step;
+      if (!fits_fixed_arrays(block_symbol(axis))) planned.threads = *step;
+    }
     const double first = planned.threads;
     while (planned.threads > 1 && !fits_fixed_arrays(block_symbol(axis))) planned.threads /= 2;
     if (!fits_fixed_arrays(block_symbol(axis))) planned.threads = first;
@@ -284,8 +314,7 @@ void LaunchPlan::choose_block_values(std::size_t axis) {
   const AxisUse& use = footprint_.axes[axis];
   PlannedAxis& planned = axes_[axis];
   const bool is_tied = !planned.block_parameter.empty();
-  const auto dimensions =
-      std::ranges::count_if(axes_, [](const PlannedAxis& other) { return other.block() != Polynomial(1); });
+  const auto dimensions = std::ranges::count(footprint_.axes, true, &AxisUse::uses_thread_index);
   if (!is_tied && !use.uses_thread_index && (axis > 0 || dimensions > 0)) return;
   if (!is_tied) {
     // The launch alone uses it, so the source must not have a name like it.
@@ -329,6 +358,11 @@ void LaunchPlan::choose_block_values(std::size_t axis) {
                                                       : std::set<double>{1, 2, 4, 8, 16};
   const bool is_square = std::ranges::count(axes_, planned.block_parameter, &PlannedAxis::block_parameter) > 1;
   for (const double threads : is_square ? std::set<double>{8, 16, 32} : candidates) {
+    // With no guard, the blocks must cover the source's own size exactly.
+    const auto overshoots = [&](const PlannedSize& size) {
+      return planned.extent.has(size.name) && std::fmod(size.source_value.value_or(0), threads) != 0;
+    };
+    if (!planned.is_guarded && moves_blocks && std::ranges::any_of(sizes_, overshoots)) continue;
     trial_values_[setting.name] = threads;
     if (reason.empty() && fits_fixed_arrays(setting.name) &&
         (setting.in_kernel || fits_fixed_arrays(block_symbol(axis))))
@@ -375,7 +409,11 @@ void LaunchPlan::choose_sizes(bool for_cpu) {
                        evaluated(without_parameters(axis.step.with(block_symbol(&axis - axes_.data()), axis.block()))));
   }
   for (double most = largest_source_size;; most /= 2) {
-    for (const PlannedSize& size : sizes_) trial_values_[size.name] = std::min(caps[size.name], most);
+    for (const PlannedSize& size : sizes_) {
+      const double cap = size.rank > 1 && !size.source_value ? largest_source_size : caps[size.name];
+      trial_values_[size.name] =
+          std::min(cap, std::pow(std::min(most, size.source_value ? most : caps[size.name]), size.rank));
+    }
     double threads = 1;
     for (const PlannedAxis& axis : axes_)
       threads *= std::ceil(evaluated(axis.extent) / evaluated(axis.step)) * evaluated(axis.block());

@@ -15,6 +15,7 @@ struct PlannedSize {
   std::string name;
   double value = 0;
   double cpu_value = 0;
+  int rank = 1;                        // 2 for the pitch of a plane, which spans two extents.
   std::optional<double> source_value;  // What the source's own host code or macro gives it.
 };
 
@@ -65,6 +66,7 @@ class LaunchPlan {
   double evaluated(const Polynomial& value) const;
   Polynomial without_parameters(const Polynomial& value) const;
   void classify_integers();
+  void rank_strides();
   void classify_settings();
   std::string tied_setting(std::size_t axis) const;
   void choose_block(std::size_t axis);

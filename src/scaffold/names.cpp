@@ -60,11 +60,27 @@ std::optional<int> suggested_small_value(const std::string& name) {
   return std::nullopt;
 }
 
+std::optional<double> suggested_end_of_range(const std::string& name) {
+  if (has_word_from(name, "min lo low lower")) return -2;
+  return has_word_from(name, "max hi high upper") ? std::optional(2.0) : std::nullopt;
+}
+
+std::string suggested_type(const std::string& name) {
+  if (has_word_from(name, "index idx int integer size offset key")) return "int";
+  return has_word_from(name, "complex") ? "float2" : "float";
+}
+
 std::optional<std::string> without_reference_ending(const std::string& name) {
   const std::size_t last = name.rfind('_');
   const bool ends_so =
       last != std::string::npos && has_word_from(name.substr(last), "plain ref reference naive simple gold baseline");
   return ends_so ? std::optional(name.substr(0, last)) : std::nullopt;
+}
+
+std::string NamePool::take_for(const std::string& wanted, const std::string& thing) {
+  std::string& name = shared_[{wanted, thing}];
+  if (name.empty()) name = take(wanted);
+  return name;
 }
 
 std::string NamePool::take(std::string wanted) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -16,6 +17,10 @@ std::optional<std::size_t> suggested_block_axis(const std::string& name);
 bool suggests_extent(const std::string& name);
 // A radius, a halo or an increment, which stays small however large the data.
 std::optional<int> suggested_small_value(const std::string& name);
+// A lower or an upper end, which must differ and lie around the random data.
+std::optional<double> suggested_end_of_range(const std::string& name);
+// "int" for an index type, "float2" for a complex one, and otherwise "float".
+std::string suggested_type(const std::string& name);
 // The name without an ending such as _plain or _reference, if it has one.
 std::optional<std::string> without_reference_ending(const std::string& name);
 
@@ -24,9 +29,12 @@ class NamePool {
  public:
   void reserve(const std::string& name) { taken_.insert(name); }
   std::string take(std::string wanted);
+  // The same name again, to whoever wants it for the same thing.
+  std::string take_for(const std::string& wanted, const std::string& thing);
 
  private:
   std::set<std::string> taken_;
+  std::map<std::pair<std::string, std::string>, std::string> shared_;
 };
 
 }  // namespace warpfit::scaffold

@@ -2,8 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include <random>
+#include <filesystem>
 
+#include "frontend/declarations.hpp"
+#include "scaffold/parameter_option.hpp"
 #include "system/files.hpp"
 #include "tests/support/paths.hpp"
 #include "workload/problem_file.hpp"
@@ -16,13 +18,21 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
+using ::testing::ThrowsMessage;
 
 class Drafting : public ::testing::Test {
  protected:
+  void SetUp() override {
+    setenv("WARPFIT_CACHE", (folder_ / "cache").c_str(), 1);
+    if (const auto probe = read_declarations({}); !probe->unavailable.empty()) GTEST_SKIP() << probe->unavailable;
+  }
+
   // Whatever is drafted must load, with no warning.
   std::string draft(const std::string& source, const std::string& kernel = "", const std::string& file = "k.cu") {
     write_file_atomically(folder_ / file, source);
-    std::string text = draft_problem({folder_ / file, source}, file, kernel).text();
+    std::string text =
+        draft_problem({{folder_ / file, source}, folder_.path(), kernel, build_, parse_parameter_options(declared_)})
+            .text();
     write_file_atomically(folder_ / "k.toml", text);
     problem_ = read_problem_file(folder_ / "k.toml");
     EXPECT_EQ(problem_.unrunnable, "") << text;
@@ -31,122 +41,150 @@ class Drafting : public ::testing::Test {
   }
 
   TemporaryFolder folder_;
+  BuildFlags build_;
+  std::vector<std::string> declared_;
   Problem problem_;
 };
 
 TEST_F(Drafting, FindsParametersRolesGridAndReference) {
   const std::string text = draft(read_file(testing::source_path("tests/problems/scale/scale.cu")));
   EXPECT_THAT(problem_.space.names(), ElementsAre("BLOCK", "ITEMS"));
-  EXPECT_THAT(text, AllOf(HasSubstr(R"(y = { type = "f32", count = "n", role = "output" }  # FILL IN)"),
+  EXPECT_THAT(text, AllOf(HasSubstr(R"(y = { type = "f32", count = "n", role = "output" })"),
                           HasSubstr(R"(x = { type = "f32", count = "n", fill = "random" })"),
                           HasSubstr(R"-(grid = ["ceil_div(n, BLOCK * ITEMS)"])-"),
                           HasSubstr(R"-(args = ["y", "x", "f32(1)", "i32(n)"]  # FILL IN: the value of a)-"),
                           HasSubstr("[[reference]]\nkernel = \"scale_plain\"")));
 }
 
-TEST_F(Drafting, TellsOpenMacrosFromWhatIsDeclared) {
-  write_file_atomically(folder_ / "common.h", "#pragma once\n#define HALO 2\nconstexpr int LANES = 32, WARPS = 4;\n");
+TEST_F(Drafting, InventsNoParameterAndTakesRolesFromConstness) {
   const std::string text = draft(R"(
-    #include "common.h"
-    #include <cfloat>
-    #ifndef TILE
-    #define TILE 16
+    #include <stdio.h>
+    #include <stdlib.h>
+    #ifndef NUM_BINS
+    #define NUM_BINS 16
     #endif
-    #define AT(I, J) ((I) * PITCH + \
-                      (J))
-    enum Mode { FAST, SLOW = 3 };
-    // COMMENTED /* and "QUOTED" */
-    __global__ void __launch_bounds__(256, MIN_BLOCKS) k(float* __restrict__ A, const float *B, int N, int M) {
-      __shared__ float tile[TILE + HALO], other[LANES];
-      const int i = blockIdx.x * block_size_x + threadIdx.x, j = blockIdx.y * blockDim.y + threadIdx.y;
-      float sum = FLT_MAX * M_PI * WARPS * FAST * warpSize, unset;
-      printf("NOT_A_MACRO");
-    #if USE_SHARED && defined(VERBOSE)
+    #ifndef UNROLL
+    #define UNROLL 4
+    #endif
+    #define ACCUMULATE(to, v) to += v
+    using Row = float[NUM_BINS];
+    [[nodiscard]] __device__ float twice(float v) { return 2 * v; }
+    __global__ void k(const Row* src, Row* dst, int n) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+    #if VERBOSE
+      printf("%d", i);
+    #endif
     #pragma unroll UNROLL
-      for (int step = 0; step < N * M; ++step) sum += B[AT(i, step)] * SLOW;
-    #endif
-      A[AT(i, j)] += sum;
-    })");
-  EXPECT_THAT(problem_.space.names(),
-              ElementsAre("TILE", "MIN_BLOCKS", "block_size_x", "PITCH", "UNROLL", "USE_SHARED", "BLOCK_Y"));
-  EXPECT_THAT(text, AllOf(HasSubstr("TILE = { values = [8, 16, 32], default = 16 }"), HasSubstr("USE_SHARED = [0, 1]"),
-                          HasSubstr(R"(count = "N * M", role = "inout")"), HasSubstr("fixes HALO at 2"),
-                          HasSubstr("To tune VERBOSE"), HasSubstr(R"(block = ["block_size_x", "BLOCK_Y"])")));
+      for (int bin = 0; i < n && bin < NUM_BINS; ++bin) ACCUMULATE(dst[i][bin], twice(src[i][bin]));
+    }
+    void die() { FILE* log = stderr; fprintf(log, "%d", RAND_MAX); exit(EXIT_FAILURE); })");
+  EXPECT_THAT(problem_.space.names(), ElementsAre("UNROLL", "BLOCK"));
+  EXPECT_THAT(text, AllOf(HasSubstr(R"(src = { type = "f32", count = "16 * n", fill)"),
+                          HasSubstr(R"(dst = { type = "f32", count = "16 * n", role = "inout")"),
+                          HasSubstr("Not tuned: NUM_BINS"), Not(HasSubstr("[defines]"))));
 }
 
-TEST_F(Drafting, ReadsTemplatesNamespacesStructsAndConstants) {
+TEST_F(Drafting, TakesTheInstanceSizesAndBlockFromTheSourcesOwnLaunch) {
   const std::string text = draft(R"(
-    typedef unsigned long long Index;
-    using Real = double;
-    struct Box { Real low[2], step; Index count; };
+    struct Particle { double energy; int id; };
     __constant__ float weights[3][3];
+    __constant__ int rows;
     namespace sim {
-    template <typename T, int Items, bool Fast = false>
-    __global__ void k(T* out, const float4* in, Box box, std::size_t len, uint8_t) {
-      extern __shared__ T staged[];
-      out[blockIdx.x * blockDim.x * Items + threadIdx.x] = weights[0][0];
+    template <class T, int Order> __global__ void k(Particle* out, const T* in, int cols, T gain) {
+      const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+      if (x < cols && y < rows) out[y * cols + x].energy = gain * in[y * cols + x] * weights[0][Order];
     }
+    }
+    template <class T> void run(int width) {
+      const dim3 block(32, 8), grid((width + block.x - 1) / block.x, 10);
+      sim::k<T, 2><<<grid, block>>>(nullptr, nullptr, width, 0.25);
+    }
+    int main(int argc, char** argv) { run<double>(argc > 1 ? atoi(argv[1]) : 300); })",
+                                 "k");
+  EXPECT_THAT(problem_.space.names(), ElementsAre("BLOCK_X", "BLOCK_Y"));
+  EXPECT_EQ(problem_.space.defaults(), (Configuration{{"BLOCK_X", 32}, {"BLOCK_Y", 8}}));
+  EXPECT_THAT(text, AllOf(HasSubstr(R"(kernel = "sim::k<double, 2>")"), HasSubstr("f64(0.25)"),
+                          HasSubstr("cols = 300\n"), HasSubstr(R"(out = { type = "Particle", count = "cols * rows")"),
+                          HasSubstr(R"(count = 9, fill = "random", symbol = "weights")"),
+                          HasSubstr("[variables]\nrows = \"rows\"")));
+}
+
+TEST_F(Drafting, FollowsViewsAndFunctorsAndLeavesRoomBeforeAPointer) {
+  const std::string text = draft(R"(
+    struct View { double* data; int nx, ny; __device__ double& operator()(int i, int j) const { return data[j * nx + i]; } };
+    struct Scale { float gain; __device__ double operator()(double v) const { return gain * v; } };
+    template <class F> __global__ void k(View out, View in, F f) {
+      const int j = blockIdx.y;
+      if (j >= in.ny) return;
+      for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < in.nx; i += gridDim.x * blockDim.x) out(i, j) = f(in(i - 1, j));
     })");
-  EXPECT_THAT(text, AllOf(HasSubstr(R"(kernel = "sim::k<float, Items_VALUE, Fast_VALUE>")"),
-                          HasSubstr(R"-(["f64(1)", "f64(1)", "f64(1)", "u64(count)"], "u64(len_)", "u8(1)"])-"),
-                          HasSubstr(R"(in = { type = "f32", count = "4 * count")"),
-                          HasSubstr(R"(count = 9, fill = "random", symbol = "weights")"), HasSubstr("shared = "),
-                          HasSubstr("ceil_div(count, BLOCK * Items_VALUE)")));
+  EXPECT_THAT(text, AllOf(HasSubstr("k<Scale>"),
+                          HasSubstr(R"(out_data = { type = "f64", count = "nx * ny", role = "output" })"),
+                          HasSubstr(R"({ data = "in_data + 32", nx = "nx", ny = "ny" }, { gain = 1 })"),
+                          HasSubstr(R"-(grid = ["ceil_div(nx, BLOCK)", "ny"])-")));
 }
 
-TEST_F(Drafting, ReadsOpenClWithWindowsLineEnds) {
-  const std::string text = draft(
-      "__kernel __attribute__((reqd_work_group_size(WG, 1, 1)))\r\nvoid k(global REAL* y, __global const uint* x,\r\n"
-      "  __local float* staged, const int n) {\r\n  barrier(CLK_LOCAL_MEM_FENCE);\r\n  y[get_global_id(0)] = "
-      "x[0];\r\n}",
-      "", "k \"1\".cl");
-  EXPECT_THAT(problem_.space.names(), ElementsAre("WG"));
-  EXPECT_THAT(text, AllOf(HasSubstr("REAL = \"'float'\""), HasSubstr("\"local(8 * WG)\""), HasSubstr("\"u32\"")));
-}
-
-TEST_F(Drafting, GivesABatchAxisNoThreadsAndAsksForMissingHeaders) {
-  const std::string text = draft(R"(#include "far/away.h"
-    __global__ void k(float* y, int n, int batch) { y[blockIdx.y * n + threadIdx.x] = load_wide<4>(y); })");
-  EXPECT_THAT(problem_.space.names(), ElementsAre("BLOCK"));
-  EXPECT_THAT(text, AllOf(HasSubstr(R"-(grid = ["ceil_div(n, BLOCK)", "batch"])-"), HasSubstr("find far/away.h")));
-}
-
-TEST_F(Drafting, ChoosesAKernelByName) {
-  const std::string source =
-      "__global__ void first(int* a);\nextern \"C\" { __global__ void first(int* a) { a[0] = 1; } }\n"
-      "extern \"C\" __global__ void second(double* b) { *b = 2; }";
-  EXPECT_THAT(draft(source), AllOf(HasSubstr("kernel = \"first\""), Not(HasSubstr("second"))));
-  EXPECT_THAT(draft(source, "second"), HasSubstr(R"(b = { type = "f64", count = "n", role = "output" })"));
-  EXPECT_THAT([&] { draft(source, "secnod"); }, ::testing::ThrowsMessage<InputError>(HasSubstr("'second'")));
-  EXPECT_THAT([&] { draft("int main() {}"); }, ::testing::ThrowsMessage<InputError>(HasSubstr("k.cu: no kernel")));
-}
-
-TEST_F(Drafting, RefusesWhatIsOverALimitAndNamesTheFile) {
-  const auto expect_refusal = [&](const std::string& body, const std::string& message) {
-    EXPECT_THAT([&] { draft("__global__ void k(float* y) {" + body + "}"); },
-                ::testing::ThrowsMessage<InputError>(HasSubstr("k.cu: " + message)));
-  };
-  std::string macros;
-  for (int i = 0; i < 300; ++i) macros += "y[0] = N" + std::to_string(i) + ";";
-  expect_refusal(macros, "over 256 macros");
-  expect_refusal("y" + std::string(300, '['), "brackets nest over 256");
-  expect_refusal("//" + std::string(4 << 20, 'x') + "\n", "with its headers, it is over 4 MiB");
-}
-
-TEST_F(Drafting, DraftsOrRefusesADamagedSource) {
-  const std::string whole = read_file(testing::source_path("variants/reduce/reduce.cu"));
-  std::mt19937 random(1);
-  int drafted = 0;
-  for (int round = 0; round < 40; ++round) {
-    std::string source = whole.substr(0, whole.size() - random() % 2000);
-    for (int edit = 0; edit < 20; ++edit) source[random() % source.size()] = "(){}<>[]#\"*,;\\"[random() % 14];
-    try {
-      drafted += draft_problem({"k.cu", source}, "k.cu", "").lines.empty() ? 0 : 1;
-    } catch (const InputError& error) {
-      EXPECT_THAT(error.what(), HasSubstr("kernel"));
+TEST_F(Drafting, KeepsIndexesInRangeAndPlanesApart) {
+  const std::string source = R"(
+    kernel void spmv(int rows, global const int* starts, global const int* columns, global const float* x, global float* y) {
+      const int row = get_global_id(0);
+      if (row < rows) for (int j = starts[row]; j < starts[row + 1]; ++j) y[row] += x[columns[j]];
     }
-  }
-  EXPECT_GT(drafted, 0);
+    kernel void fill(global int* cells, int nx, int ny, int nz, int pitch, int plane) {
+      const int x = get_global_id(0), y = get_global_id(1);
+      if (x < nx && y < ny) for (int z = 0; z < nz; ++z) cells[x + y * pitch + z * plane] = z;
+    })";
+  EXPECT_THAT(draft(source, "", "k.cl"),
+              AllOf(HasSubstr(R"(starts = { type = "i32", count = "rows + 1", fill = "i % rows" })"),
+                    HasSubstr(R"(range = [0, "rows"])"), HasSubstr(R"(x = { type = "f32", count = "rows")")));
+  draft(source, "fill", "k.cl");
+  EXPECT_GE(problem_.size.at("plane").as_int(), problem_.size.at("pitch").as_int() * problem_.size.at("ny").as_int());
+}
+
+TEST_F(Drafting, KeepsOneBlockSizeWhereAnotherWouldChangeTheResults) {
+  const std::string text = draft(
+      "kernel void k(global REAL* sums, global const REAL* x, local REAL* staged, int n) {\r\n"
+      "  staged[get_local_id(0)] = get_global_id(0) < n ? x[get_global_id(0)] : 0;\r\n"
+      "  sums[get_group_id(0)] = staged[0];\r\n}",
+      "", "k \"1\".cl");
+  EXPECT_EQ(problem_.space.parameters.at(0).values.size(), 1);
+  EXPECT_THAT(text, AllOf(HasSubstr("REAL = \"'float'\""), HasSubstr("\"local(4 * BLOCK)\""),
+                          HasSubstr("a result of its own")));
+}
+
+TEST_F(Drafting, TakesDeclaredParametersAndTheBuildsOptions) {
+  std::filesystem::create_directory(folder_ / "include");
+  write_file_atomically(folder_ / "include/real.h", "typedef REAL real;\n#define HALO 2\n");
+  build_ = {.include_dirs = {folder_ / "include"}, .options = {"-DREAL=double", "-DSKEW=3"}};
+  declared_ = {"SKEW=1,2", "THREADS=96,192"};
+  const std::string source =
+      "#include <real.h>\nkernel void k(global real* y, int n) { if (get_global_id(0) < n) y[get_global_id(0)] = SKEW; "
+      "}";
+  EXPECT_THAT(draft(source, "", "k.cl"), AllOf(HasSubstr("include_dirs = [\"include\"]\noptions = [\"-DREAL=double\"]"),
+                                               HasSubstr("\"f64\""), HasSubstr("block = [\"THREADS\"]")));
+  EXPECT_THAT(problem_.space.names(), ElementsAre("SKEW", "THREADS"));
+  declared_ = {"HALO=1,2"};
+  EXPECT_THAT([&] { draft(source, "", "k.cl"); },
+              ThrowsMessage<InputError>(AllOf(HasSubstr("real.h:2"), HasSubstr("#ifndef HALO"))));
+}
+
+TEST_F(Drafting, NamesWhatItCannotDraft) {
+  const auto refusal = [&](const std::string& source, const std::string& kernel, const std::string& message) {
+    EXPECT_THAT([&] { draft(source, kernel, "k.cl"); }, ThrowsMessage<InputError>(HasSubstr(message)));
+  };
+  refusal("kernel void second(global int* b) { *b = 2; }", "secnod", "'second'");
+  refusal("void f(void) {}", "", "k.cl: no kernel");
+  refusal("#include \"far/away.h\"\nkernel void k(global cell* c) {}", "", "far/away.h was not found");
+  refusal("kernel void k(global const int* a) {}", "", "no result to verify");
+  refusal("//" + std::string(4 << 20, 'x'), "", "over 4 MiB");
+}
+
+TEST(ParameterOption, RefusesWhatIsNotANameWithValues) {
+  EXPECT_EQ(parameter_line(parse_parameter_options({"T = float, 2,2"}).at(0)),
+            R"(T = { values = ["float", 2], default = "float" })");
+  for (const char* option : {"BLOCK", "BLOCK=", "BLOCK=1,,2", "2x=1"})
+    EXPECT_THROW(parse_parameter_options({option}), InputError) << option;
+  EXPECT_THROW(parse_parameter_options({"A=1", "A=2"}), InputError);
 }
 
 }  // namespace

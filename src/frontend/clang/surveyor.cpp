@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "frontend/clang/dependencies.hpp"
 #include "frontend/clang/layouts.hpp"
 #include "frontend/clang/syntax_reader.hpp"
 
@@ -52,9 +53,7 @@ bool is_index_in(const Cursor& kernel, const Cursor& type_parameter) {
     });
     holds_position |= reads_position && !reads_memory;
   });
-  const std::string name = lower_case(type_parameter.name());
-  return holds_position || std::ranges::any_of(std::array{"index", "idx", "size", "offset"},
-                                               [&](const char* word) { return name.find(word) != std::string::npos; });
+  return holds_position;
 }
 
 TemplateParameter template_parameter(const Cursor& kernel, const Cursor& declaration) {
@@ -153,6 +152,9 @@ Survey survey_unit(const TranslationUnit& unit, const std::vector<std::pair<std:
       if (is_kernel(declaration) &&
           std::ranges::count(survey.kernels, declaration.qualified_name(), &SurveyedKernel::name) == 0) {
         survey.kernels.push_back(surveyed_kernel(declaration));
+        const auto error = std::ranges::find_if(
+            unit.errors(), [&](const ParseError& found) { return declaration.span().contains(found.span); });
+        if (error != unit.errors().end()) survey.kernels.back().first_error = error->place.prefix() + error->message;
       }
       if (declaration.name() == "operator()" && declaration.child(CXCursor_CUDADeviceAttr) &&
           libclang().getResultType(declaration.type()).kind != CXType_LValueReference) {
@@ -177,7 +179,11 @@ Survey survey_unit(const TranslationUnit& unit, const std::vector<std::pair<std:
       if (kernel == cursor) function.instance = name;
     }
     if (!function.instance.empty() && !declarations.kernels.contains(function.instance)) {
-      declarations.kernels[function.instance] = signature_of(cursor, true);
+      if (Dependencies(unit).add(cursor)) {
+        declarations.kernels[function.instance] = signature_of(cursor, true);
+      } else {
+        declarations.errors.emplace(function.instance, "the type of an argument is not known");
+      }
     }
   }
   return survey;
