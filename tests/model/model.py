@@ -35,7 +35,7 @@ class Run:
 
 @dataclass(frozen=True)
 class Confirmation:
-    step: int
+    tuning: int  # Tunings are numbered as they happen, across all stores.
     n: int
     version: int
     objective: str
@@ -47,7 +47,7 @@ class Confirmation:
 class Knowledge:
     runs: set[Run] = field(default_factory=set)
     confirmations: set[Confirmation] = field(default_factory=set)
-    tunings: dict[int, Definition] = field(default_factory=dict)  # By step.
+    tunings: dict[int, Definition] = field(default_factory=dict)  # By their numbers.
 
     def merge(self, other: "Knowledge") -> None:
         self.runs |= other.runs
@@ -60,8 +60,9 @@ class Knowledge:
     def failed(self, device: str, n: int, version: int | None, config: Config) -> bool:
         return any(Run(device, n, source, config, False) in self.runs for source in (version, None))
 
-    def ran(self, config: Config, version: int | None) -> bool:
-        return any(run.ok and run.config == config and run.version in (version, None) for run in self.runs)
+    def versions_that_ran(self, config: Config, n: int | None) -> set[int | None]:
+        """At that size, or without one at any."""
+        return {run.version for run in self.runs if run.ok and run.config == config and n in (run.n, None)}
 
     def standing_confirmations(self) -> list[Confirmation]:
         """Those of the last source that knew every rival's winner, came after them all, and have not failed since."""
@@ -72,7 +73,7 @@ class Knowledge:
             for one in current
             if not self.failed(HOST, one.n, one.version, one.config)
             and all(
-                other is one or (other.step < one.step and other.config in one.known)
+                other is one or (other.tuning < one.tuning and other.config in one.known)
                 for other in current
                 if (other.n, other.objective) == (one.n, one.objective)
             )

@@ -78,15 +78,13 @@ class Checker:
         context = (question, row["match"], row["config"])
         self.answers[row["match"] + (" stale" if row["stale"] else "")] += 1
         self.expect(not knowledge.failed(WORDS[question.word], n, version, config), "failed: it answers", context)
+        ran = knowledge.versions_that_ran(config, None if row["match"] == "portable" else row["size"]["n"])
         if row["time_ms"] is not None:
-            ran = any(run.ok and run.config == config for run in knowledge.runs)
-            self.expect(ran, "measured: it has a time, and never ran", context)
+            self.expect(bool(ran), "measured: it has a time, and never ran", context)
         if row["match"] == "default":
             return
         if not row["stale"]:
-            self.expect(knowledge.ran(config, version), "measured: it is fresh, and never ran on this source", context)
-        if judge:
-            self.expect(judge.allows(config, n), "file: it breaks a constraint", context)
+            self.expect(bool(ran & {version, None}), "measured: it is fresh, and never ran on this source", context)
 
     def check_exports(self, store: str, problem: str, question: Question, row: dict[str, Any] | None) -> None:
         world = self.world
@@ -122,7 +120,7 @@ class Checker:
         lines = ['#include "tuned.hpp"', "using warpfit::tuned::p::lookup;", "int main() {", "int wrong = 0;"]
         asked = [(question, row) for question, row in rows.items() if not question.objective]
         for bit, (question, row) in enumerate(asked):
-            tests = [f"c.{name} != {row['config'][name]}" for name in names] if row else ["int(c.match) != 5"]
+            tests = [f"c.{name} != {row['config'].get(name, -1)}" for name in names] if row else ["int(c.match) != 5"]
             call = f'lookup("{question.word}", {question.n})'
             lines.append(f"if (auto c = {call}; {' || '.join(tests)}) wrong |= {1 << bit};")
         (world.folder / "use.cpp").write_text("\n".join([*lines, "return wrong;", "}"]))
@@ -152,6 +150,12 @@ class Checker:
         for question, row in rows.items():
             if row:
                 self.check_answer(store, question, row, judge)
+            if row and judge and row["match"] != "default":
+                self.expect(
+                    judge.allows(config_of(row["config"]), question.n or 0),
+                    "file: it breaks a constraint",
+                    (question, row),
+                )
             if problem == "p":
                 self.check_runtime(store, question, row)
                 if snapshot:
@@ -170,11 +174,16 @@ class Checker:
 
     def check_confirmations(self, store: str) -> None:
         listed = self.world.rows("query", "p", "--db", store, "--origin", "measured")
+        for row in listed:
+            if row["match"] == "exact":
+                self.check_answer(
+                    store, Question(HOST, row["size"]["n"], ""), row, self.world.stores[store].last_tuned()
+                )
         for one in self.world.stores[store].standing_confirmations():
             there = [row for row in listed if (row["size"]["n"], row["objective"]) == (one.n, one.objective)]
             stands = any(one.config <= config_of(row["config"]) for row in there)
             # With a parameter added, its default may be known to fail.
-            outdated = self.world.stores[store].tunings[one.step].parameters != self.world.definition.parameters
+            outdated = self.world.stores[store].tunings[one.tuning].parameters != self.world.definition.parameters
             self.expect(stands or outdated, "merge: a later confirmation is undone", (one, there))
 
     def check_merge_orders(self) -> None:
@@ -201,19 +210,19 @@ def main() -> None:
     parser.add_argument("ask_runtime", type=Path)
     parser.add_argument("--compiler", default="c++")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--steps", type=int, default=30)
+    parser.add_argument("--steps", type=int, default=29)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         world = World(options.warpfit.resolve(), Path(folder), options.seed)
         checker = Checker(world, options.ask_runtime.resolve(), options.compiler)
-        for _ in range(options.steps):
+        for step in range(1, options.steps + 1):
             store, description = world.take_step()
-            print(f"{world.step}. {description}", flush=True)
+            print(f"{step}. {description}", flush=True)
             if not world.exists(store):
                 continue
             checker.check_answers(store)
             checker.check_confirmations(store)
-            if description.startswith("merge"):
+            if "merge" in description:
                 checker.check_merge_orders()
     print(f"Answers checked: {dict(checker.answers)}")
     if checker.broken or not checker.answers["exact"]:

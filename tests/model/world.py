@@ -23,7 +23,7 @@ class World:
         self.program = warpfit
         self.folder = folder
         self.random = random.Random(seed)
-        self.step = 0
+        self.tunings = 0
         self.definition = Definition()
         self.stores = {store: Knowledge() for store in STORES}
         self.deck: list[Callable[[str], str]] = []
@@ -60,17 +60,19 @@ class World:
         )
         (self.folder / "check.sh").write_text('! [ -e "bad-$1-$2" ]\n')
 
-    def tune(self, store: str, n: int | None = None, values: list[int] | None = None) -> str:
+    def tune(self, store: str, n: int | None = None, values: list[int] | None = None, card: int = 0) -> str:
+        """A `card` is how slow the machine is. With one, the run is for time, and only `values` narrow it."""
         now, knowledge = self.definition, self.stores[store]
         n = n or self.random.choice(SIZES)
-        objective = self.random.choice(OBJECTIVES)
-        if values is None and self.random.random() < 0.4:
+        objective = "time" if card else self.random.choice(OBJECTIVES)
+        if values is None and not card and self.random.random() < 0.4:
             values = self.random.sample(now.values, 2)
         narrowing = ["--set", "V=" + ",".join(map(str, values))] if values else []
-        (self.folder / "card").write_text(f"{self.random.choice((1, 3))}\n")
+        (self.folder / "card").write_text(f"{card or self.random.choice((1, 3))}\n")
         arguments = ["p.toml", "--db", store, "--device", HOST, "--size", f"n={n}", "--objective", objective]
         reports = self.rows("tune", *arguments, *narrowing, "--jobs", "1", "--samples", "1", "--time-limit", "1h")
-        knowledge.tunings[self.step] = now
+        self.tunings += 1
+        knowledge.tunings[self.tunings] = now
         here = (HOST, n, now.version)
         for report in reports:
             for trial in report["trials"]:
@@ -83,7 +85,7 @@ class World:
             for profile in self.rows("query", "p", "--db", store, "--objective", objective) if values else []:
                 if profile["origin"] == "measured" and profile["size"]["n"] == n:
                     winner = config_of(profile["config"])
-            knowledge.confirmations.add(Confirmation(self.step, n, now.version, objective, winner, known))
+            knowledge.confirmations.add(Confirmation(self.tunings, n, now.version, objective, winner, known))
         return f"tune {store} at n={n} for {objective} {' '.join(narrowing)}"
 
     def fail(self, store: str) -> str:
@@ -121,8 +123,10 @@ class World:
     def add_parameter(self, store: str) -> str:
         if len(self.definition.parameters) > 1:
             return self.tune(store)
+        before, after = self.random.sample(SIZES, 2)
+        first = self.tune(store, before)
         self.change(replace(self.definition, parameters=("V", "W")))
-        return "add the parameter W; " + self.tune(store)
+        return f"{first}; add the parameter W; {self.tune(store, after)}"
 
     def import_recording(self, store: str) -> str:
         """Some of the space on a GPU. Whether a configuration fails there is fixed, as on real hardware."""
@@ -153,21 +157,30 @@ class World:
             self.stores[store].merge(self.stores[other])
         return f"merge {others} into {store}"
 
+    def tune_in_shards(self, _: str) -> str:
+        """Two shards on different cards are merged and confirmed together, and then merged again."""
+        n = self.random.choice(SIZES)
+        # The slowest first, by run.sh's formula. The faster card so gets the worse winner, and the better time.
+        values = sorted(self.definition.values, key=lambda v: -((3 * v + n // 300 + self.definition.version + 3) % 4))
+        steps = [self.tune("a.db", n, values[:2], card=1), self.tune("b.db", n, values[2:], card=3)]
+        steps += [self.merge("main.db"), self.tune("main.db", n, card=4), self.merge("main.db")]
+        return "; ".join(steps)
+
     def prune(self, store: str) -> str:
         self.warpfit("db", "prune", "--db", store)
         return f"prune {store}"
 
     def take_step(self) -> tuple[str, str]:
         """Returns the store that it touched, and what it did."""
-        self.step += 1
         # Steps are dealt from a shuffled deck, so that a short history has every kind.
         if not self.deck:
-            self.deck += [self.tune] * 9
-            self.deck += [self.import_recording] * 5 + [self.merge] * 5 + [self.fail] * 3
+            self.deck += [self.tune] * 7
+            self.deck += [self.import_recording] * 5 + [self.merge] * 4 + [self.fail] * 3
+            self.deck += [self.tune_in_shards] * 2
             self.deck += [self.edit_file, self.edit_file, self.edit_source, self.add_parameter, self.prune]
             self.random.shuffle(self.deck)
             self.deck += [self.tune] * 3  # These come first, so that there is something to make stale.
         step = self.deck.pop()
         # The shards work, and the main store mostly collects.
         store = self.random.choices(STORES, (6, 1, 1) if step == self.merge else (2, 1, 1))[0]
-        return store, step(store)
+        return "main.db" if step == self.tune_in_shards else store, step(store)
