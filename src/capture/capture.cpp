@@ -115,7 +115,6 @@ class LaunchCapture {
       throw JobError(fmt::format("cannot capture {}: {}", run_.kernel, error.what()));
     }
     result_.problem = problem_.add(*facts, *source_, launch, parameter_options_, spool_.path());
-    result_.is_opencl = facts->api == "opencl";
     for (const auto* notices : {&source_->notices, &launch.notices, &result_.problem->notices}) {
       result_.notices.insert(result_.notices.end(), notices->begin(), notices->end());
     }

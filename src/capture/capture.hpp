@@ -24,7 +24,6 @@ struct CaptureResult {
   Exit exit;  // The program's.
   std::vector<KernelUse> kernels;
   std::optional<WrittenProblem> problem;
-  bool is_opencl = false;
   std::vector<std::string> notices;
   // The InputError or JobError that says why there is no problem, or no list. It is not thrown, because the program's
   // own failure comes first.

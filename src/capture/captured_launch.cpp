@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <set>
+#include <tuple>
 
 #include "capture/protocol.hpp"
 #include "core/text.hpp"
@@ -115,7 +116,9 @@ class LaunchInterpreter {
  private:
   std::string name_of(std::size_t argument) const {
     const std::string& name = signature_.arguments[argument].name;
-    return name.empty() ? fmt::format("arg{}", argument + 1) : name;
+    // The arguments of a pack all have its name.
+    const bool is_own = !name.empty() && std::ranges::count(signature_.arguments, name, &KernelArgument::name) == 1;
+    return is_own ? name : fmt::format("{}{}", name.empty() ? "arg" : name + "_", argument + 1);
   }
 
   bool is_local(std::size_t argument) const {
@@ -206,7 +209,9 @@ class LaunchInterpreter {
       if (!is_local(i)) add_uses(name_of(i), signature_.arguments[i].type, bytes_of(i));
     }
     for (const auto& [variable, bytes] : variables_with_pointers_) add_uses(variable->name, variable->type, bytes);
-    for (SavedMemory& memory : memories_) std::ranges::stable_sort(memory.uses, {}, &MemoryUse::offset);
+    for (SavedMemory& memory : memories_) {
+      std::ranges::sort(memory.uses, {}, [](const MemoryUse& use) { return std::tie(use.offset, use.path); });
+    }
   }
 
   fs::path file_of(const SavedMemory& memory, const char* suffix) const {
@@ -271,7 +276,7 @@ class LaunchInterpreter {
   void add_buffer(SavedMemory& memory) {
     refuse_stored_pointers(memory);
     const bool is_shared = memory.uses.front().offset != memory.uses.back().offset;
-    memory.buffer = claim_name(is_shared ? "pool" : memory.uses.front().path, buffer_names_);
+    memory.buffer = claim_name(is_shared ? "pool" : join(split(memory.uses.front().path, '.'), "_"), buffer_names_);
     CapturedBuffer buffer{
         .name = memory.buffer, .symbol = memory.range.variable, .before = file_of(memory, before_suffix)};
     // A kernel may write only part of a buffer, so what it changes starts from the saved content, not from poison.

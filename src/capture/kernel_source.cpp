@@ -274,6 +274,10 @@ class SourceReader {
       check_has_effect(parameter.name);
       // To #if, a macro that is not defined is 0.
       if (std::ranges::count(parameter.values, Value(0)) > 0) parameter.default_value = 0;
+      if (source_.mentions(parameter.name)) {
+        source_.notices.push_back(fmt::format("the program gives {} no value, so its default is {}", parameter.name,
+                                              parameter.default_value.text()));
+      }
     }
     source_.parameters.push_back(std::move(parameter));
   }

@@ -87,7 +87,7 @@ std::vector<KernelUse> SpoolFolder::kernels() const {
   std::vector<KernelUse> kernels;
   kernels.reserve(by_name.size());
   for (const auto& entry : by_name) kernels.push_back(entry.second);
-  std::ranges::stable_sort(kernels, std::greater(), &KernelUse::time_ms);
+  std::ranges::sort(kernels, std::greater(), &KernelUse::time_ms);
   return kernels;
 }
 

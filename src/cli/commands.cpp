@@ -19,6 +19,7 @@ std::unique_ptr<Command> make_db_merge_command();
 std::unique_ptr<Command> make_db_check_command();
 std::unique_ptr<Command> make_db_prune_command();
 std::unique_ptr<Command> make_init_command();
+std::unique_ptr<Command> make_capture_command();
 std::unique_ptr<Command> make_completion_command();
 std::unique_ptr<Command> make_manual_command();
 
@@ -40,6 +41,7 @@ std::vector<CommandEntry> all_commands() {
       {"db check", "Verify every page and row of the store", make_db_check_command},
       {"db prune", "Remove trials of old source and profiles that were replaced", make_db_prune_command},
       {"init", "Write a problem file from a kernel's signature", make_init_command},
+      {"capture", "List a running program's kernels, or make one launch into a problem file", make_capture_command},
       {"completion", "Print the script that completes these commands in a shell", make_completion_command},
       {"manual", "Print the manual page, for `man -l -`", make_manual_command},
   };

@@ -81,7 +81,8 @@ void GpuSnapshot::follow(const std::vector<std::pair<std::string, std::string>>&
       variable = add_variable(value);
     }
   }
-  check_argument_size(arguments, 0);
+  // Asking past the last argument fails, which would overwrite an error that the program has yet to fetch.
+  if (calls_.peek_at_last_error() == 0) check_argument_size(arguments, 0);
   for (const auto& [address, bytes] : allocations_) {
     recording_.add("allocation", std::to_string(address) + " " + std::to_string(bytes));
   }

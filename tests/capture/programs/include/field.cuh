@@ -1,0 +1,6 @@
+#pragma once
+
+struct Field {
+  float* values;
+  int count;
+};
