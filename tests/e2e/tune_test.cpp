@@ -142,12 +142,13 @@ TEST_F(Tune, IdenticalVariantsClaimNoSpeedUpAndLaunchParametersNoCompile) {
   EXPECT_EQ(lines_in("compiles"), 1);
 }
 
-// Each compile waits until eight have begun, so the run ends only if they are parallel.
+// Each compile waits until eight have begun, so the run ends only if they are parallel. Unless the compiler is named,
+// the default is built first, to choose one.
 TEST_F(Tune, CompilesInParallel) {
   write_problem("P = 'range(8)'", "y[i] = x[i] * (P >= 0);");
   const std::string begun = box_.path("begun");
   wrap_compiler("echo >> " + begun + "; while [ $(wc -l < " + begun + ") -lt 8 ]; do sleep 0.1; done");
-  EXPECT_EQ(std::ranges::count(tune("k.toml --jobs 8").trials, "ok", &Tuned::Trial::status), 8);
+  EXPECT_EQ(std::ranges::count(tune("k.toml --jobs 8 --compiler host").trials, "ok", &Tuned::Trial::status), 8);
 }
 
 TEST_F(Tune, EndsACompileThatHangsAndGoesOn) {
