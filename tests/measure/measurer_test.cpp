@@ -154,6 +154,18 @@ TEST_F(Measuring, TheShortlistRoundVerifiesOnlyWhatThisWorkerHasNot) {
   EXPECT_EQ(script_.checks, 1);
 }
 
+TEST_F(Measuring, ALibraryThatIsMissingOrWrongIsReportedAndTheOthersAreTimed) {
+  const ComparisonRules rules{.most_rounds = 6, .verify_again = false, .with_rivals = true};
+  EXPECT_EQ(measurer().compare({variant("name=alone,ms=1")}, rules).variants.at(0).rounds, 0);
+  for (const char* rival : {"name=missing,ms=1,refused_from=1", "name=wrong,ms=1,wrong_from=1", "name=fine,ms=2"})
+    script_.rivals.push_back(NamedValues::parse(rival));
+  const Comparison comparison = measurer().compare({variant("name=a,ms=1")}, rules);
+  EXPECT_EQ(comparison.variants.at(0).rounds, 6);
+  EXPECT_EQ(comparison.rivals.at(0).outcome.message, "out of resources");
+  EXPECT_EQ(comparison.rivals.at(1).outcome.status, Status::wrong_result);
+  EXPECT_NEAR(comparison.rivals.at(2).outcome.time_ms, 2, 1e-9);
+}
+
 TEST_F(Measuring, AComparisonTakesTurnsAndCatchesAVariantThatGoesWrongLater) {
   const Comparison comparison =
       measurer().compare({variant("name=a,ms=1"), variant("name=b,ms=1,wrong_from=3")}, {10, 10});

@@ -24,6 +24,7 @@ struct Script {
   bool spoilt = false;            // The shared data is wrong, so every check fails.
   bool counts_process = false;    // Runs report their process as a counter.
   std::vector<std::string> runs;  // The names of the variants, in the order run.
+  std::vector<Configuration> rivals;
   std::mt19937 random{1};
 
   std::ptrdiff_t runs_of(const std::string& name) const { return std::ranges::count(runs, name); }
@@ -125,6 +126,12 @@ class ScriptedWorkload : public Workload {
     explicit Data(Script& shared) : script(shared) {}
     std::unique_ptr<Runner> load(const Configuration& config, Modules /*modules*/) override {
       return std::make_unique<Run>(script, config);
+    }
+    std::vector<Rival> rivals() override {
+      std::vector<Rival> all;
+      for (const Configuration& config : script.rivals)
+        all.push_back({config.at("name").as_string(), std::make_unique<Run>(script, config)});
+      return all;
     }
     Script& script;
   };
