@@ -58,7 +58,7 @@ void measure(const std::string& word) {
   }
   fmt::print("{:24} {:14.0f} {:14.0f} {:13.2f} {:14.1f}  {}\n", word, set_up_wall, set_up_cpu, median(trial_ms),
              static_cast<double>(device.moved_bytes() - moved_before) / trials / 1e3,
-             outcome.ok() ? "" : "not a passing trial: " + outcome.message);
+             outcome.ok() ? "" : "ends at its check, which needs real results: " + outcome.message);
 }
 
 }  // namespace

@@ -58,6 +58,7 @@ struct BufferLayout {
   ElementLayout element;  // As declared: what counts, offsets and fills refer to.
   std::size_t count = 0;
   std::vector<Segment> segments;  // As checked. They cover the buffer, in order.
+  std::size_t shift = 0;          // The buffer starts this many bytes past an aligned address.
 
   BufferLayout(ElementLayout declared, std::size_t elements);
 

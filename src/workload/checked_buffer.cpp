@@ -39,8 +39,8 @@ CheckedBuffer::CheckedBuffer(Device& device, std::string name, Role role, Buffer
       name_(std::move(name)),
       role_(role),
       layout_(std::move(layout)),
-      memory_(allocate_needed(device, bytes() + 2 * guard_bytes)) {
-  memory_->confine(name_, guard_bytes, bytes());
+      memory_(allocate_needed(device, layout_.shift + bytes() + 2 * guard_bytes)) {
+  memory_->confine(name_, layout_.shift + guard_bytes, bytes());
   for (const Segment& segment : layout_.segments) poisoned_elements_.push_back(poisoned_element(segment.element));
   if (!initial || bytes() == 0) return;
   initial_ = std::make_unique<SavedContent>(device, bytes(), role != Role::input);
@@ -54,7 +54,7 @@ CheckedBuffer::CheckedBuffer(Device& device, std::string name, Role role, Elemen
 
 CheckedBuffer::~CheckedBuffer() = default;
 
-DevicePointer CheckedBuffer::pointer() const { return memory_->pointer() + guard_bytes; }
+DevicePointer CheckedBuffer::pointer() const { return memory_->pointer() + layout_.shift + guard_bytes; }
 
 // Reading past an input gives poison. The bands of written buffers differ from that and from each other, so that a
 // copy that overruns shows, and read as small floats, so that an addition does.
@@ -78,7 +78,7 @@ void CheckedBuffer::queue_poison(Stream& stream, std::size_t segment) const {
 }
 
 void CheckedBuffer::reset(Stream& stream) {
-  stream.fill(memory_->pointer(), guard_byte(), guard_bytes);
+  stream.fill(memory_->pointer() + layout_.shift, guard_byte(), guard_bytes);
   stream.fill(pointer() + bytes(), guard_byte(), guard_bytes);
   if (initial_) return initial_->restore(stream, pointer());
   for (std::size_t segment = 0; segment < layout_.segments.size(); ++segment) queue_poison(stream, segment);
@@ -155,7 +155,7 @@ void CheckedBuffer::read_into(Stream& stream, std::span<std::byte> host) const {
 
 std::optional<std::string> CheckedBuffer::check_guards(Stream& stream) const {
   std::array<std::uint8_t, 2 * guard_bytes> bands{};
-  stream.download(bands.data(), memory_->pointer(), guard_bytes);
+  stream.download(bands.data(), memory_->pointer() + layout_.shift, guard_bytes);
   stream.download(bands.data() + guard_bytes, pointer() + bytes(), guard_bytes);
   stream.synchronize();
   const auto* changed =
@@ -174,7 +174,8 @@ std::optional<std::string> CheckedBuffer::compare_with(Stream& stream, const Sav
   const std::optional<DevicePointer> on_device = wanted.on_device();
   const std::vector<ElementRange> doubtful =
       on_device && device_.verifier() != nullptr
-          ? device_.verifier()->kernel().doubtful_tiles(stream, pointer(), *on_device, segment, tolerances)
+          ? device_.verifier()->kernel().doubtful_tiles(stream, pointer(), *on_device, segment, tolerances,
+                                                        layout_.shift)
           : std::vector<ElementRange>{{0, segment.count}};
   const std::size_t size = segment.element.size;
   Bytes fetched;

@@ -86,13 +86,13 @@ FUNCTION int close_as_doubles(Wide got, Wide expected, int kind, Wide rtol, Wide
 // Each element has `run` numbers of `width` bytes, at first + element * stride. A block takes one tile of numbers.
 KERNEL void warpfit_compare(GLOBAL const unsigned char* got, GLOBAL const unsigned char* expected,
                             GLOBAL unsigned char* marks, Wide first, Wide stride, Wide run, Wide numbers, Wide tile,
-                            int width, int kind, Wide rtol, Wide atol, Wide typical) {
+                            int width, int kind, Wide rtol, Wide atol, Wide typical, Wide got_shift) {
   const Wide begin = BLOCK * tile, end = begin + tile < numbers ? begin + tile : numbers;
   const int is_dense = stride == run * width;
   int doubtful = 0;
   for (Wide i = begin + THREAD; i < end; i += THREADS) {
     const Wide at = first + (is_dense ? i * width : i / run * stride + i % run * width);
-    const Wide a = load_bits(got + at, width), b = load_bits(expected + at, width);
+    const Wide a = load_bits(got + got_shift + at, width), b = load_bits(expected + at, width);
     if (a == b) continue;
     doubtful |= kind == EXACT || !(kind == DOUBLE ? close_as_doubles(a, b, kind, rtol, atol, typical)
                                                   : close_as_floats(a, b, kind, rtol, atol, typical));
@@ -160,7 +160,8 @@ CompareKernel::CompareKernel(Device& device, Module& module)
 
 std::vector<ElementRange> CompareKernel::doubtful_tiles(Stream& stream, DevicePointer got, DevicePointer expected,
                                                         const Segment& segment,
-                                                        std::span<const FieldTolerance> tolerances) {
+                                                        std::span<const FieldTolerance> tolerances,
+                                                        std::size_t got_shift) {
   if (segment.count == 0) return {};
   const std::size_t stride = segment.element.size;
   const std::size_t tile = std::max((segment.count - 1) / most_compare_tiles, (least_tile_bytes - 1) / stride) + 1;
@@ -168,15 +169,17 @@ std::vector<ElementRange> CompareKernel::doubtful_tiles(Stream& stream, DevicePo
 
   const auto queue = [&](std::size_t offset, std::size_t bytes, ElementType type, const FieldTolerance& tolerance) {
     const std::uint64_t first = segment.offset + offset;
-    const std::size_t aligned = std::size_t{1} << std::countr_zero(first | stride | bytes | sizeof(std::uint64_t));
+    const std::size_t aligned = std::size_t{1}
+                                << std::countr_zero(first | got_shift | stride | bytes | sizeof(std::uint64_t));
     // A GPU cannot load a float that a packed struct leaves unaligned, so such a field is screened bit for bit.
     const NumberKind kind = tolerance.is_exact() || aligned < size_of(type) ? NumberKind::exact : kind_of_number(type);
     const std::size_t width = kind == NumberKind::exact ? aligned : size_of(type);
     const std::uint64_t run = bytes / width;
-    launch(stream, kernel_, {.grid = {std::ssize(marks), 1, 1}, .block = {threads_, 1, 1}}, got, expected,
-           marks_->pointer(), first, std::uint64_t{stride}, run, std::uint64_t{segment.count * run},
-           std::uint64_t{tile * run}, static_cast<int>(width), static_cast<int>(kind), bound_bits(tolerance.rtol, kind),
-           bound_bits(tolerance.atol, kind), bound_bits(tolerance.typical, kind));
+    launch(stream, kernel_, {.grid = {std::ssize(marks), 1, 1}, .block = {threads_, 1, 1}},
+           DevicePointer{got.address - got_shift}, expected, marks_->pointer(), first, std::uint64_t{stride}, run,
+           std::uint64_t{segment.count * run}, std::uint64_t{tile * run}, static_cast<int>(width),
+           static_cast<int>(kind), bound_bits(tolerance.rtol, kind), bound_bits(tolerance.atol, kind),
+           bound_bits(tolerance.typical, kind), std::uint64_t{got_shift});
   };
 
   stream.fill(marks_->pointer(), 0, marks.size());

@@ -24,10 +24,12 @@ class CompareKernel {
   // `module` is compare_program()'s, and outlives this object.
   CompareKernel(Device& device, Module& module);
 
-  // Waits for the stream. `got` and `expected` are the starts of the whole buffers. A u64 field that has a tolerance
-  // is taken as a fixed-point number, and compared in single precision.
+  // Waits for the stream. `got` and `expected` are the starts of the whole buffers, and the first lies `got_shift`
+  // bytes past an aligned address. A u64 field that has a tolerance is taken as a fixed-point number, and compared in
+  // single precision.
   std::vector<ElementRange> doubtful_tiles(Stream& stream, DevicePointer got, DevicePointer expected,
-                                           const Segment& segment, std::span<const FieldTolerance> tolerances);
+                                           const Segment& segment, std::span<const FieldTolerance> tolerances,
+                                           std::size_t got_shift = 0);
 
  private:
   Kernel& kernel_;

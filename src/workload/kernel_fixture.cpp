@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "workload/arguments.hpp"
 #include "workload/buffer_data.hpp"
@@ -179,6 +180,26 @@ void check_as_structs(BufferLayout& layout, const SourceType& in_source, const P
   }
 }
 
+// OpenCL takes a pointer into a buffer only where it is aligned. So a buffer that is always passed at one offset, as
+// one with a halo is, is placed so that this offset is aligned, and not its start.
+std::size_t opencl_shift(const KernelWorkload& workload, const std::string& buffer, std::size_t element_bytes) {
+  // Drivers ask for 128 to 1,024 bytes.
+  constexpr std::size_t widest_alignment = 4096;
+  std::set<std::size_t> shifts;
+  for (const std::vector<LaunchSpec>* launches : {&workload.spec().launches, &workload.spec().reference}) {
+    for_each_launch(
+        *launches, workload.scope(workload.defaults()),
+        [&](std::size_t index, const LaunchShape& /*shape*/, const NamedValues& scope) {
+          for (const ArgumentSpec& argument : (*launches)[index].args) {
+            if (argument.kind != ArgumentSpec::Kind::buffer || argument.name != buffer) continue;
+            shifts.insert((0 - static_cast<std::size_t>(evaluate_whole(argument.value, scope)) * element_bytes) %
+                          widest_alignment);
+          }
+        });
+  }
+  return shifts.size() == 1 ? *shifts.begin() : 0;
+}
+
 class KernelFixture : public Fixture {
  public:
   KernelFixture(const KernelWorkload& workload, Device& device, Stream& stream, Modules reference)
@@ -193,6 +214,8 @@ class KernelFixture : public Fixture {
         for (auto [use, end] = in_source.equal_range(spec.name); use != end; ++use)
           check_as_structs(layout, use->second, spec.place);
       }
+      if (workload.spec().language == Language::opencl)
+        layout.shift = opencl_shift(workload, spec.name, layout.element.size);
       specs.push_back(&spec);
       buffers_.push_back(declared_buffer(device, spec, layout, scope));
     }

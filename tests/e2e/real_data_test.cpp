@@ -110,6 +110,25 @@ TEST_F(RealData, NeighbouringLaunchesShareALoop) {
   expect_second_variant_wrong("y[1] is 13, expected 12");
 }
 
+TEST_F(RealData, OpenClTakesAnUnalignedOffsetIntoBuffersThatAreVerifiedOnTheDevice) {
+  if (!contains(warpfit("devices").out, "opencl:0")) GTEST_SKIP() << "no OpenCL device";
+  write_problem(R"(__kernel void k(__global float* y, __global const float* x, int off) {
+      y[get_global_id(0)] = x[(long)get_global_id(0) - 1] + (get_global_id(0) == 39000 ? 100 * off : 0);
+    })",
+                R"([buffers]
+    x = { type = 'f32', count = 40001, fill = 'i' }
+    y = { type = 'f32', count = 40003, role = 'output' }
+    [[launch]]
+    kernel = 'k'
+    grid = [625]
+    block = [64]
+    args = ['y + 3', 'x + 1', 'i32(fault)'])",
+                "k.cl");
+  const Tuned tuned = parse_tuned(warpfit("tune k.toml --device opencl --jobs 1 --samples 1 --format json"));
+  EXPECT_EQ(tuned.statuses(), (Statuses{{"fault=0", "ok"}, {"fault=1", "wrong_result"}})) << tuned.process.err;
+  EXPECT_TRUE(contains(tuned.process.err, "y[39003] is 39100, expected 39000"));
+}
+
 TEST_F(RealData, EachPartOfAPoolIsCheckedByItsOwnType) {
   write_problem(R"(__global__ void k(float* x, int* id, int off) { *x = 1 + 1e-6f * off; *id = 1000000 + off; })",
                 R"([buffers]
