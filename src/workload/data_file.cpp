@@ -10,6 +10,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "system/utf8.hpp"
 #include "workload/npy_header.hpp"
 
 namespace warpfit {
@@ -70,8 +71,8 @@ bool has_extension(const std::string& name, std::initializer_list<std::string_vi
   return std::ranges::any_of(extensions, [&name](std::string_view extension) { return name.ends_with(extension); });
 }
 
-// Binary data of a few bytes can be printable by chance, so text must also look like a table of numbers. A name that
-// says the file is raw is believed unless there is nothing else in it.
+// Binary data of a few bytes can be printable by chance, so text must also be whole lines or look like a table of
+// numbers. A name that says the file is raw is believed unless there is nothing else in it.
 bool is_table_of_text(std::string start, bool named_raw) {
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) {
     start.erase(0, 2);
@@ -81,18 +82,21 @@ bool is_table_of_text(std::string start, bool named_raw) {
   const auto has_any = [&start](const char* characters) {
     return start.find_first_of(characters) != std::string::npos;
   };
+  const auto is_control = [](unsigned char c) { return c < ' ' && c != '\t' && c != '\r' && c != '\n'; };
+  const bool is_printable = std::ranges::none_of(start, is_control);
+  if (!named_raw && is_printable && start.size() >= sizeof(float) && start.ends_with('\n') &&
+      valid_utf8(start) == start)
+    return true;
   if (!has_any("0123456789")) return false;
   const bool only_numbers = start.find_first_not_of("0123456789+-.eEdD,; \t\r\nnaifNAIF") == std::string::npos;
   const bool is_divided = has_any(" \t\r\n,;");
   constexpr std::size_t beyond_chance = 8;
   if (named_raw) return only_numbers && is_divided && start.size() >= beyond_chance;
   if (only_numbers) return is_divided || has_any(".");
-  const auto is_control = [](unsigned char c) { return c < ' ' && c != '\t' && c != '\r' && c != '\n'; };
   // Other characters, such as those of a heading in any encoding, are rare in a table.
   const auto foreign =
       static_cast<std::size_t>(std::ranges::count_if(start, [](unsigned char c) { return c >= 0x7F; }));
-  return is_divided && start.size() >= beyond_chance && std::ranges::none_of(start, is_control) &&
-         foreign * 8 < start.size();
+  return is_divided && start.size() >= beyond_chance && is_printable && foreign * 8 < start.size();
 }
 
 void refuse_other_formats(const std::string& start, const std::string& name, const ElementLayout& element) {

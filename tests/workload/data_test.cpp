@@ -77,7 +77,7 @@ TEST(DataFile, NeverTakesTextForRawNumbers) {
       "5\0\r\0\n\0",
       12);
   for (const std::string& text :
-       {std::string("1.5\n2.5\n"), std::string("# \xC2\xB5s, density\r\n1.0\t2.0\r\n"), wide}) {
+       {std::string("1.5\n2.5\n"), std::string("# \xC2\xB5s, density\r\n1.0\t2.0\r\n"), wide, std::string("x,y\n")}) {
     EXPECT_TRUE(contains(error_of<InputError>([&] { read("t.dat", text); }), "t.dat: is text")) << text;
   }
   EXPECT_TRUE(contains(error_of<InputError>([&] { read("t.bin", "1.5\n2.5\n"); }), "is text"));
