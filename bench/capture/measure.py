@@ -50,7 +50,7 @@ def compare_memory(warpfit: str, program: Path, folder: str, gigabytes: int) -> 
         largest = os.wait4(process.pid, 0)[2].ru_maxrss * 1024 / 1e6
     saved = sum(file.stat().st_size for file in Path(folder).rglob("*.bin")) / 1e9
     print(f"{saved:.1f} GB saved: the program peaks at {captured:.0f} MB, and at {alone:.0f} MB alone")
-    print(f"the largest process, warpfit and its compiler included, peaks at {largest:.0f} MB")
+    print(f"the largest process that warpfit waited for, or warpfit itself, peaks at {largest:.0f} MB")
 
 
 def main() -> None:

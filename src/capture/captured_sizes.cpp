@@ -160,14 +160,17 @@ std::string CapturedSizes::expression(const std::string& key) const {
   const auto always = [this](const auto& holds) { return std::ranges::all_of(captures, holds); };
   if (const auto own = std::ranges::find(names, key, &SizeName::key); own != names.end()) return own->name;
   const std::string last = value_in(captures.back());
-  if (always([&](const LaunchValues& values) { return value_in(values) == last; })) return last;
+  // A stride or a second count often equals a size. A small number that does is more likely a coincidence.
+  constexpr std::int64_t least_telling_size = 16;
   for (const SizeName& size : names) {
+    if (whole_value(captures.front(), size.key) < least_telling_size || key.starts_with("local ")) continue;
     if (always([&](const LaunchValues& values) {
           return value_in(values) == std::to_string(whole_value(values, size.key));
         })) {
       return size.name;
     }
   }
+  if (always([&](const LaunchValues& values) { return value_in(values) == last; })) return last;
   std::string choice;
   for (const LaunchValues& values : captures) {
     if (value_in(values) == last) continue;

@@ -52,8 +52,11 @@ Value parameter_value(std::string_view text) {
 std::string with_overridable_macro(const std::string& text, const std::string& name) {
   std::string result;
   std::size_t copied = 0;
+  bool follows_guard = false;
   for (const SourceLine& line : source_lines(text)) {
-    if (line.directive() != "define" || line.macro() != name) continue;
+    if (line.code.empty()) continue;
+    const bool is_guarded = std::exchange(follows_guard, line.directive() == "ifndef" && line.macro() == name);
+    if (is_guarded || line.directive() != "define" || line.macro() != name) continue;
     const auto start = static_cast<std::size_t>(line.text.data() - text.data());
     result += fmt::format("{}#ifndef {}\n{}\n#endif", text.substr(copied, start - copied), name, line.text);
     copied = start + line.text.size();
@@ -98,6 +101,11 @@ class SourceReader {
     source_.kernel = name_.qualified;
     if (!name_.template_arguments.empty()) source_.kernel += "<" + join(name_.template_arguments, ", ") + ">";
     if (is_opencl()) keep_launch_indices();
+    if (source_.mentions("__managed__")) {
+      source_.files.front().text.insert(0,
+                                        "// A problem can only set the variables that live on the device.\n#undef "
+                                        "__managed__\n#define __managed__ __device__\n");
+    }
     return std::move(source_);
   }
 
@@ -239,15 +247,11 @@ class SourceReader {
       if (define.first == name) seen = define.second;
       return define.first == name;
     });
-    bool is_fixed = false;
     for (const SurveyedMacro& macro : survey_.macros) {
       if (macro.name != name) continue;
       if (!seen || !macro.overridable) seen = macro.value;
-      is_fixed |= !macro.overridable;
     }
-    for (SourceFile& file : source_.files) {
-      if (is_fixed) file.text = with_overridable_macro(file.text, name);
-    }
+    for (SourceFile& file : source_.files) file.text = with_overridable_macro(file.text, name);
     return seen;
   }
 

@@ -31,7 +31,7 @@ add_custom_command(
 set(made cuda_program)
 
 # clang compiles the host's half as HIP, and embeds nvcc's PTX where AMD's code would be.
-find_program(WARPFIT_HIP_CLANG NAMES clang++-19 clang++)
+find_program(WARPFIT_HIP_CLANG clang++-19)
 if(WARPFIT_HIP_CLANG)
   add_custom_command(
     OUTPUT hip_program

@@ -38,7 +38,10 @@ TEST_F(CaptureOpencl, AMovedProblemReplaysAtEachCapturedSizeAndKeepsEdits) {
   EXPECT_THAT(first, HasSubstr("-cl-mad-enable"));
 
   box_.write("out/blend.toml", first + "\n[verify]\nrtol = 1e-3\n");
+  const Words tune = {"tune", "out/blend.toml", "--budget", "1", "--format", "json"};
+  box_.warpfit(tune);
   capture_unnoticed({"--kernel", "blend"}, {"blend", "3000"});
+  EXPECT_EQ(nlohmann::json::parse(box_.warpfit(tune).out).at(0).at("trials").at(0).at("reused"), true);
   EXPECT_THAT(box_.read("out/blend.toml"), HasSubstr("rtol = 1e-3"));
   std::filesystem::rename(box_.path("out"), box_.path("moved"));
   expect_replays("moved/blend.toml");
@@ -61,6 +64,14 @@ TEST_F(CaptureOpencl, AGlobalOffsetAndAGroupThatTheDriverChoseReplay) {
 TEST_F(CaptureOpencl, ALaunchThatWaitsForTheProgramDoesNotHangIt) {
   capture_unnoticed({"--kernel", "blend"}, {"event"});
   expect_replays("out/blend.toml");
+}
+
+TEST_F(CaptureOpencl, OfSeveralProcessesOneCaptures) {
+  const ProcessResult result =
+      capture({"--kernel", "blend", "-o", "out"}, {"sh", "-c", "\"$0\" blend & \"$0\" blend; wait", program_});
+  const std::string alone = box_.run(command({"blend"})).out;
+  EXPECT_EQ(result.out, alone + alone);
+  EXPECT_EQ(box_.read("out/blend.data/1000/y.expected.bin").size(), 4000U);
 }
 
 TEST_F(CaptureOpencl, WhatCannotBeCapturedIsRefusedWithItsReason) {

@@ -13,6 +13,9 @@ namespace {
 
 constexpr const char* source = R"(
 #define REPEAT 2
+#ifndef REPEAT
+#define REPEAT 8
+#endif
 typedef float real;
 typedef struct { int shift; float2 factor; } Settings;
 
