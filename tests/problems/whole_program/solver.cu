@@ -24,6 +24,7 @@ static __global__ void damp(float* out, int n) {
 int main() {
   const int n = 1000;
   thrust::device_vector<float> in(n, 1), out(n);
+  in[1] = 2;
   hydro::flux<1><<<(n + 63) / 64, 64>>>(out.data().get(), in.data().get(), n);
   damp<<<(n + 63) / 64, 64>>>(out.data().get(), n);
   std::cout << out[0] << "\n";
