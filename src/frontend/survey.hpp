@@ -113,6 +113,7 @@ struct Survey {
   std::vector<UnknownName> unknown_names;  // Used in the user's files, and declared nowhere.
   std::vector<std::string> headers;        // The user's, by their paths.
   std::vector<std::string> missing_headers;
+  std::string first_device_error;   // In any device function, with its place.
   bool has_vendor_headers = false;  // Without them, an unknown name may simply be the vendor's.
 };
 

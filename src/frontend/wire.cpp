@@ -38,7 +38,7 @@ WARPFIT_WIRE(SurveyedKernel, name, place, template_parameters, most_threads, req
 WARPFIT_WIRE(SurveyedMacro, name, value, overridable, place)
 WARPFIT_WIRE(UnknownName, name, is_type, place)
 WARPFIT_WIRE(Survey, kernels, functors, macros, functions, variables, unknown_names, headers, missing_headers,
-             has_vendor_headers)
+             first_device_error, has_vendor_headers)
 
 namespace frontend {
 

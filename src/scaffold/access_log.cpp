@@ -88,7 +88,8 @@ void AccessLog::access(const std::string& region, const std::optional<Polynomial
     return std::ranges::any_of(names, [&](const std::string& name) { return position.has(name); });
   };
   use.has_result_per_block |= writes && moves_with(block_index_) && !moves_with(thread_index_);
-  for (std::size_t axis = 0; axis < axis_count; ++axis) note_axis(axis, position, conditions);
+  for (std::size_t axis = 0; axis < axis_count; ++axis)
+    note_axis(axis, position * (1.0 / static_cast<double>(std::max<std::size_t>(bytes, 1))), conditions);
 }
 
 void AccessLog::note_symbols(const Polynomial& offset, const Conditions& conditions) {
@@ -154,7 +155,12 @@ void AccessLog::note_axis(std::size_t axis, const Polynomial& offset, const Cond
   // With no guard, the step is the index's own, in units of what a thread adds to it.
   const Polynomial per_block = without_varying(offset.coefficient_of(block_index_[axis]));
   const auto per_thread = per_block.divided_by(without_varying(offset.coefficient_of(thread_index_[axis])));
-  if (per_thread && bounds_.typical(*per_thread) >= 1 && !use.step) use.step = per_thread;
+  if (per_thread && bounds_.typical(*per_thread) >= 1 && (!use.step || !has_thread_step_[axis])) {
+    use.step = per_thread;
+    has_thread_step_[axis] = true;
+  }
+  // A library such as CUB is given only where the block's elements start.
+  if (!use.step && !per_block.constant() && !offset.has(thread_index_[0])) use.step = per_block;
 }
 
 void AccessLog::note_index_data(const Polynomial& offset, const RegionUse& target, bool writes) {

@@ -28,12 +28,14 @@ class AccessLog {
  private:
   Polynomial estimated(Polynomial value);
   void note_symbols(const Polynomial& offset, const Conditions& conditions);
+  // `offset` is in elements here.
   void note_axis(std::size_t axis, const Polynomial& offset, const Conditions& conditions);
   void note_index_data(const Polynomial& offset, const RegionUse& target, bool writes);
 
   Bounds& bounds_;
   std::array<std::string, axis_count> block_index_;
   std::array<std::string, axis_count> thread_index_;
+  std::array<bool, axis_count> has_thread_step_{};
   std::vector<Polynomial> turns_;
   Footprint footprint_;
 };

@@ -37,7 +37,9 @@ bool must_be_macro(const UnknownName& unknown, const Survey& survey) {
 int first_guess(const std::string& name, bool is_only_axis) {
   if (const auto axis = suggested_block_axis(name)) return *axis > 0 ? (*axis == 1 ? 4 : 1) : is_only_axis ? 128 : 16;
   if (const auto small = suggested_small_value(name)) return *small;
-  return suggests_tuning(name) && lower_case(name).find("tile") == std::string::npos ? 1 : 4;
+  if (suggests_tuning(name)) return lower_case(name).find("tile") == std::string::npos ? 1 : 4;
+  // An odd number also suits the width of a window, and three a number of dimensions.
+  return 3;
 }
 
 void collect_macros(const Survey& survey, const SyntaxNode& node, std::set<int>& seen,

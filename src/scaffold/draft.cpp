@@ -267,9 +267,12 @@ class Drafter {
           fmt::format("cannot find {}. Give the build folder with -p, or the header's folder with -I",
                       join(survey.missing_headers, ", ")));
     }
-    if (!chosen_.kernel.first_error.empty()) {
-      draft_.notices.push_back("libclang could not read all of the kernel, so check each count: " +
-                               chosen_.kernel.first_error);
+    if (const std::string& error =
+            chosen_.kernel.first_error.empty() ? survey.first_device_error : chosen_.kernel.first_error;
+        !error.empty()) {
+      const char* advice = chosen_.guessed_template_arguments.empty() ? "check each count"
+                                                                      : "give the template's arguments with --kernel";
+      draft_.notices.push_back(fmt::format("libclang could not read all of the device code, so {}: {}", advice, error));
     }
     std::vector<std::string> others;
     for (const SurveyedKernel& kernel : survey.kernels) {

@@ -16,6 +16,9 @@ using DataKind = KernelInput::Kind;
 // A pointer into a buffer keeps the alignment that vector loads need if it is moved by a multiple of this.
 constexpr double pointer_alignment_bytes = 256;
 
+// Added to a count that could not be found. It covers any three extents at the sizes then chosen for a CPU.
+constexpr double spare_elements = 0x1p18;
+
 // A number as it is, and anything else in quotes.
 std::string expression_value(const std::string& text) {
   return Value::parse(text).is_number() ? text : toml_text(text);
@@ -114,7 +117,8 @@ class DataDrafter {
     for (const Polynomial& end : use.ends) counts.push_back(plan_.in_sizes(end * (1 / size)) + margin);
     if (use.is_unsure || use.ends.empty()) {
       // What is known of it may be only where the accesses start.
-      for (Polynomial& count : counts) count = count + plan_.in_sizes(plan_.generous_count());
+      for (Polynomial& count : counts)
+        count = count + plan_.in_sizes(plan_.generous_count()) + (use.is_unsure ? spare_elements : 0);
     }
     return largest_text(plan_.largest(counts));
   }

@@ -91,7 +91,10 @@ class KernelTrace {
         leave(node);
         return {};
       case Node::Kind::block:
-        for (const Node& child : node.children) value_of(child);
+        for (const Node& child : node.children) {
+          // A statement does not read through the reference that its call returns.
+          child.kind == Node::Kind::call && !state_.has_left ? call(child) : value_of(child);
+        }
         return {};
       default:
         return other(node);
@@ -134,8 +137,8 @@ class KernelTrace {
   void escape(const Symbolic& value, const Node& node) {
     if (value.region.empty() || node.type == Node::Type::record || !is_recording()) return;
     record(value, node.element_size, false);
-    record(value, node.element_size, true);
-    log_.footprint().regions[value.region].is_unsure = true;
+    RegionUse& use = log_.footprint().regions[value.region];
+    use.is_written = use.is_unsure = true;
   }
 
   bool is_recording() const { return rehearsals_ == 0; }
@@ -152,7 +155,9 @@ class KernelTrace {
     if (node.kind == Node::Kind::call) return call(node);
     if (node.kind == Node::Kind::subscript) {
       const Symbolic base = value_of(node.children[0]);
-      return advanced(base, value_of(node.children[1]).number, node.size);
+      const std::optional<Polynomial> index = value_of(node.children[1]).number;
+      if (index && !base.region.empty()) note_inner_array(base.region, node.children[0], *index);
+      return advanced(base, index, node.size);
     }
     if (node.kind != Node::Kind::member) {
       const Symbolic value = value_of(node);
@@ -163,6 +168,18 @@ class KernelTrace {
     if (base.local.empty()) return advanced(base, node.value, 1);
     const std::string key = base.local + "." + node.text;
     return arrays_.contains(key) ? arrays_.at(key) : Symbolic{.local = key};
+  }
+
+  // A row of an array of arrays, or an array in a struct, limits its index however large the buffer is.
+  void note_inner_array(const std::string& region, const Node& array, const Polynomial& index) {
+    if (array.type != Node::Type::array || array.kind == Node::Kind::variable || array.size <= array.element_size)
+      return;
+    const std::string name = region + " " + std::to_string(array.size);
+    RegionUse& inner = log_.footprint().regions[name];
+    inner.fixed_size = array.size;
+    inner.is_shared = log_.footprint().regions[region].is_shared;
+    inner.size_names = log_.footprint().regions[region].size_names;
+    record({index * static_cast<double>(array.element_size), name}, array.element_size, false);
   }
 
   Symbolic place_of_variable(int id) {
@@ -430,7 +447,8 @@ class KernelTrace {
   }
 
   Symbolic call(const Node& node) {
-    if (node.id < 0 || calls_.size() > deepest_traced_call) return library_call(node);
+    if (node.id < 0 || node.text == "operator=" || calls_.size() > deepest_traced_call || --nodes_left_ <= 0)
+      return library_call(node);
     const SurveyedFunction& function = survey_.functions[node.id];
     std::span<const Node> arguments = node.children;
     Call frame{.returns_place = function.returns_reference};
@@ -480,8 +498,9 @@ class KernelTrace {
     const std::string& name = node.text;
     if (name == "operator=" && node.children.size() == 2) {
       const Symbolic value = value_of(node.children[1]);
-      store(place_of(node.children[0]), value, node.children[0]);
-      return value;
+      Symbolic place = place_of(node.children[0]);
+      store(place, value, node.children[0]);
+      return place;
     }
     std::vector<Symbolic> values;
     values.reserve(node.children.size());

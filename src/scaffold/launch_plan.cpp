@@ -379,6 +379,9 @@ void LaunchPlan::choose_sizes(bool for_cpu) {
   const bool all_known =
       std::ranges::all_of(sizes_, [](const PlannedSize& size) { return size.source_value.has_value(); });
   const SizeLimits limits = for_cpu ? cpu_limits : all_known ? source_limits : guessed_limits;
+  const bool has_unknown_count = std::ranges::any_of(footprint_.regions, [](const auto& entry) {
+    return entry.second.is_unsure && !entry.second.is_shared && entry.second.fixed_size == 0;
+  });
   std::map<std::string, double> caps;
   for (const PlannedSize& size : sizes_) {
     const auto has_it = [&](const Polynomial& value) { return value.has(size.name); };
@@ -391,6 +394,7 @@ void LaunchPlan::choose_sizes(bool for_cpu) {
     const bool sets_grid = std::ranges::any_of(axes_, has_it, &PlannedAxis::extent);
     if (footprint_.divisors.contains(size.name) && !sets_grid && (for_cpu || !size.source_value))
       cap = std::min(cap, usual_row);
+    if (for_cpu && has_unknown_count && sizes_.size() > 1) cap = std::min(cap, usual_row);
     if (for_cpu && !shapes_data) cap = std::min(cap, usual_repeats);
     const auto fits = [&](double value) {
       for (const PlannedSize& other : sizes_) trial_values_[other.name] = value;

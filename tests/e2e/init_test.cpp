@@ -29,8 +29,7 @@ TEST(Init, TunesAndExportsAnUneditedProgram) {
   if (!find_program("nvcc")) GTEST_SKIP() << "nvcc is not installed";
   const Sandbox box;
   box.write("include/state.h", "struct State { REAL density; int cell; };\n");
-  box.write("solver.cu", R"(#include <thrust/device_vector.h>
-#include <iostream>
+  box.write("solver.cu", R"(#include <iostream>
 #include "state.h"
 __global__ void clear(State* u) { u[threadIdx.x].cell = 0; }
 __global__ void flux(const State* u, State* f, REAL dt, int n) {
@@ -39,8 +38,9 @@ __global__ void flux(const State* u, State* f, REAL dt, int n) {
 }
 int main() {
   const int n = 1000;
-  thrust::device_vector<State> u(n), f(n);
-  flux<<<(n + 127) / 128, 128>>>(thrust::raw_pointer_cast(u.data()), thrust::raw_pointer_cast(f.data()), 0.5, n);
+  State* u = nullptr;
+  cudaMalloc(&u, 2 * n * sizeof(State));
+  flux<<<(n + 127) / 128, 128>>>(u, u + n, 0.5, n);
   std::cout << "done\n";
 })");
   box.write(
@@ -52,7 +52,8 @@ int main() {
   EXPECT_THAT(box.read("solver.toml"), ::testing::Not(HasSubstr("FILL IN")));
   const ProcessResult tune = box.warpfit({"tune", "solver.toml", "--device", "cpu", "--budget", "2"});
   ASSERT_EQ(tune.exit_code, 0) << tune.err;
-  EXPECT_THAT(box.warpfit({"export", "solver"}).out, HasSubstr("BLOCK"));
+  ASSERT_EQ(box.warpfit({"export", "solver", "-o", "tuned.hpp"}).exit_code, 0);
+  EXPECT_THAT(box.read("tuned.hpp"), HasSubstr("BLOCK"));
 }
 
 TEST(Init, DraftsAnOutlineWithoutLibclang) {

@@ -133,7 +133,11 @@ TEST_F(Drafting, KeepsIndexesInRangeAndPlanesApart) {
     kernel void fill(global int* cells, int nx, int ny, int nz, int pitch, int plane) {
       const int x = get_global_id(0), y = get_global_id(1);
       if (x < nx && y < ny) for (int z = 0; z < nz; ++z) cells[x + y * pitch + z * plane] = z;
-    })";
+    }
+    typedef struct { float x[10], y[10]; } Columns;
+    kernel void scale(global Columns* c, int n) { if (get_global_id(0) < n) c->x[get_global_id(0)] *= 2; })";
+  draft(source, "scale", "k.cl");
+  EXPECT_LE(problem_.size.at("n").as_int(), 10);
   EXPECT_THAT(draft(source, "", "k.cl"),
               AllOf(HasSubstr(R"(starts = { type = "i32", count = "rows + 1", fill = "i % rows" })"),
                     HasSubstr(R"(range = [0, "rows"])"), HasSubstr(R"(x = { type = "f32", count = "rows")")));

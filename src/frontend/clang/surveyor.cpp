@@ -114,6 +114,13 @@ std::vector<std::string> template_arguments_of(const Cursor& instance) {
   return arguments;
 }
 
+std::string first_error_in(const TranslationUnit& unit, const Cursor& function) {
+  const FileSpan span = function.span();
+  const auto error =
+      std::ranges::find_if(unit.errors(), [&](const ParseError& found) { return span.contains(found.span); });
+  return error == unit.errors().end() ? "" : error->place.prefix() + error->message;
+}
+
 std::vector<UnknownName> unknown_names_in(const TranslationUnit& unit) {
   std::vector<UnknownName> names;
   for (const ParseError& error : unit.errors()) {
@@ -152,10 +159,10 @@ Survey survey_unit(const TranslationUnit& unit, const std::vector<std::pair<std:
       if (is_kernel(declaration) &&
           std::ranges::count(survey.kernels, declaration.qualified_name(), &SurveyedKernel::name) == 0) {
         survey.kernels.push_back(surveyed_kernel(declaration));
-        const auto error = std::ranges::find_if(
-            unit.errors(), [&](const ParseError& found) { return declaration.span().contains(found.span); });
-        if (error != unit.errors().end()) survey.kernels.back().first_error = error->place.prefix() + error->message;
+        survey.kernels.back().first_error = first_error_in(unit, declaration);
       }
+      if (survey.first_device_error.empty() && declaration.child(CXCursor_CUDADeviceAttr))
+        survey.first_device_error = first_error_in(unit, declaration);
       if (declaration.name() == "operator()" && declaration.child(CXCursor_CUDADeviceAttr) &&
           libclang().getResultType(declaration.type()).kind != CXType_LValueReference) {
         const Cursor owner = declaration.parent();
