@@ -78,7 +78,8 @@ std::optional<std::string> marked_place(const std::string& text, std::size_t num
     const std::string_view mark = line.directive() == "line" ? line.operand() : "";
     const std::size_t quote = mark.find('"');
     std::size_t first = 0;
-    if (quote == std::string_view::npos || std::from_chars(mark.data(), &mark[quote], first).ec != std::errc())
+    if (quote == std::string_view::npos ||
+        std::from_chars(mark.data(), mark.data() + mark.size(), first).ec != std::errc())
       continue;
     place = fmt::format("{}:{}", mark.substr(quote + 1, mark.size() - quote - 2), first + number - line.next_number());
   }
