@@ -38,6 +38,7 @@ int first_guess(const std::string& name, bool is_only_axis) {
   if (const auto axis = suggested_block_axis(name)) return *axis > 0 ? (*axis == 1 ? 4 : 1) : is_only_axis ? 128 : 16;
   if (const auto small = suggested_small_value(name)) return *small;
   if (suggests_tuning(name)) return lower_case(name).find("tile") == std::string::npos ? 1 : 4;
+  if (name.starts_with("N_") || name.starts_with("NUM_")) return 1;
   // An odd number also suits the width of a window, and three a number of dimensions.
   return 3;
 }

@@ -175,6 +175,32 @@ TEST_F(FrontEnd, SharesAnAnswerUnlessADefineReachesIt) {
   EXPECT_EQ(with("64", "1", "1")->kernels.at("k").arguments[0].type.size, 16);
 }
 
+TEST_F(FrontEnd, SurveysCudaWithNoToolkit) {
+  frontend::ParseJob job = frontend::make_parse_job(program(R"(
+    #include <cuda_runtime.h>
+    #include <vector>
+    #ifndef FLATS
+    #error "give FLATS"
+    #endif
+    template <class T> __global__ void k(T* y, int n) {
+      const int i = min(blockIdx.x * blockDim.x + threadIdx.x, n);
+      __syncthreads();
+      y[i] = sqrtf(y[i]) * GAIN;
+    }
+    __global__ void plain(float* y) { y[threadIdx.x] = fmaxf(sqrtf(y[0]), 1); }
+    int main() { double* y; cudaMalloc(&y, 8); k<<<1, 32>>>(y, 1); })"),
+                                                    {});
+  job.toolkit_include.clear();
+  job.survey = true;
+  const frontend::ParseResult result = frontend::run_parse_job(job);
+  ASSERT_EQ(result.survey.kernels.size(), 2);
+  EXPECT_EQ(result.survey.kernels[1].first_error, "");
+  EXPECT_TRUE(result.declarations.kernels.contains("plain"));
+  std::vector<std::string> unknown;
+  for (const UnknownName& name : result.survey.unknown_names) unknown.push_back(name.name);
+  EXPECT_THAT(unknown, ElementsAre("GAIN", "cudaMalloc", "FLATS"));
+}
+
 TEST_F(FrontEnd, ReadsCudasOwnHeadersWhereTheSourceNeedsThem) {
   if (!has_toolkit(VendorHeaders::cuda)) GTEST_SKIP() << "the CUDA toolkit is not installed";
   EXPECT_THAT(layout(type("#include <cuda/std/complex>\n#include <cuda_fp16.h>\n"

@@ -39,6 +39,21 @@ std::string MacroTable::owner_of(const FileSpan& literal) const {
   return found == literals_.end() ? "" : found->second;
 }
 
+std::vector<UnknownName> MacroTable::demanded() const {
+  std::vector<UnknownName> names;
+  for (const FileSpan& file : unit_.files()) {
+    const std::vector<Token> tokens = unit_.tokens(file);
+    for (std::size_t i = 3; i < tokens.size(); ++i) {
+      if (tokens[i].text != "error" || tokens[i - 3].text != "ifndef") continue;
+      for (const ParseError& error : unit_.errors()) {
+        if (error.span.file == file.file && error.span.begin == tokens[i].offset)
+          names.push_back({tokens[i - 2].text, false, error.place});
+      }
+    }
+  }
+  return names;
+}
+
 std::vector<SurveyedMacro> MacroTable::surveyed() const {
   std::set<std::string> guarded;
   for (const FileSpan& file : unit_.files()) {

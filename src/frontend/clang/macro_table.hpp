@@ -20,6 +20,8 @@ class MacroTable {
   // The macro whose whole value is the literal spelled here, or nothing.
   std::string owner_of(const FileSpan& literal) const;
   std::vector<SurveyedMacro> surveyed() const;
+  // The X of each `#ifndef X` whose #error was reached.
+  std::vector<UnknownName> demanded() const;
 
  private:
   const TranslationUnit& unit_;

@@ -150,6 +150,10 @@ Survey survey_unit(const TranslationUnit& unit, const std::vector<std::pair<std:
   for (const FileSpan& file : std::span(unit.files()).subspan(1)) {
     survey.headers.push_back(take_string(libclang().getFileName(file.file)));
   }
+  for (const UnknownName& name : macros.demanded()) {
+    if (std::ranges::count(survey.unknown_names, name.name, &UnknownName::name) == 0)
+      survey.unknown_names.push_back(name);
+  }
   SyntaxReader reader(unit, macros, survey);
   for (const bool in_main_file : {true, false}) {
     for (const Cursor& declaration : unit.declarations()) {

@@ -60,8 +60,15 @@ extern const __device__ dim3 blockDim, gridDim;
 constexpr int warpSize = 32;
 
 #ifdef WARPFIT_SURVEY
+// Device code may call the C library's mathematics, printf and assert.
+#pragma clang force_cuda_host_device begin
+#include <assert.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
+#pragma clang force_cuda_host_device end
+__device__ float rsqrtf(float);
+__device__ double rsqrt(double);
 template <class A, class B>
 __host__ __device__ auto min(A a, B b) -> decltype(a + b);
 template <class A, class B>
