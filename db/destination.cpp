@@ -112,6 +112,7 @@ void Destination::spill(const std::string& failure) {
 Database& Destination::holding(const std::string& problem) {
   if (abandoned_.empty() || !adopted_.insert(problem).second) return *database_;
   for (const std::string& earlier : abandoned_) {
+    if (std::error_code error; !fs::exists(earlier, error) && !error) continue;  // No run has made the store yet.
     try {
       const std::unique_ptr<Database> source = open_reader(earlier);
       database_->write([&] {

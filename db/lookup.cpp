@@ -179,10 +179,10 @@ Answer Lookup::describe(const Profile& profile, const Request& request) const {
   const Context& context = profile.context;
   const bool measured = context.origin == Origin::measured;
   Answer answer{.match = MatchKind::exact,
-                .config = with_parameters_of(record_.defaults, profile.best.config, measured),
+                .config = record_.defaults.with(profile.best.config),
                 .size = context.size,
                 .profile = &profile};
-  answer.was_run = answer.config == profile.best.config;
+  answer.was_run = with_parameters_of(record_.defaults, profile.best.config, measured) == profile.best.config;
   answer.reason = std::string(to_string(context.origin)) + " on " + context.device.name +
                   (context.size.empty() ? "" : " at " + context.size.text());
   if (context.timing == online_timing) {
@@ -208,10 +208,8 @@ Answer Lookup::describe(const Profile& profile, const Request& request) const {
 
 Answer Lookup::describe(const Fallback& fallback, const Request& request) const {
   const bool measured = problem_.measured.has_value();
-  Answer answer{.match = MatchKind::portable,
-                .config = with_parameters_of(record_.defaults, fallback.config, measured),
-                .fallback = &fallback};
-  answer.was_run = answer.config == fallback.config;
+  Answer answer{.match = MatchKind::portable, .config = record_.defaults.with(fallback.config), .fallback = &fallback};
+  answer.was_run = with_parameters_of(record_.defaults, fallback.config, measured) == fallback.config;
   answer.reason = "no profile fits this device or its architecture; this configuration failed nowhere, and ran in " +
                   std::to_string(fallback.measured) + " of " + std::to_string(fallback.cases) + " stored cases";
   const std::string_view current = request.fingerprint.empty() ? record_.fingerprint : request.fingerprint;
@@ -222,25 +220,20 @@ Answer Lookup::describe(const Fallback& fallback, const Request& request) const 
   return answer;
 }
 
-// Those of the answer's configuration, and of the stored one that it was made from.
 std::vector<const KnownFailure*> Lookup::failures_of(const Answer& answer) const {
   std::vector<const KnownFailure*> failures;
   if (failures_by_config_.empty()) return failures;
-  const auto add = [&](const Configuration& config) {
+  for (const Configuration& config : forms_of(answer, record_.defaults)) {
     const auto [first, last] = failures_by_config_.equal_range(config.key());
     for (auto entry = first; entry != last; ++entry) failures.push_back(&problem_.failures[entry->second]);
-  };
-  add(answer.config);
-  if (!answer.was_run) add(answer.profile != nullptr ? answer.profile->best.config : answer.fallback->config);
+  }
   return failures;
 }
 
 bool Lookup::rules_out(const KnownFailure& failure, const Answer& answer, const Request& request) const {
   const Context& failed = failure.context;
   const Context* tuned = answer.profile != nullptr ? &answer.profile->context : nullptr;
-  const bool of_stored = (tuned != nullptr && failure.config == answer.profile->best.config) ||
-                         (answer.fallback != nullptr && failure.config == answer.fallback->config);
-  if (!of_stored && !(failure.config == answer.config)) return false;
+  if (std::ranges::count(forms_of(answer, record_.defaults), failure.config) == 0) return false;
   if (tuned != nullptr && *tuned == failed) return true;
   if (failure.worked_since) return false;
 

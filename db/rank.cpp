@@ -70,6 +70,17 @@ bool is_same_size(const Size& asked, const Size& usual, const Size& stored) {
   return shared == stored.size();
 }
 
+std::vector<Configuration> forms_of(const Answer& answer, const Configuration& defaults) {
+  std::vector<Configuration> forms{answer.config};
+  const auto add = [&](const Configuration& form) {
+    if (std::ranges::count(forms, form) == 0) forms.push_back(form);
+  };
+  if (answer.profile != nullptr) add(answer.profile->best.config);
+  if (answer.fallback != nullptr) add(answer.fallback->config);
+  if (answer.config.size() > defaults.size()) add(with_parameters_of(defaults, answer.config, true));
+  return forms;
+}
+
 NamedValues device_scope(const NamedValues& stored_facts, const DeviceIdentity& asked) {
   NamedValues scope = stored_facts;
   if (asked.units > 0) scope.set("device.units", asked.units);

@@ -57,6 +57,10 @@ std::optional<std::int64_t> size_distance(const Size& asked, const Size& stored)
 // that `stored` lacks does not count while it has its value in `usual`.
 bool is_same_size(const Size& asked, const Size& usual, const Size& stored);
 
+// The configurations whose failure counts against an answer. They differ once the problem's parameters have changed:
+// the stored one, the one that is given, and that one without the parameters that the problem lacks.
+std::vector<Configuration> forms_of(const Answer& answer, const Configuration& defaults);
+
 // What constraints may read besides sizes and parameters: the facts that were stored, with the asked device's own.
 NamedValues device_scope(const NamedValues& stored_facts, const DeviceIdentity& asked);
 // A constraint that reads a device fact which nobody knows cannot be judged, and is taken to hold.

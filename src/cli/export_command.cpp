@@ -99,10 +99,8 @@ void report_caveats(const ExportedProblem& problem, Content content) {
     }
     if (answer.match == MatchKind::defaults && !problem.filter.allows_fallbacks() &&
         !problem.filter.objective.empty()) {
-      notice(
-          fmt::format("`warpfit tune --objective {}` makes a profile for that objective; for another tuner's file, "
-                      "add --replay FILE",
-                      shell_quote(problem.filter.objective)));
+      notice(fmt::format("`warpfit tune` and `warpfit import` store such a profile when they are given --objective {}",
+                         shell_quote(problem.filter.objective)));
     }
   }
   if (unverified) notice(problem.name() + ": " + std::string(unverified_remark));

@@ -101,6 +101,16 @@ TEST_F(FailureTest, AnAddedParameterMakesOtherSizesStaleAndTheirTrialsGiveWay) {
   EXPECT_EQ(sql(path, "SELECT stale FROM profiles ORDER BY json_extract(size, '$.n')"), "1\n0\n");
 }
 
+TEST_F(FailureTest, AProfileWithARemovedParameterIsStaleAndFallsWithWhatIsLeftOfIt) {
+  tune(store_, context_of(a100()), {{64, 1}});
+  ProblemRecord shrunk = saxpy();
+  shrunk.defaults = {{"BLOCK", 32}};
+  store_.put_problem(shrunk);
+  store_.put_trial(context_of(a100(), size_of(1024)), {{{"BLOCK", 64}}, Outcome::failure(Status::wrong_result, "")});
+  EXPECT_EQ(answer_at(4096), "exact 64 stale");
+  EXPECT_EQ(answer_at(1024), "default 32");
+}
+
 TEST_F(FailureTest, NewDataMakesOnlyItsOwnSizeStale) {
   const auto tune_with_data = [&](const DeviceIdentity& device, std::int64_t n, const std::string& data) {
     Context context = context_of(device, size_of(n));

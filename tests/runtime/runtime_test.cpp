@@ -45,6 +45,20 @@ TEST_F(RuntimeTest, SaysHowWellEachAnswerMatchesWithTheFileGone) {
   }
 }
 
+TEST_F(RuntimeTest, KnowsWhereAConfigurationFailedAlsoFromItsBytes) {
+  const std::string file = folder / "failures.db";
+  Store store = open(file);
+  tune(store, context_of(a100()), {{64, 1}, {128, 2}});
+  store.put_trial(context_of(a100(), size_of(1024)), trial_of(64, 0));
+  const Profiles from_file(file);
+  for (const Profiles& profiles : {from_file, Profiles::from_memory(from_file.bytes())}) {
+    const auto block_at = [&](int n) { return profiles.find("saxpy", "A100", {{"n", n}}).value().get<int>("BLOCK"); };
+    EXPECT_EQ(block_at(2048), 64);
+    EXPECT_EQ(block_at(1024), 128);
+    EXPECT_TRUE(profiles.find("saxpy", "sm_80").value().verified());
+  }
+}
+
 TEST_F(RuntimeTest, FlagsAnotherDriverOrSource) {
   const Profiles profiles{path};
   Device device = a100().name;

@@ -235,12 +235,9 @@ class TableMaker {
   }
 
   std::vector<std::string> failures_of(const Answer& answer) {
-    std::vector<std::string> keys{answer.config.key()};
-    if (!answer.was_run)
-      keys.push_back((answer.profile != nullptr ? answer.profile->best.config : answer.fallback->config).key());
     std::vector<std::string> entries;
-    for (const std::string& key : keys) {
-      const auto [first, last] = failures_by_config_.equal_range(key);
+    for (const Configuration& config : forms_of(answer, lookup_.record().defaults)) {
+      const auto [first, last] = failures_by_config_.equal_range(config.key());
       for (auto entry = first; entry != last; ++entry) {
         const KnownFailure& failure = *entry->second;
         if (!lookup_.rules_out(failure, answer)) continue;
