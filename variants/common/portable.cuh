@@ -18,15 +18,6 @@
 
 constexpr int warp_size = WARPFIT_WARP_SIZE;
 
-// Caps a kernel's registers so that `blocks` blocks fit on one multiprocessor. HIP's second bound counts waves on each
-// of a compute unit's four SIMDs instead.
-#if defined(__HIP__)
-#define WARPFIT_LAUNCH_BOUNDS(threads, blocks) \
-  __launch_bounds__(threads, ((threads) * (blocks) + 4 * warp_size - 1) / (4 * warp_size))
-#else
-#define WARPFIT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
-#endif
-
 // One bit a lane.
 #if WARPFIT_WARP_SIZE == 64
 using LaneMask = unsigned long long;

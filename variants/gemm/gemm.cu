@@ -17,6 +17,15 @@
 #include "gemm/fma_fragment.cuh"
 #endif
 
+// Caps a kernel's registers so that `blocks` blocks fit on one multiprocessor. HIP's second bound counts waves on each
+// of a compute unit's four SIMDs instead.
+#if defined(__HIP__)
+#define WARPFIT_LAUNCH_BOUNDS(threads, blocks) \
+  __launch_bounds__(threads, ((threads) * (blocks) + 4 * warp_size - 1) / (4 * warp_size))
+#else
+#define WARPFIT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
+#endif
+
 static_assert(ASYNC ? STAGES >= 2 : STAGES <= 2, "copies need a second buffer; registers can fill only one ahead");
 
 constexpr int stage_size = LayoutA::size + LayoutB::size;
