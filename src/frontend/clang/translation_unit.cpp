@@ -65,7 +65,8 @@ std::vector<SourceFile> stand_in_headers(const ParseJob& job, HeaderSet headers)
   if (headers == HeaderSet::toolkit) {
     // Clang ignores CUDA's `managed` attribute, and would take such a variable for the host's.
     const std::string managed = "#undef __managed__\n#define __managed__ __attribute__((device))\n";
-    add("warpfit_first.h", "#include <__clang_cuda_runtime_wrapper.h>\n" + managed + launches);
+    // nvcc declares assert without being asked.
+    add("warpfit_first.h", "#include <__clang_cuda_runtime_wrapper.h>\n#include <assert.h>\n" + managed + launches);
     // Clang's wrapper includes these, but CUDA 13 has dropped the first, and the second comes only with cuRAND.
     for (const char* name : {"texture_fetch_functions.h", "curand_mtgp32_kernel.h"}) {
       if (!std::filesystem::exists(job.toolkit_include + "/" + name)) add(name, "\n");
