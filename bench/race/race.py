@@ -1,6 +1,7 @@
 """warpfit against Kernel Tuner: wall time from a cold start to a configuration within 5% of the best.
 
-Both get the same kernel, space and device, verify every variant, and start with no cache. docs/race.md has the method.
+Both get the same kernel, space and device, verify every variant, and start with no cache.
+docs/performance.md has the method.
 """
 
 import argparse
