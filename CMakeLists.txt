@@ -14,7 +14,8 @@ include(Modules)
 include(QuickBuild)
 include(package/WarpfitFunctions)
 
-warpfit_precompile(warpfit_standard_headers)
+# Nearly every file reads these, so editing one rebuilds the program in any case.
+warpfit_precompile(warpfit_common_headers <core/problem.hpp> <core/records.hpp> <core/space.hpp>)
 add_subdirectory(src/core)
 if(WARPFIT_BUILD_TUNER)
   include(Dependencies)

@@ -5,8 +5,11 @@ option(WARPFIT_UNITY "Compile each module's files in batches" ON)
 # A batch of this much source compiles in about 20 s, and editing one of its files costs that much.
 set(WARPFIT_BATCH_BYTES 70000)
 
-# Code in these folders runs for milliseconds, and takes far longer to optimise. The benchmarks time none of it.
-set(WARPFIT_COLD_CODE "^src/(cli|scaffold|explore|device|measure|frontend|capture|energy|formats/(exports|t1)|backends/(cuda|hip|gpu|opencl))/")
+# Code in these folders waits for compilers and devices, or runs for milliseconds. It is only lightly optimised.
+set(WARPFIT_COLD_CODE
+    "^src/(cli|scaffold|explore|device|measure|frontend|capture|energy|problems|system|formats/(exports|t1))/"
+    "^src/backends/(cuda|hip|gpu|opencl)/" "^src/tune/[^/]*$" "^variants/vendor/")
+list(JOIN WARPFIT_COLD_CODE "|" WARPFIT_COLD_CODE)
 
 set(WARPFIT_STANDARD_HEADERS
     <algorithm> <array> <atomic> <bit> <charconv> <chrono> <cmath> <cstdint> <cstring> <deque> <filesystem> <functional>
@@ -53,7 +56,7 @@ endfunction()
 
 # Call this after a module's folder has set all its sources and their options.
 function(warpfit_speed_up target)
-  target_precompile_headers(${target} REUSE_FROM warpfit_standard_headers)
+  target_precompile_headers(${target} REUSE_FROM warpfit_common_headers)
   get_target_property(folder ${target} SOURCE_DIR)
   get_target_property(sources ${target} SOURCES)
   set(groups "")

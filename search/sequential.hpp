@@ -20,10 +20,11 @@ class Sequential : public Strategy {
   void tell(const Point& point, Cost cost) final;
 
  protected:
-  // A valid point that was never tried or asked. If it gives none, a random one is taken.
+  // It must give a valid point that tried() has not seen; nothing checks that. If it gives none, a random one is taken.
   virtual std::optional<Point> propose() = 0;
   // A point was asked for or reserved.
   virtual void on_out(const Point& /*point*/) {}
+  // Once for each point, also for stored ones that it never proposed. A failure costs `failed`.
   virtual void on_told(const Point& /*point*/, double /*cost*/) {}
 
   const Space& space() const { return space_; }

@@ -82,6 +82,7 @@ std::size_t Scheduler::room() const {
   const bool has_enough_ready = startable().size() >= capacity_.ready && !default_is_out_;
   const bool is_full = std::cmp_greater_equal(compiling, capacity_.compiling) ||
                        std::cmp_greater_equal(std::ssize(waiting_) + running, capacity_.in_all);
+  // One at a time, since the caller asks again after each submit().
   return has_enough_ready || is_full ? 0 : 1;
 }
 

@@ -15,7 +15,7 @@ namespace warpfit {
 struct PendingVariant {
   Configuration config;
   std::function<bool()> is_ready;
-  std::function<Built()> take;  // Once it is ready.
+  std::function<Built()> take;  // Once it is ready. It may be called again.
 };
 
 // How far to work ahead. Each proposal that is made early knows less, so no further than keeps everything busy.

@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "formats/exports/cxx.hpp"
+#include "formats/exports/names.hpp"
 #include "formats/exports/provenance.hpp"
 #include "formats/exports/writers.hpp"
 

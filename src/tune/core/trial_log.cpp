@@ -18,6 +18,7 @@ std::uint64_t short_hash(const std::string& variant) { return variant.empty() ? 
 std::string cause_of(const Outcome& outcome) {
   std::string line = outcome.message.substr(0, outcome.message.find('\n'));
   if (outcome.status == Status::wrong_result || outcome.status == Status::too_large) {
+    // The line is only a key for grouping, so whatever can be part of a number such as 1.5e-3 is dropped.
     std::erase_if(line, [](char c) { return (c >= '0' && c <= '9') || c == '.' || c == '-' || c == '+' || c == 'e'; });
   }
   return line;
