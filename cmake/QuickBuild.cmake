@@ -7,8 +7,8 @@ set(WARPFIT_BATCH_BYTES 70000)
 
 # Code in these folders waits for compilers and devices, or runs for milliseconds. It is only lightly optimised.
 set(WARPFIT_COLD_CODE
-    "^src/(cli|scaffold|explore|device|measure|frontend|capture|energy|problems|system|formats/(exports|t1))/"
-    "^src/backends/(cuda|hip|gpu|opencl)/" "^src/tune/[^/]*$" "^variants/vendor/")
+    "^src/(cli|scaffold|explore|device|measure|frontend|energy|problems|system|formats/(exports|t1))/"
+    "^src/backends/(cuda|hip|gpu|opencl)/" "^src/(tune|capture)/[^/]*$" "^variants/vendor/")
 list(JOIN WARPFIT_COLD_CODE "|" WARPFIT_COLD_CODE)
 
 set(WARPFIT_STANDARD_HEADERS

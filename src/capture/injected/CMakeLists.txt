@@ -3,6 +3,7 @@
 add_library(capture_common OBJECT spool.cpp kernels.cpp recording.cpp ../kernel_name.cpp)
 warpfit_target_defaults(capture_common)
 set_target_properties(capture_common PROPERTIES CXX_VISIBILITY_PRESET hidden)
+set_property(GLOBAL APPEND PROPERTY WARPFIT_MODULES capture_common)
 
 function(warpfit_injected_library name)
   set(target warpfit_capture_${name})
@@ -14,6 +15,7 @@ function(warpfit_injected_library name)
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME warpfit-capture-${name}
                         LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
   set_property(GLOBAL APPEND PROPERTY WARPFIT_CAPTURE_LIBRARIES ${target})
+  set_property(GLOBAL APPEND PROPERTY WARPFIT_MODULES ${target})
 endfunction()
 
 warpfit_injected_library(gpu gpu_runtime.cpp gpu_snapshot.cpp gpu_hooks.cpp)
