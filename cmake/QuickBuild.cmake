@@ -68,7 +68,9 @@ function(warpfit_speed_up target)
     endif()
     file(RELATIVE_PATH file "${PROJECT_SOURCE_DIR}" "${source}")
     if(file MATCHES "${WARPFIT_COLD_CODE}")
-      set_property(SOURCE "${source}" TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-Og>)
+      # At this level GCC cannot see that a std::optional is set, and warns falsely.
+      set_property(SOURCE "${source}" TARGET_DIRECTORY ${target} APPEND PROPERTY COMPILE_OPTIONS
+                   $<$<CONFIG:Release>:-Og> $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
     endif()
     set(options "")
     foreach(property COMPILE_OPTIONS COMPILE_DEFINITIONS INCLUDE_DIRECTORIES)
