@@ -2,7 +2,6 @@
 #include <warpfit/runtime.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstdlib>
 #include <span>
 
@@ -12,6 +11,7 @@
 #include "runtime/answers.hpp"
 #include "runtime/current_device.hpp"
 #include "runtime/memory_store.hpp"
+#include "runtime/request.hpp"
 
 struct warpfit_profiles {
   std::unique_ptr<warpfit::runtime::MemoryStore> store;  // Null if it could not be read.
@@ -21,8 +21,6 @@ struct warpfit_profiles {
 
 namespace warpfit::runtime {
 namespace {
-
-std::string text_of(const char* text) { return text == nullptr ? "" : text; }
 
 template <class Result, class Work>
 Result or_else(Result otherwise, Work work) {
@@ -69,12 +67,6 @@ DeviceIdentity identity_of(const warpfit_device& device, const Lookup& lookup) {
   };
   identity.is_cpu = identity.arch == "cpu" || std::ranges::any_of(lookup.stored().known_devices, is_this_cpu);
   return identity;
-}
-
-Value value_of(const warpfit_size& size) {
-  if (size.word != nullptr) return Value::parse(size.word);
-  const bool whole = size.number == std::trunc(size.number) && std::abs(size.number) < 0x1p63;
-  return whole ? Value(static_cast<std::int64_t>(size.number)) : Value(size.number);
 }
 
 // A request that cannot be answered gets the default, with the error as its reason.

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "tests/e2e/tuning.hpp"
+#include "tests/support/mpi.hpp"
 #include "tests/support/paths.hpp"
 
 namespace warpfit::testing {
@@ -129,11 +130,7 @@ class Cluster : public WholeProgram {
   void SetUp() override {
     if (!find_program("ompi_info") || !std::filesystem::exists(build_path("warpfit-mpi.so")))
       GTEST_SKIP() << "no Open MPI";
-    for (const char* name : {"OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"})
-      box_.set_environment(name, "1");
-    box_.set_environment("OMPI_MCA_oob_tcp_if_include", "lo");
-    box_.set_environment("OMPI_MCA_btl", "self,vader");
-    box_.set_environment("OMPI_MCA_pml", "ob1");
+    use_loopback_mpi(box_);
   }
 
   static std::vector<std::string> mpirun(const std::string& line) {
