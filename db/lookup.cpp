@@ -190,6 +190,8 @@ Answer Lookup::describe(const Profile& profile, const Request& request) const {
   }
   mark_stale(answer, context_changes(context, request));
   mark_stale(answer, parameter_changes(profile.best.config, measured));
+  if (is_verified(context) && definition_ && definition_->changes_since)
+    mark_stale(answer, definition_->changes_since(profile));
 
   if ((measured || definition_) && !constraints_.empty()) {
     const NamedValues scope = record_.default_size.with(context.size)

@@ -49,6 +49,8 @@ struct Definition {
   std::map<std::string, std::vector<Value>> values;  // Of each parameter.
   // The whole fingerprint at a size, or nothing where that size's files cannot be read. It may be unset.
   std::function<std::optional<std::string>(const Size&)> fingerprint_at;
+  // Further reasons why a measured profile no longer holds, which only the problem's file shows. It may be unset.
+  std::function<std::vector<std::string>(const Profile&)> changes_since;
 };
 
 // All that a store says of one problem, but its trials.

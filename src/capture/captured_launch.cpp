@@ -283,6 +283,11 @@ class LaunchInterpreter {
     if (fs::exists(file_of(memory, after_suffix))) {
       buffer.role = Role::inout;
       buffer.after = file_of(memory, after_suffix);
+    } else if (memory.range.variable.empty() &&
+               std::ranges::any_of(memory.uses, [](const MemoryUse& use) { return !use.element->is_const; })) {
+      launch_.notices.push_back(buffer.name +
+                                " is not const, but this launch left it unchanged, so it is taken for an input. If it "
+                                "is a result, capture an earlier launch, or a variant that skips it would pass");
     }
     choose_type(memory, buffer);
     launch_.values["count " + buffer.name] = std::to_string(memory.range.bytes / memory.element_bytes);

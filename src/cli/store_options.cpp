@@ -11,6 +11,7 @@
 #include "db/unverified.hpp"
 #include "measure/probe.hpp"
 #include "problems/problem_kind.hpp"
+#include "tune/profile_changes.hpp"
 #include "variants/catalog.hpp"
 #include "workload/instance.hpp"
 
@@ -58,13 +59,16 @@ Definition definition_of(const Problem& problem, const Lookup& stored, bool must
     definition.record.constraints.push_back(constraint.text());
   for (const Parameter& parameter : problem.space.parameters) definition.values[parameter.name] = parameter.values;
   if (!has_tuned_source(stored)) return definition;
+  definition.changes_since = [problem](const Profile& profile) { return changes_since(profile, problem); };
   try {
     definition.record.fingerprint = fingerprint(problem);
-    definition.fingerprint_at = [problem](const Size& size) -> std::optional<std::string> {
+    definition.fingerprint_at = [problem, must_read](const Size& size) -> std::optional<std::string> {
       try {
         return fingerprint(problem, problem.size.with(size));
-      } catch (const InputError&) {
-        return std::nullopt;
+      } catch (const InputError& error) {
+        notice(std::string("cannot tell whether the data has changed: ") + error.what());
+        // A file that the user named must vouch for its profiles.
+        return must_read ? std::optional(fingerprint(problem) + "+unreadable") : std::nullopt;
       }
     };
   } catch (const InputError& error) {

@@ -99,6 +99,12 @@ std::vector<std::string> included_names(std::string_view code) {
   std::vector<std::string> names;
   for (const SourceLine& line : source_lines(code)) {
     const std::string& text = line.code;
+    if (text.starts_with('#') && mentions(text, "__has_include")) {
+      // Whether such a file exists changes the code, even if it is never included.
+      for (std::size_t open = 0; (open = text.find_first_of("\"<", text.find("__has_include", open))) != text.npos;)
+        names.push_back(text.substr(open + 1, text.find_first_of("\">", open + 1) - open - 1));
+      continue;
+    }
     if (!text.starts_with('#') || !(line.is_include() || mentions(text, "include") || mentions(text, "define")))
       continue;
     const std::size_t open = text.find_first_of("\"<");

@@ -46,9 +46,8 @@ struct CompilePool::State {
         .add(device.arch)
         .add(settings.compiler.sanitize ? "sanitize" : "");
     if (device.is_cpu || program.language == Language::opencl) hasher.add(device.name).add(target.driver);
-    // These add options to every run of nvcc or hipcc.
-    for (const char* variable : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN", "HIPCC_COMPILE_FLAGS_APPEND"})
-      hasher.add(environment_variable(variable).value_or(""));
+    // nvcc's host compiler preprocesses the source.
+    hasher.add(environment_variable("NVCC_CCBIN").value_or(""));
     return hasher.add(encode_message(CompileRequest{program})).hex();
   }
 

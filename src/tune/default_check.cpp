@@ -6,6 +6,7 @@
 #include <set>
 
 #include "measure/compile_choice.hpp"
+#include "tune/profile_changes.hpp"
 
 namespace warpfit {
 namespace {
@@ -40,12 +41,7 @@ std::string doubt_about_default(const Instance& instance, const TuningResult& re
   constexpr std::size_t most_witnesses = 5;
   // The first that is tried as the reference may have a bug of its own.
   constexpr std::size_t most_references = 2;
-  const auto* kernel = std::get_if<KernelSpec>(&instance.problem.body);
-  const auto is_judged_by_default = [](const BufferSpec& buffer) {
-    return (buffer.role == Role::output || buffer.role == Role::inout) && !buffer.expected;
-  };
-  if (kernel == nullptr || !kernel->reference.empty() || std::ranges::none_of(kernel->buffers, is_judged_by_default))
-    return {};
+  if (!default_is_reference(instance.problem)) return {};
   std::vector<Configuration> wrong = distinct_variants(result, Status::wrong_result);
   const std::size_t disagreeing = wrong.size();
   if (disagreeing < 2 || disagreeing < distinct_variants(result, Status::ok).size() || result.told_to_finish) return {};

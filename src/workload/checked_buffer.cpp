@@ -200,6 +200,13 @@ std::optional<std::string> CheckedBuffer::compare_with(Stream& stream, const Sav
   return std::nullopt;
 }
 
+bool CheckedBuffer::is_unchanged(Stream& stream) const {
+  return initial_ && std::ranges::none_of(layout_.segments, [&](const Segment& segment) {
+           const std::vector<FieldTolerance> exact(segment.element.fields.size());
+           return compare_with(stream, *initial_, segment, exact).has_value();
+         });
+}
+
 std::optional<std::string> CheckedBuffer::check(Stream& stream) const {
   if (auto overrun = check_guards(stream)) return overrun;
   for (std::size_t index = 0; index < layout_.segments.size(); ++index) {

@@ -46,6 +46,8 @@ class CheckedBuffer {
   void expect_as_now(Stream& stream, const Tolerance& tolerance = {});
   // False if all that is expected is unwritten or NaN, so that every variant would pass.
   bool expects_values(Stream& stream) const;
+  // Whether it holds exactly its starting content. Waits for the stream.
+  bool is_unchanged(Stream& stream) const;
   // Waits for the stream. Checks the guard bands, that an input is unchanged, and what is expected.
   std::optional<std::string> check(Stream& stream) const;
 

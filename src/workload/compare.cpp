@@ -40,6 +40,11 @@ double typical_magnitude(const Field& field, std::size_t stride, ByteView sample
     }
   }
   if (magnitudes.empty()) return 0;
+  // A huge value that recurs marks "no result", as FLT_MAX does for a ray that misses. It is no scale for the others.
+  constexpr double least_sentinel = 1e20;
+  const double largest = std::ranges::max(magnitudes);
+  const auto repeats = std::ranges::count(magnitudes, largest);
+  if (largest >= least_sentinel && repeats > 1 && repeats < std::ssize(magnitudes)) std::erase(magnitudes, largest);
   const auto middle = magnitudes.begin() + static_cast<std::ptrdiff_t>((magnitudes.size() - 1) / 2);
   std::ranges::nth_element(magnitudes, middle);
   return *middle;

@@ -162,17 +162,17 @@ std::multimap<std::string, SourceType> element_types_in_source(const KernelWorkl
   return found;
 }
 
-// Integers that are read as parts of floats would pass within the floats' tolerance. So a buffer that is declared as
-// floats, where the kernel takes structs of other things, is checked as those structs.
+// Integers that are read as parts of floats would pass within the floats' tolerance, and so would a small field beside
+// large ones. So a buffer that is declared as floats, where the kernel takes structs, is checked as those structs.
 void check_as_structs(BufferLayout& layout, const SourceType& in_source, const Place& place) {
   const ElementType declared = layout.element.fields.front().type;
   const auto is_as_declared = [declared](const TypeLeaf& leaf) {
     return leaf.type->kind == SourceType::Kind::number && leaf.type->element == declared;
   };
-  if (!layout.element.is_uniform() || !is_floating(declared) || in_source.kind == SourceType::Kind::number ||
-      std::ranges::all_of(leaves_of(in_source), is_as_declared)) {
-    return;
-  }
+  if (!layout.element.is_uniform() || !is_floating(declared) || in_source.kind == SourceType::Kind::number) return;
+  const bool is_whole_structs =
+      in_source.kind == SourceType::Kind::record && in_source.size > 0 && layout.bytes() % in_source.size == 0;
+  if (!is_whole_structs && std::ranges::all_of(leaves_of(in_source), is_as_declared)) return;
   try {
     layout.check_as(element_layout(in_source, in_source.name), 0);
   } catch (const InputError& error) {
@@ -238,6 +238,15 @@ class KernelFixture : public Fixture {
     if (const auto fault = runner.check(stream)) {
       throw JobError(fmt::format("{}the reference itself is wrong: {}",
                                  workload_.reference_launches().front().place.prefix(), *fault));
+    }
+    // An output that stays unwritten has a message of its own.
+    const auto shows_nothing = [&stream](const auto& buffer) {
+      return buffer->role() == Role::input || (buffer->role() == Role::inout && buffer->is_unchanged(stream));
+    };
+    if (std::ranges::all_of(buffers_, shows_nothing)) {
+      throw JobError(workload_.reference_launches().front().place.prefix() +
+                     "the reference changes no buffer, so a variant that does nothing would pass. Give it data and "
+                     "sizes that it acts on");
     }
   }
 

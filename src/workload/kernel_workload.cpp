@@ -190,10 +190,13 @@ Program KernelWorkload::program(const std::vector<LaunchSpec>& launches, const C
 Plan KernelWorkload::plan(const Configuration& config) const {
   Plan plan{.programs = {program(spec_.launches, config)}, .launches = planned_launches(spec_.launches, config)};
   const NamedValues values = scope(config);
+  const std::vector<std::string> names = kernel_names(spec_.launches, config);
   Hasher details;
   for_each_launch(spec_.launches, values, [&](std::size_t index, const LaunchShape& shape, const NamedValues& inner) {
     details.add(fmt::format("{} {} {} {} {} {} {} {}", index, shape.grid[0], shape.grid[1], shape.grid[2],
                             shape.block[0], shape.block[1], shape.block[2], shape.shared_bytes));
+    // The planned launches merge a loop's turns, and so do not show which kernel each turn runs.
+    if (spec_.launches[index].loop) details.add(names[index]);
     for (const ArgumentSpec& argument : spec_.launches[index].args) details.add(argument_key(argument, inner));
   });
   for (const VariableSpec& variable : spec_.variables) details.add(argument_key(variable.value, values));

@@ -68,7 +68,7 @@ TEST_F(OtherTuners, AnImportGivesEachDeviceAProfileWithTheFilesTime) {
 
 TEST_F(OtherTuners, ImportingAgainOrFailingToImportLeavesTheStoresBytesAlone) {
   write("new.json", made_up_cache("Card D", 0).dump());
-  write("bad.json", "{\"results\": [1 2]}");
+  write("bad.json", R"({"results": [{"configuration": {}} 2]})");
   EXPECT_THAT(refusal_of({"import", "new.json", "bad.json"}), HasSubstr("bad.json:1:"));
   EXPECT_FALSE(std::filesystem::exists(path("warpfit.db")));
   import_three_devices(*this);

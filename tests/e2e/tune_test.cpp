@@ -174,7 +174,7 @@ TEST_F(Tune, ChecksArgumentsAgainstTheSignature) {
   edit("k.toml", "i32(256)", "f32(256)");
   const Tuned tuned = tune("k.toml");
   EXPECT_EQ(tuned.process.exit_code, 2);
-  EXPECT_TRUE(contains(tuned.process.err, "k.toml:8: argument 3 of k is an integer of 4 bytes"));
+  EXPECT_TRUE(contains(tuned.process.err, "k.toml:11: argument 3 of k is an integer of 4 bytes"));
 }
 
 TEST_F(Tune, RunsTemplatesConstantsSharedMemoryStructsAndFiles) {

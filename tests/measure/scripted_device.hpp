@@ -85,6 +85,8 @@ class ScriptedWorkload : public Workload {
  public:
   explicit ScriptedWorkload(Script& script) : script_(script) {}
 
+  bool has_large_buffers() const override { return false; }
+
   Plan plan(const Configuration& config) const override {
     const Value* source = config.find("source");
     return {.programs = {{.source = {"k.cu", source != nullptr ? source->text() : config.text()}}}};

@@ -7,6 +7,7 @@
 #include "backends/cuda/ptx_compiler.hpp"
 #include "backends/cuda/ptx_pruning.hpp"
 #include "backends/cuda/toolkit.hpp"
+#include "backends/gpu/environment_flags.hpp"
 #include "core/text.hpp"
 #include "device/backend.hpp"
 #include "device/prelude.hpp"
@@ -62,7 +63,9 @@ class NvccCompiler final : public PtxCompiler {
     }
   }
 
-  std::string identity() const override { return "nvcc " + release_; }
+  std::string identity() const override {
+    return "nvcc " + release_ + gpu::environment_flags({"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"});
+  }
 
  private:
   Build build(const Program& program) override {

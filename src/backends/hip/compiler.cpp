@@ -7,6 +7,7 @@
 #include <charconv>
 #include <filesystem>
 
+#include "backends/gpu/environment_flags.hpp"
 #include "backends/gpu/rtc_program.hpp"
 #include "backends/hip/architectures.hpp"
 #include "backends/hip/code_object.hpp"
@@ -202,7 +203,9 @@ class HipccCompiler final : public CodeObjectCompiler {
     require_architecture("hipcc", release_);
   }
 
-  std::string identity() const override { return "hipcc " + release_; }
+  std::string identity() const override {
+    return "hipcc " + release_ + gpu::environment_flags({"HIPCC_COMPILE_FLAGS_APPEND"});
+  }
 
  private:
   CompileResult build(const Program& program) override {

@@ -107,6 +107,12 @@ std::string write_source(const Export& what) {
   if (kind_of(problem)->has_host_code()) {
     text += comment("//", "Host code decides how often each is launched; each shape is its largest at this size.");
   }
+  const auto* kernel = std::get_if<KernelSpec>(&problem.body);
+  if (kernel != nullptr &&
+      std::ranges::any_of(kernel->launches, [](const auto& one) { return one.loop.has_value(); })) {
+    text +=
+        comment("//", "A `for` loop repeats launches. Each grid is its largest; the problem file gives every turn's.");
+  }
   if (plan.programs.front().language == Language::cuda) text += launch_constants(problem.name, plan);
 
   for (const Program& program : plan.programs) refuse_to_overwrite(program, what.output);
