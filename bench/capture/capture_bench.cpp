@@ -1,4 +1,4 @@
-// An OpenCL program for measure.py.
+// An OpenCL program for capture_cost.py.
 //   capture_bench             prints the calling thread's CPU time for one launch with two arguments, in microseconds
 //   capture_bench GIGABYTES   launches once on buffers of that size in all, and prints its peak memory in megabytes
 #define CL_TARGET_OPENCL_VERSION 120

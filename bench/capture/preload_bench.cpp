@@ -1,4 +1,4 @@
-// Prints the CPU time of one CUDA launch, in microseconds, on a runtime that does nothing. See measure.py.
+// Prints the CPU time of one CUDA launch, in microseconds, on a runtime that does nothing. See capture_cost.py.
 #include <cstddef>
 #include <cstdio>
 #include <ctime>
