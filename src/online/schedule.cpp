@@ -6,6 +6,9 @@
 namespace warpfit::online {
 namespace {
 
+// Without a budget the search ends here at the latest. Later trials gain under 1% on the recordings, and refitting the
+// model to them would hold up a step for over 50 ms.
+constexpr std::size_t most_unbudgeted_trials = 100;
 // No usual noise makes the best configuration look this much slower than the best so far.
 constexpr double hopeless_step_ratio = 1.2;
 // A candidate within this of the quickest trial may be the better one, and gets all its turns.
@@ -66,7 +69,8 @@ void Schedule::fail(const Outcome& failure) {
 }
 
 void Schedule::begin_next_trial() {
-  std::vector<Configuration> asked = search_->ask(1);
+  const bool has_enough = !job_.settings.budget && log_.trials().size() >= most_unbudgeted_trials;
+  std::vector<Configuration> asked = search_->ask(has_enough ? 0 : 1);
   candidate_ms_.clear();
   ratios_.clear();
   if (asked.empty()) {

@@ -19,7 +19,7 @@ typedef void (*warpfit_max_over_ranks)(double* values, int count, void* context)
 /* Zero or NULL leaves an option as it usually is. */
 typedef struct warpfit_tuner_options {
   const char* db; /* The store. Else WARPFIT_DB, else warpfit.db. */
-  int64_t budget; /* Distinct configurations, stored ones included. Else the search decides when to stop. */
+  int64_t budget; /* Distinct configurations, stored ones included. Else the search decides, up to 100. */
   uint64_t seed;
   const char* version; /* Stands for the program's source. Another value makes stored results stale. */
   int read_only;       /* Use what is stored and go on tuning, but write nothing. */

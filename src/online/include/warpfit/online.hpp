@@ -11,7 +11,7 @@ inline namespace runtime_v1 {
 
 struct TunerOptions {
   std::string db;           // The store. Else WARPFIT_DB, else warpfit.db.
-  std::int64_t budget = 0;  // Distinct configurations, stored ones included. With 0 the search decides when to stop.
+  std::int64_t budget = 0;  // Distinct configurations, stored ones included. With 0 the search decides, up to 100.
   std::uint64_t seed = 0;
   std::string version;     // Stands for the program's source. Another value makes stored results stale.
   bool read_only = false;  // Use what is stored and go on tuning, but write nothing.
