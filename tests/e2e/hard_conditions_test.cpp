@@ -64,11 +64,11 @@ TEST_F(HardConditions, TheNextRunRemovesTheFoldersOfAKilledOne) {
 
 TEST_F(HardConditions, MillionsOfOutputLinesFitInLittleMemory) {
   write_program("[1]", "yes | head -c 34000000; echo t={A} m=1");
+  const std::string print_peak_mb =
+      "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
+      "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)";
   const ProcessResult result = box_.run(
-      {"python3", "-c",
-       "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
-       "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)",
-       build_path("warpfit"), "run", "p.toml", "--device", "cpu", "--samples", "1"});
+      {"python3", "-c", print_peak_mb, build_path("warpfit"), "run", "p.toml", "--device", "cpu", "--samples", "1"});
   ASSERT_TRUE(result.ok()) << result.err;
   EXPECT_LT(std::stoi(result.out), 100);
 }

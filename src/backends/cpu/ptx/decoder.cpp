@@ -200,7 +200,7 @@ void Decoder::read_statement() {
   modifiers_.clear();
   while (lexer_.at_directive()) {
     modifiers_.push_back(lexer_.next().substr(1));
-    spelling_ = {opcode_.data(), modifiers_.back().data() + modifiers_.back().size()};
+    spelling_ = {opcode_.begin(), modifiers_.back().end()};
     require(modifiers_.size() < max_nesting);
   }
   operands_.clear();

@@ -12,7 +12,7 @@ namespace warpfit::ptx {
 std::string demangled(std::string_view name) {
   // The demangler's time and stack grow quickly with a name's length.
   constexpr std::size_t longest = 1024;
-  const std::string mangled(name.substr(0, longest));
+  std::string mangled(name.substr(0, longest));
   if (!name.starts_with("_Z")) return mangled;
   const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr),
                                                      std::free);

@@ -33,8 +33,7 @@ TEST(PtxReader, RefusesWhatItWouldOtherwiseHaveToIgnore) {
         "add.s32 %r0, %r1", "wgmma.fence.sync.aligned", "shfl.up.b32 %r0, %r1, 1, 0",
         "mad.hi.sat.s32 %r0, %r1, %r2, %r3", "ld.v4.b32 {%r0, %r1}, [%d0]", "barrier.cluster.arrive",
         "mov.u32 %tid.x, 0", "add.rz.f16 %r0, %r1, %r2",
-        "mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16 {%r0, %r1, %r2, %r3}, {%r0, %r1}, {%r0, %r1}, {%r0, %r1, %r2, "
-        "%r3}"}) {
+        "mma.sync.aligned.m8n8k4.row.col.f16.f16.f16.f16 {%r0,%r1,%r2,%r3}, {%r0,%r1}, {%r0,%r1}, {%r0,%r1,%r2,%r3}"}) {
     EXPECT_THAT(refusal_of(kernel_text(statement + ";")),
                 HasSubstr("instruction '" + statement.substr(0, statement.find(' ')) + "'"));
   }
