@@ -286,6 +286,12 @@ void LaunchPlan::choose_grid(std::size_t axis) {
     planned.extent = *use.extent;
     planned.step = *use.step;
     planned.is_guarded = true;
+    // A limit that ends a whole block short of the size guards the halo after a tile. The tiles cover all of the size.
+    const double shortfall = -planned.extent.evaluate([](const std::string&) { return 0.0; });
+    if (const auto step = planned.step.constant(); step > 1.0 && shortfall >= step) {
+      planned.extent = planned.extent + shortfall;
+      planned.is_guarded = false;
+    }
     return;
   }
   planned.step = use.step.value_or(use.uses_block_size ? Polynomial::named(block_symbol(axis)) : 1);
@@ -293,12 +299,27 @@ void LaunchPlan::choose_grid(std::size_t axis) {
   if (std::ranges::any_of(sizes_, in_step) || has_data(planned.step)) planned.step = 1;
   const auto blocks = site_.grid(axis);
   const auto covered = blocks ? std::optional(blocks->number * evaluated(planned.step)) : std::nullopt;
+  const auto is_taken = [&](const std::string& name) {
+    return std::ranges::any_of(axes_, [&](const PlannedAxis& other) { return other.extent.has(name); }) ||
+           std::ranges::any_of(footprint_.axes,
+                               [&](const AxisUse& other) { return other.extent && other.extent->has(name); });
+  };
+  // Where the source's sizes are unknown, its launch still tells which of them the blocks cover.
+  for (std::size_t i = 0; !covered && i < inputs_.arguments.size(); ++i) {
+    const KernelInput& input = inputs_.arguments[i];
+    if (input.kind != KernelInput::Kind::integer || input.host_value || is_taken(input.name) ||
+        planned.step.has(input.name) || !site_.grid_follows(axis, i))
+      continue;
+    if (integers_.at(input.name).constant()) {
+      if (input.type->size < sizeof(int)) continue;
+      integers_[input.name] = Polynomial::named(input.name);
+      sizes_.push_back({.name = input.name});
+    }
+    planned.extent = Polynomial::named(input.name);
+    return;
+  }
   const auto size = std::ranges::find_if(sizes_, [&](const PlannedSize& candidate) {
-    const bool is_taken =
-        std::ranges::any_of(axes_, [&](const PlannedAxis& other) { return other.extent.has(candidate.name); }) ||
-        std::ranges::any_of(footprint_.axes,
-                            [&](const AxisUse& other) { return other.extent && other.extent->has(candidate.name); });
-    return covered ? candidate.source_value == covered : !is_taken && !candidate.source_value;
+    return covered ? candidate.source_value == covered : !is_taken(candidate.name) && !candidate.source_value;
   });
   if (size != sizes_.end()) {
     planned.extent = Polynomial::named(size->name);

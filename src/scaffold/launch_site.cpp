@@ -11,6 +11,8 @@ using HostKind = SyntaxNode::Kind;
 // Variables may be assigned from each other in a circle.
 constexpr int deepest_evaluation = 40;
 constexpr int most_evaluation_steps = 5'000;
+// A launch's children are its grid, its block, its shared bytes, and then the kernel's arguments.
+constexpr std::size_t first_launch_argument = 3;
 
 // The variable and the path of an assignment's target. The fields of `this` count as those of variable -1.
 std::optional<std::pair<int, std::string>> assigned_name(const SyntaxNode& node) {
@@ -112,9 +114,44 @@ std::optional<HostValue> LaunchSite::shared_bytes() const {
 }
 
 std::optional<HostValue> LaunchSite::argument(std::size_t index, const std::string& path) const {
-  constexpr std::size_t first_argument = 3;
-  if (!exists() || first_argument + index >= launch_->children.size()) return std::nullopt;
-  return evaluate(launch_->children[first_argument + index], path);
+  if (!exists() || first_launch_argument + index >= launch_->children.size()) return std::nullopt;
+  return evaluate(launch_->children[first_launch_argument + index], path);
+}
+
+bool LaunchSite::grid_follows(std::size_t axis, std::size_t argument_index) const {
+  if (!exists() || first_launch_argument + argument_index >= launch_->children.size()) return false;
+  const auto name = assigned_name(launch_->children[first_launch_argument + argument_index]);
+  steps_ = 0;
+  return name && grows_with(launch_->children[0], std::string(".") + "xyz"[axis], *name);
+}
+
+bool LaunchSite::grows_with(const SyntaxNode& node, const std::string& path,
+                            const std::pair<int, std::string>& name) const {
+  if (depth_ >= deepest_evaluation || ++steps_ > most_evaluation_steps) return false;
+  const auto follows = [&](const SyntaxNode& part, const std::string& part_path) {
+    ++depth_;
+    const bool found = grows_with(part, part_path, name);
+    --depth_;
+    return found;
+  };
+  const std::size_t axis = path.size() == 2 ? std::string_view("xyz").find(path[1]) : std::string::npos;
+  if (axis != std::string::npos) {
+    if (node.type == SyntaxNode::Type::integer) return axis == 0 && follows(node, "");
+    if (node.kind == HostKind::construct) return axis < node.children.size() && follows(node.children[axis], "");
+  }
+  if (node.kind == HostKind::cast) return follows(node.children[0], path);
+  if (const auto variable = assigned_name(node)) {
+    const std::string whole = variable->second + path;
+    if (std::pair(variable->first, whole) == name) return true;
+    for (std::size_t length = whole.size();; length = whole.rfind('.', length - 1)) {
+      const auto found = sources_.find({variable->first, whole.substr(0, length)});
+      const auto leads_to_it = [&](const SyntaxNode* source) { return follows(*source, whole.substr(length)); };
+      if (found != sources_.end() && std::ranges::any_of(found->second, leads_to_it)) return true;
+      if (length == 0) return false;
+    }
+  }
+  // The dividend comes first, both in a quotient and in a call that rounds one up.
+  return path.empty() && !node.children.empty() && follows(node.children[0], "");
 }
 
 std::optional<HostValue> LaunchSite::symbol(int variable, const std::string& path) const {
@@ -168,7 +205,8 @@ std::optional<HostValue> LaunchSite::evaluate_variable(int id, const std::string
         if (value && value->number != 0) return value;
         all_zero &= value.has_value();
       }
-      return all_zero ? std::optional(HostValue{0}) : std::nullopt;
+      if (all_zero) return HostValue{0};
+      // A field that only an option overwrites still has the default that the whole variable was given.
     }
     if (length == 0) return std::nullopt;
   }

@@ -30,6 +30,8 @@ class LaunchSite {
   std::optional<HostValue> shared_bytes() const;
   // `path` names a field, as in ".grid.nx".
   std::optional<HostValue> argument(std::size_t index, const std::string& path) const;
+  // Whether the blocks along `axis` are computed from an argument, as in `(height + 15) / 16`.
+  bool grid_follows(std::size_t axis, std::size_t argument_index) const;
   // What the host copies to a device variable.
   std::optional<HostValue> symbol(int variable, const std::string& path) const;
 
@@ -37,6 +39,7 @@ class LaunchSite {
   void index(const SyntaxNode& node);
   void collect_launches(const SyntaxNode& node, std::vector<const SyntaxNode*>& launches) const;
   std::optional<HostValue> dimension(std::size_t child, std::size_t axis) const;
+  bool grows_with(const SyntaxNode& node, const std::string& path, const std::pair<int, std::string>& name) const;
   std::optional<HostValue> evaluate(const SyntaxNode& node, const std::string& path) const;
   std::optional<HostValue> evaluate_variable(int id, const std::string& path) const;
   std::optional<HostValue> evaluate_operation(const SyntaxNode& node) const;

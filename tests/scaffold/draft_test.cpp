@@ -109,6 +109,41 @@ TEST_F(Drafting, TakesTheInstanceSizesAndBlockFromTheSourcesOwnLaunch) {
                           HasSubstr("[variables]\nrows = \"rows\"")));
 }
 
+TEST_F(Drafting, CoversTheSizesThatAnUnguardedKernelsLaunchDivides) {
+  const std::string text = draft(R"(
+    __global__ void k(float* out, int stride, int tall, int wide) {
+      out[(blockIdx.y * 4 + threadIdx.y) * stride + blockIdx.x * 32 + threadIdx.x] = wide;
+    }
+    void run(float* out, int stride, int tall, int wide) {
+      const int across = (wide + 31) / 32;
+      dim3 grid(across, tall / 4);
+      k<<<grid, dim3(32, 4)>>>(out, stride, tall, wide);
+    })");
+  EXPECT_THAT(text, AllOf(HasSubstr(R"-(grid = ["ceil_div(wide, 32)", "ceil_div(tall, 4)"])-"),
+                          HasSubstr(R"-("i32(stride)", "i32(tall)", "i32(wide)")-")));
+}
+
+TEST_F(Drafting, TakesTheDefaultOfAFieldThatAnOptionOverwrites) {
+  const std::string text = draft(R"(
+    __global__ void k(float* out, int n) { if (blockIdx.x * 64 + threadIdx.x < n) out[blockIdx.x * 64 + threadIdx.x] = 1; }
+    int option(const char*);
+    int main(int argc, char** argv) {
+      dim3 shape(704, 3);
+      if (argc > 1) shape.x = option(argv[1]);
+      k<<<shape.x / 64, 64>>>(nullptr, shape.x);
+    })");
+  EXPECT_THAT(text, HasSubstr("n = 704\n"));
+}
+
+TEST_F(Drafting, DoesNotTakeAHalosGuardForTheEndOfTheGrid) {
+  const std::string text = draft(R"(
+    __global__ void k(float* out, const float* in, int n) {
+      const int i = blockIdx.x * 64 + threadIdx.x;
+      out[i] = in[i] + (i + 64 < n ? in[i + 64] : 0);
+    })");
+  EXPECT_THAT(text, HasSubstr(R"-(grid = ["ceil_div(n, 64)"])-"));
+}
+
 TEST_F(Drafting, FollowsViewsAndFunctorsAndLeavesRoomBeforeAPointer) {
   const std::string text = draft(R"(
     struct View { double* data; int nx, ny; __device__ double& operator()(int i, int j) const { return data[j * nx + i]; } };
