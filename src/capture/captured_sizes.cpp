@@ -159,7 +159,7 @@ std::string CapturedSizes::expression(const std::string& key) const {
   const auto value_in = [&key](const LaunchValues& values) { return values.contains(key) ? values.at(key) : "0"; };
   const auto always = [this](const auto& holds) { return std::ranges::all_of(captures, holds); };
   if (const auto own = std::ranges::find(names, key, &SizeName::key); own != names.end()) return own->name;
-  const std::string last = value_in(captures.back());
+  std::string last = value_in(captures.back());
   // A stride or a second count often equals a size. A small number that does is more likely a coincidence.
   constexpr std::int64_t least_telling_size = 16;
   for (const SizeName& size : names) {

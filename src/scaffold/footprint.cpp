@@ -304,7 +304,7 @@ class KernelTrace {
       store(place, after, operand);
       return node.text.starts_with('x') ? before : after;
     }
-    const Symbolic value = value_of(operand);
+    Symbolic value = value_of(operand);
     if (node.text == "!") return {bounds_.add({.lows = {0}, .highs = {1}})};
     if (node.text == "+") return value;
     return {arithmetic_.apply("-", node.text == "~" ? -1 : 0, value.number)};

@@ -34,7 +34,7 @@ std::string term_text(const Polynomial::Powers& powers, double magnitude, bool s
   int denominator = 1;
   while (denominator < largest_denominator && !is_whole(magnitude * denominator)) ++denominator;
   const double scaled = magnitude * denominator;
-  const std::string numerator =
+  std::string numerator =
       product_text(subtracted ? std::floor(scaled + coefficient_noise) : std::ceil(scaled - coefficient_noise), above);
   if (denominator == 1 && below.empty()) return numerator;
   const std::string divisor = product_text(denominator, below);
@@ -78,7 +78,7 @@ std::optional<Polynomial> Polynomial::divided_by(const Polynomial& divisor) cons
   const Polynomial reciprocal(inverse, 1 / divisor.terms_.begin()->second);
   if (divisor.terms_.size() == 1) return *this * reciprocal;
   for (const auto& [powers, coefficient] : terms_) {
-    const Polynomial quotient = Polynomial(powers, coefficient) * reciprocal;
+    Polynomial quotient = Polynomial(powers, coefficient) * reciprocal;
     if ((quotient * divisor - *this).terms_.empty()) return quotient;
   }
   return std::nullopt;

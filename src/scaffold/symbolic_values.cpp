@@ -30,7 +30,7 @@ std::optional<double> fold_constants(std::string_view operation, double a, doubl
 
 std::optional<Polynomial> SymbolicArithmetic::quotient(const Polynomial& a, const Polynomial& b) {
   if (a.constant() && b.constant()) return fold_constants("/", *a.constant(), *b.constant());
-  const auto exact = Bounds::varies(b) ? std::nullopt : a.divided_by(b);
+  auto exact = Bounds::varies(b) ? std::nullopt : a.divided_by(b);
   if (!exact) return bounds_.add({.lows = {0}, .highs = {a}});
   if (!Bounds::varies(a)) return exact;
   return bounds_.add({.lows = {0}, .highs = {*exact}, .estimate = exact});

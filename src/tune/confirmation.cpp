@@ -36,7 +36,7 @@ class Confirmation {
 
   // The challengers; none if no trial but the default's works.
   std::vector<Configuration> run_shortlist_round() {
-    const std::vector<Configuration> configs = shortlist(job_, log_);
+    std::vector<Configuration> configs = shortlist(job_, log_);
     if (configs.size() <= 1) return configs;
     // With `max_slowdown` both ends of the list are needed, since the fastest sets the limit.
     std::vector<Configuration> unmeasured = job_.settings.max_slowdown ? configs : std::vector{configs.front()};
