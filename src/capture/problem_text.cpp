@@ -38,7 +38,11 @@ class ProblemWriter {
  public:
   ProblemWriter(const LaunchFacts& facts, const KernelSource& source, const CapturedLaunch& launch,
                 const CapturedSizes& sizes)
-      : source_(source), launch_(launch), sizes_(sizes), block_(choose_block(source, sizes, facts.required_block)) {}
+      : facts_(facts),
+        source_(source),
+        launch_(launch),
+        sizes_(sizes),
+        block_(choose_block(source, sizes, facts.required_block)) {}
 
   std::vector<std::string> write() {
     add_head();
@@ -157,10 +161,12 @@ class ProblemWriter {
     pieces_.push_back(fmt::format("\n[[launch]]\nkernel = {}\n", toml_text(source_.kernel)));
     pieces_.push_back(toml_list("grid", toml_strings(grid)));
     pieces_.push_back(toml_list("block", toml_strings(block_.axes)) +
-                      (shared == "0" ? "" : "shared = " + toml_text(shared) + "\n"));
+                      (shared == "0" ? "" : "shared = " + toml_text(shared) + "\n") +
+                      (facts_.is_cooperative ? "cooperative = true\n" : ""));
     pieces_.push_back(arguments.empty() ? "args = []\n" : toml_list("args", arguments));
   }
 
+  const LaunchFacts& facts_;
   const KernelSource& source_;
   const CapturedLaunch& launch_;
   const CapturedSizes& sizes_;

@@ -31,7 +31,7 @@ constexpr const char* answer_file = "answer";
 // What was captured. It is written last.
 //   refused REASON, or else:
 //   api, kernel, device, options, folder, each with a text
-//   threads, block, required_block, offset, each with X Y Z        dimensions N        shared BYTES
+//   threads, block, required_block, offset, each with X Y Z        dimensions N        shared BYTES      cooperative
 //   value HEX | local BYTES | buffer ADDRESS, one for each argument
 //   memory ADDRESS BYTES       variable ADDRESS BYTES NAME        allocation ADDRESS BYTES (saved or not)
 //   header NAME, for the files header-0, header-1 and so on

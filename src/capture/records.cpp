@@ -85,6 +85,7 @@ LaunchFacts parse_launch_facts(std::string_view bytes) {
     if (key == "required_block") facts.required_block = take_dimensions(value);
     if (key == "dimensions") facts.dimensions = take_number<std::int64_t>(rest);
     if (key == "shared") facts.shared_bytes = take_number<std::int64_t>(rest);
+    if (key == "cooperative") facts.is_cooperative = true;
     if (key == "value" || key == "local" || key == "buffer") facts.arguments.push_back(recorded_argument(key, value));
     if (key != "memory" && key != "variable" && key != "allocation") continue;
     const auto address = take_number<std::uint64_t>(rest);

@@ -41,6 +41,7 @@ struct LaunchFacts {
   Dimensions threads = {1, 1, 1};
   Dimensions block = {0, 0, 0};  // Zeros where the driver was left to choose.
   std::int64_t shared_bytes = 0;
+  bool is_cooperative = false;
   std::vector<RecordedArgument> arguments;
   std::vector<MemoryRange> saved;
   std::map<std::uint64_t, std::uint64_t> allocations;  // Bytes by address, of all that were live.

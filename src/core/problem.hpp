@@ -64,6 +64,7 @@ struct BufferSpec {
   Place place;
   std::vector<PartSpec> parts;
   std::vector<FieldFill> field_fills;  // They take the place of `fill` for their fields.
+  bool unordered = false;              // Its elements may come out in any order.
 };
 
 struct ArgumentSpec {
@@ -103,6 +104,7 @@ struct LaunchSpec {
   std::vector<ArgumentSpec> args;
   Place place;
   std::optional<LoopSpec> loop;  // Neighbouring launches with equal loops share one.
+  bool cooperative = false;
 };
 
 // A value passes if |got - expected| <= atol + rtol * scale. Without rtol, the element type decides.

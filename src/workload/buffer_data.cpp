@@ -248,6 +248,7 @@ BufferLayout buffer_layout(const BufferSpec& buffer, const NamedValues& scope, c
   }
 
   BufferLayout layout(element, static_cast<std::size_t>(count));
+  layout.unordered = buffer.unordered;
   std::int64_t previous = 0;
   for (const PartSpec& part : buffer.parts) {
     const std::int64_t at = evaluate_whole(part.at, scope);

@@ -59,6 +59,7 @@ struct BufferLayout {
   std::size_t count = 0;
   std::vector<Segment> segments;  // As checked. They cover the buffer, in order.
   std::size_t shift = 0;          // The buffer starts this many bytes past an aligned address.
+  bool unordered = false;         // The elements of each segment may come out in any order.
 
   BufferLayout(ElementLayout declared, std::size_t elements);
 

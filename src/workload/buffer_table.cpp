@@ -87,16 +87,19 @@ void read_parts(const TomlNode& list, BufferSpec& buffer) {
 }  // namespace
 
 BufferSpec read_buffer(const TomlNode& node, const std::string& folder) {
-  node.allow({"type", "count", "role", "fill", "range", "file", "expected", "symbol", "parts"});
+  node.allow({"type", "count", "role", "fill", "range", "file", "expected", "symbol", "parts", "unordered"});
   BufferSpec buffer{.name = node.key, .type = node.at("type").text(), .place = node.place};
   if (const TomlNode* role = node.find("role")) buffer.role = read_role(*role);
   read_fills(node, folder, buffer);
   if (const TomlNode* symbol = node.find("symbol")) buffer.symbol = symbol->text();
-  if (const TomlNode* expected = node.find("expected")) {
-    if (buffer.role != Role::output && buffer.role != Role::inout)
-      expected->refuse("goes with an output or inout buffer");
-    buffer.expected = read_file_fill(*expected, folder);
+  const TomlNode* expected = node.find("expected");
+  const TomlNode* unordered = node.find("unordered");
+  for (const TomlNode* key : {expected, unordered}) {
+    if (key != nullptr && buffer.role != Role::output && buffer.role != Role::inout)
+      key->refuse("goes with an output or inout buffer");
   }
+  if (expected != nullptr) buffer.expected = read_file_fill(*expected, folder);
+  buffer.unordered = unordered != nullptr && unordered->flag();
   if (node.find("count") != nullptr || (node.find("file") == nullptr && !buffer.expected))
     buffer.count = node.at("count").expression();
   if (buffer.role == Role::output && buffer.fill) {

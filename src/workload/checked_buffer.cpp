@@ -7,6 +7,7 @@
 
 #include "workload/compare.hpp"
 #include "workload/device_verifier.hpp"
+#include "workload/element_order.hpp"
 #include "workload/elements.hpp"
 
 namespace warpfit {
@@ -109,6 +110,7 @@ void CheckedBuffer::expect_as_now(Stream& stream, const Tolerance& tolerance) {
 
 void CheckedBuffer::set_tolerances(Stream& stream, const Tolerance& tolerance) {
   tolerances_.clear();
+  sorted_expected_.clear();
   for (const Segment& segment : layout_.segments) {
     const std::size_t size = segment.element.size;
     const std::size_t step = sample_step(segment);
@@ -191,13 +193,41 @@ std::optional<std::string> CheckedBuffer::compare_with(Stream& stream, const Sav
       stream.synchronize();
       const auto expected = on_device ? fetched : wanted.on_host().subspan(segment.offset + done, got.size());
       if (const std::optional<Mismatch> mismatch = first_mismatch(segment.element, tolerances, got, expected)) {
-        const std::string array = segment.offset == 0 ? name_ : fmt::format("({} + {} bytes)", name_, segment.offset);
-        return fmt::format("{}[{}]{}", array, done / size + mismatch->element, mismatch->description);
+        return fmt::format("{}[{}]{}", name_of(segment), done / size + mismatch->element, mismatch->description);
       }
       done += got.size();
     }
   }
   return std::nullopt;
+}
+
+std::string CheckedBuffer::name_of(const Segment& segment) const {
+  return segment.offset == 0 ? name_ : fmt::format("({} + {} bytes)", name_, segment.offset);
+}
+
+std::optional<std::string> CheckedBuffer::compare_sorted(Stream& stream, std::size_t segment) const {
+  const Segment& part = layout_.segments[segment];
+  if (part.count == 0) return std::nullopt;
+  Bytes content(part.bytes());
+  if (!sorted_expected_.contains(segment)) {
+    expected_->read(stream, part.offset, content);
+    stream.synchronize();
+    sorted_expected_[segment] = sorted_elements(part.element, content);
+  }
+  stream.download(content.data(), pointer() + part.offset, content.size());
+  stream.synchronize();
+  const std::optional<Mismatch> mismatch = first_mismatch(
+      part.element, tolerances_[segment], sorted_elements(part.element, content), sorted_expected_[segment]);
+  if (!mismatch) return std::nullopt;
+  return fmt::format("once sorted, {}[{}]{}", name_of(part), mismatch->element, mismatch->description);
+}
+
+bool CheckedBuffer::is_permuted(Stream& stream) const {
+  if (!expected_ || !check(stream) || check_guards(stream)) return false;
+  for (std::size_t segment = 0; segment < layout_.segments.size(); ++segment) {
+    if (compare_sorted(stream, segment)) return false;
+  }
+  return true;
 }
 
 bool CheckedBuffer::is_unchanged(Stream& stream) const {
@@ -212,7 +242,9 @@ std::optional<std::string> CheckedBuffer::check(Stream& stream) const {
   for (std::size_t index = 0; index < layout_.segments.size(); ++index) {
     const Segment& segment = layout_.segments[index];
     if (expected_) {
-      if (auto wrong = compare_with(stream, *expected_, segment, tolerances_[index])) return wrong;
+      auto wrong = layout_.unordered ? compare_sorted(stream, index)
+                                     : compare_with(stream, *expected_, segment, tolerances_[index]);
+      if (wrong) return wrong;
     } else if (initial_ && role_ == Role::input) {
       const std::vector<FieldTolerance> exact(segment.element.fields.size());
       if (auto change = compare_with(stream, *initial_, segment, exact)) return "an input was changed: " + *change;

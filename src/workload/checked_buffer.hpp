@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -50,6 +51,8 @@ class CheckedBuffer {
   bool is_unchanged(Stream& stream) const;
   // Waits for the stream. Checks the guard bands, that an input is unchanged, and what is expected.
   std::optional<std::string> check(Stream& stream) const;
+  // Whether it fails that check only by the order of its elements.
+  bool is_permuted(Stream& stream) const;
 
   // Waits for the stream.
   void read_into(Stream& stream, std::span<std::byte> host) const;
@@ -67,6 +70,8 @@ class CheckedBuffer {
   std::optional<std::string> check_guards(Stream& stream) const;
   std::optional<std::string> compare_with(Stream& stream, const SavedContent& wanted, const Segment& segment,
                                           std::span<const FieldTolerance> tolerances) const;
+  std::optional<std::string> compare_sorted(Stream& stream, std::size_t segment) const;
+  std::string name_of(const Segment& segment) const;
 
   Device& device_;
   std::string name_;
@@ -76,7 +81,8 @@ class CheckedBuffer {
   std::vector<Bytes> poisoned_elements_;  // One for each segment.
   std::unique_ptr<SavedContent> initial_;
   std::unique_ptr<SavedContent> expected_;
-  std::vector<std::vector<FieldTolerance>> tolerances_;  // By segment and field.
+  std::vector<std::vector<FieldTolerance>> tolerances_;   // By segment and field.
+  mutable std::map<std::size_t, Bytes> sorted_expected_;  // By segment, from their first use.
 };
 
 }  // namespace warpfit

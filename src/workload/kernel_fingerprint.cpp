@@ -56,6 +56,7 @@ void add(Hasher& hasher, const LaunchSpec& launch) {
   for (const Expression& threads : launch.block) hasher.add("block").add(threads.text());
   add(hasher, launch.args);
   if (launch.loop) hasher.add("for").add(launch.loop->variable).add(launch.loop->values.text());
+  if (launch.cooperative) hasher.add("cooperative");
 }
 
 std::string hash_of(const BufferSpec& buffer) {
@@ -66,6 +67,7 @@ std::string hash_of(const BufferSpec& buffer) {
   add(hasher, buffer.expected, buffer.place);
   for (const FieldFill& field : buffer.field_fills) add(hasher.add("field").add(field.field), field.fill, buffer.place);
   for (const PartSpec& part : buffer.parts) hasher.add("part").add(part.at.text()).add(part.type);
+  if (buffer.unordered) hasher.add("unordered");
   return hasher.hex();
 }
 

@@ -35,7 +35,8 @@ class KernelRunner : public BufferRunner {
   KernelRunner(const KernelWorkload& workload, const std::vector<LaunchSpec>& launches, const Configuration& config,
                Device& device, Module& module, const Buffers& shared)
       : BufferRunner(with_declared_scratch(shared, workload, workload.scope(config), device),
-                     [this](Stream& stream, std::span<const DevicePointer> /*buffers*/) { queue_launches(stream); }) {
+                     [this](Stream& stream, std::span<const DevicePointer> /*buffers*/) { queue_launches(stream); }),
+        is_default_(config == workload.defaults()) {
     const KnownTypes types = workload.types_for(config);
     const auto scope_of = [&](const NamedValues& values) {
       const auto view_of = [this](const std::string& name) {
@@ -79,7 +80,12 @@ class KernelRunner : public BufferRunner {
     for (const auto& [symbol, buffer] : symbols_) {
       if (buffer->role() != Role::input) stream.copy(buffer->pointer(), symbol, buffer->bytes());
     }
-    return BufferRunner::check(stream);
+    std::optional<std::string> fault = BufferRunner::check(stream);
+    // In any other variant, another order is more likely a wrong index.
+    const auto is_permuted = [&stream](const auto& buffer) { return buffer->is_permuted(stream); };
+    if (fault && is_default_ && std::ranges::any_of(buffers(), is_permuted))
+      *fault += " (the right elements in another order; if any order will do, give the buffer unordered = true)";
+    return fault;
   }
 
  private:
@@ -121,6 +127,7 @@ class KernelRunner : public BufferRunner {
     for (const Launch& launch : launches_) stream.launch(*launch.kernel, launch.shape, launch.arguments->views());
   }
 
+  bool is_default_;
   std::vector<std::pair<DevicePointer, const CheckedBuffer*>> symbols_;
   std::vector<std::pair<DevicePointer, Bytes>> variables_;
   std::vector<Launch> launches_;

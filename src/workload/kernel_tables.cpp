@@ -28,7 +28,7 @@ std::vector<LaunchSpec> read_launches(const TomlNode& root, std::string_view key
   std::vector<LaunchSpec> launches;
   if (list == nullptr) return launches;
   for (const TomlNode& node : list->items()) {
-    node.allow({"kernel", "grid", "block", "shared", "args", "for"});
+    node.allow({"kernel", "grid", "block", "shared", "args", "for", "cooperative"});
     LaunchSpec launch{.kernel = std::string(trim(node.at("kernel").text())),
                       .grid = read_dimensions(node.at("grid")),
                       .block = read_dimensions(node.at("block")),
@@ -36,6 +36,7 @@ std::vector<LaunchSpec> read_launches(const TomlNode& root, std::string_view key
     if (const TomlNode* shared = node.find("shared")) launch.shared = shared->expression();
     for (const TomlNode& item : node.at("args").items()) launch.args.push_back(read_argument(item, root, false));
     if (const TomlNode* loop = node.find("for")) launch.loop = read_loop(*loop);
+    if (const TomlNode* cooperative = node.find("cooperative")) launch.cooperative = cooperative->flag();
     launches.push_back(std::move(launch));
   }
   if (launches.empty()) list->refuse("is empty");

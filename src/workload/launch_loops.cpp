@@ -22,7 +22,8 @@ Dimensions evaluate_dimensions(const std::vector<Expression>& expressions, const
 LaunchShape evaluate_shape(const LaunchSpec& launch, const NamedValues& scope) {
   return {.grid = evaluate_dimensions(launch.grid, scope),
           .block = evaluate_dimensions(launch.block, scope),
-          .shared_bytes = evaluate_whole(launch.shared, scope)};
+          .shared_bytes = evaluate_whole(launch.shared, scope),
+          .cooperative = launch.cooperative};
 }
 
 bool shares_loop(const LaunchSpec& launch, const LoopSpec& loop) {

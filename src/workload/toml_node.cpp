@@ -77,6 +77,11 @@ double TomlNode::number() const {
   return value.as_double();
 }
 
+bool TomlNode::flag() const {
+  if (!scalar().is_bool()) refuse("must be true or false");
+  return value.truthy();
+}
+
 Expression TomlNode::expression() const { return Expression(scalar().text(), place); }
 
 std::vector<TomlNode> TomlNode::items() const { return kind == Kind::array ? children : std::vector{*this}; }

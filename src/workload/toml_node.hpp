@@ -25,6 +25,7 @@ struct TomlNode {
   const Value& scalar() const;
   const std::string& text() const;
   double number() const;
+  bool flag() const;
   // A string that holds one, or a number.
   Expression expression() const;
   // An array's elements. Anything else is a list of one.

@@ -77,6 +77,12 @@ TEST_F(CaptureCuda, SharedMemoryGrowsWithTheBlock) {
   EXPECT_THAT(other.out + other.err, HasSubstr("wrong_result"));
 }
 
+TEST_F(CaptureCuda, ACooperativeLaunchStaysOne) {
+  capture_unnoticed(kernel("reverse"), {"reverse"});
+  EXPECT_THAT(box_.read("out/reverse.toml"), HasSubstr("cooperative = true"));
+  expect_replays("out/reverse.toml");
+}
+
 TEST_F(CaptureCuda, WhatCannotBeReplayedIsRefusedWithItsReason) {
   expect_refusal(kernel("clear_rows"), {"rows"}, 1, "rows holds pointers");
   expect_refusal(kernel("clear_hidden"), {"rows"}, 1, "rows holds device addresses");

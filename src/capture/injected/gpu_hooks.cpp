@@ -29,8 +29,6 @@ auto real_twin(Result (*)(Arguments...), const char* name) {
 void* per_thread(void* stream) { return stream != nullptr ? stream : reinterpret_cast<void*>(2); }
 void* as_given(void* stream) { return stream; }
 
-constexpr const char* cooperative = "the launch is cooperative, which a problem file cannot ask for";
-
 // cudaLaunchAttribute and cudaLaunchConfig_t.
 struct LaunchAttribute {
   int id;
@@ -45,17 +43,16 @@ struct LaunchConfig {
   unsigned attribute_count;
 };
 
-const char* unsupported_attribute(const LaunchConfig& config) {
+GpuLaunch launch_of(const LaunchConfig& config, const void* function, void** arguments, void* stream) {
   constexpr int cooperative_attribute = 2;
   constexpr int cluster_attribute = 4;
+  GpuLaunch launch = {function, config.grid, config.block, arguments, config.shared_bytes, stream};
   for (unsigned i = 0; i < config.attribute_count; ++i) {
     const auto& [id, value] = config.attributes[i];
-    if (id == cooperative_attribute && value[0] != 0) return cooperative;
-    if (id == cluster_attribute && value[0] * value[1] * value[2] > 1) {
-      return "the launch sets a cluster's size, which a problem file cannot";
-    }
+    launch.is_cooperative |= id == cooperative_attribute && value[0] != 0;
+    launch.has_clusters |= id == cluster_attribute && value[0] * value[1] * value[2] > 1;
   }
-  return nullptr;
+  return launch;
 }
 
 // cudaExtent and cudaPitchedPtr.
@@ -93,21 +90,20 @@ struct PitchedPointer {
 #define HOOK_FREE(api, name, parameters, arguments)                                 \
   HOOK_BEFORE(int, name, (void* address LIST parameters), (address LIST arguments), \
               GpuRuntime::api().remove_allocation(address))
-#define HOOK_LAUNCH(api, name, Shared, stream_of, unsupported)                                                  \
+#define HOOK_LAUNCH(api, name, Shared, stream_of, cooperative)                                                  \
   int name(const void* function, Dim grid, Dim block, void** arguments, Shared shared, void* stream) {          \
     REAL(name);                                                                                                 \
     const auto forward = [&] { return real(function, grid, block, arguments, shared, stream); };                \
-    return GpuRuntime::api().launch({function, grid, block, arguments, shared, stream_of(stream), unsupported}, \
+    return GpuRuntime::api().launch({function, grid, block, arguments, shared, stream_of(stream), cooperative}, \
                                     std::cref(forward));                                                        \
   }
-#define HOOK_LAUNCH_WITH_CONFIG(name, stream_of)                                                              \
-  int name(const LaunchConfig* config, const void* function, void** arguments) {                              \
-    REAL(name);                                                                                               \
-    const auto forward = [&] { return real(config, function, arguments); };                                   \
-    if (config == nullptr) return forward();                                                                  \
-    return GpuRuntime::cuda().launch({function, config->grid, config->block, arguments, config->shared_bytes, \
-                                      stream_of(config->stream), unsupported_attribute(*config)},             \
-                                     std::cref(forward));                                                     \
+#define HOOK_LAUNCH_WITH_CONFIG(name, stream_of)                                                         \
+  int name(const LaunchConfig* config, const void* function, void** arguments) {                         \
+    REAL(name);                                                                                          \
+    const auto forward = [&] { return real(config, function, arguments); };                              \
+    if (config == nullptr) return forward();                                                             \
+    return GpuRuntime::cuda().launch(launch_of(*config, function, arguments, stream_of(config->stream)), \
+                                     std::cref(forward));                                                \
   }
 
 // What CUDA and HIP spell alike.
@@ -141,7 +137,7 @@ struct PitchedPointer {
   HOOK_FREE(api, api##FreeHost, (), ())                                                                              \
   HOOK_FREE(api, api##HostUnregister, (), ())                                                                        \
   HOOK_FREE(api, api##FreeAsync, (, void* stream), (, stream))                                                       \
-  HOOK_LAUNCH(api, api##LaunchKernel, size_t, as_given, nullptr)
+  HOOK_LAUNCH(api, api##LaunchKernel, size_t, as_given, false)
 
 extern "C" {
 
@@ -156,11 +152,11 @@ HOOK(cudaGetKernel, (void** handle, const void* stub), (handle, stub), GpuRuntim
 HOOK_ALLOCATE(cuda, cudaMallocAsync_ptsz, (, void* stream), (, stream))
 HOOK_ALLOCATE(cuda, cudaMallocFromPoolAsync_ptsz, (, void* pool, void* stream), (, pool, stream))
 HOOK_FREE(cuda, cudaFreeAsync_ptsz, (, void* stream), (, stream))
-HOOK_LAUNCH(cuda, cudaLaunchKernel_ptsz, size_t, per_thread, nullptr)
-HOOK_LAUNCH(cuda, __cudaLaunchKernel, size_t, as_given, nullptr)
-HOOK_LAUNCH(cuda, __cudaLaunchKernel_ptsz, size_t, per_thread, nullptr)
-HOOK_LAUNCH(cuda, cudaLaunchCooperativeKernel, size_t, as_given, cooperative)
-HOOK_LAUNCH(cuda, cudaLaunchCooperativeKernel_ptsz, size_t, per_thread, cooperative)
+HOOK_LAUNCH(cuda, cudaLaunchKernel_ptsz, size_t, per_thread, false)
+HOOK_LAUNCH(cuda, __cudaLaunchKernel, size_t, as_given, false)
+HOOK_LAUNCH(cuda, __cudaLaunchKernel_ptsz, size_t, per_thread, false)
+HOOK_LAUNCH(cuda, cudaLaunchCooperativeKernel, size_t, as_given, true)
+HOOK_LAUNCH(cuda, cudaLaunchCooperativeKernel_ptsz, size_t, per_thread, true)
 HOOK_LAUNCH_WITH_CONFIG(cudaLaunchKernelExC, as_given)
 HOOK_LAUNCH_WITH_CONFIG(cudaLaunchKernelExC_ptsz, per_thread)
 
@@ -172,8 +168,8 @@ HOOK_BEFORE(void, __hipRegisterManagedVar,
 HOOK_ALLOCATE(hip, hipHostMalloc, (, unsigned flags), (, flags))
 HOOK_ALLOCATE(hip, hipExtMallocWithFlags, (, unsigned flags), (, flags))
 HOOK_FREE(hip, hipHostFree, (), ())
-HOOK_LAUNCH(hip, hipLaunchKernel_spt, size_t, per_thread, nullptr)
-HOOK_LAUNCH(hip, hipLaunchCooperativeKernel, unsigned, as_given, cooperative)
+HOOK_LAUNCH(hip, hipLaunchKernel_spt, size_t, per_thread, false)
+HOOK_LAUNCH(hip, hipLaunchCooperativeKernel, unsigned, as_given, true)
 
 int hipExtLaunchKernel(const void* function, Dim grid, Dim block, void** arguments, size_t shared, void* stream,
                        void* start, void* stop, int flags) {

@@ -29,7 +29,8 @@ struct GpuLaunch {
   void** arguments;
   std::size_t shared_bytes;
   void* stream;
-  const char* unsupported = nullptr;  // Why a problem file could not repeat it.
+  bool is_cooperative = false;
+  bool has_clusters = false;
 };
 
 // The function of that name in the real runtime, or null.

@@ -39,7 +39,7 @@ int GpuSnapshot::launch_and_wait(const std::function<int()>& forward) {
 }
 
 void GpuSnapshot::describe_launch() {
-  if (launch_.unsupported != nullptr) throw std::runtime_error(launch_.unsupported);
+  if (launch_.has_clusters) throw std::runtime_error("the launch sets a cluster's size, which a problem file cannot");
   if (runtime_.is_recording_graph(launch_.stream)) {
     throw std::runtime_error(
         "the launch is being recorded into a graph, and does not run yet; turn the program's graphs off");
@@ -52,6 +52,7 @@ void GpuSnapshot::describe_launch() {
                  {std::uint64_t{grid.x} * block.x, std::uint64_t{grid.y} * block.y, std::uint64_t{grid.z} * block.z});
   recording_.add("block", {block.x, block.y, block.z});
   recording_.add("shared", std::to_string(launch_.shared_bytes));
+  if (launch_.is_cooperative) recording_.add("cooperative", "");
 }
 
 void GpuSnapshot::follow(const std::vector<std::pair<std::string, std::string>>& answer) {

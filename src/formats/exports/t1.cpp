@@ -138,6 +138,7 @@ class T1Writer {
   Json buffer_json(const BufferSpec& buffer, bool is_argument) const {
     const ElementType type = element_type(buffer.type);
     if (!buffer.count) refuse(fmt::format("buffer {} has no count", buffer.name));
+    if (buffer.unordered) refuse(fmt::format("buffer {} is unordered", buffer.name));
     Json json = {{"Name", buffer.symbol.empty() ? buffer.name : buffer.symbol},
                  {"Type", type_name(type)},
                  {"TypeSize", size_of(type)},
@@ -171,6 +172,7 @@ class T1Writer {
 
   void add_arguments(Json& json, const KernelSpec& kernel) const {
     if (kernel.launches.front().loop) refuse("it repeats a launch in a loop");
+    if (kernel.launches.front().cooperative) refuse("its launch is co-operative");
     if (!kernel.variables.empty()) refuse("it sets the variable " + kernel.variables.front().name);
     const std::vector<ArgumentSpec>& arguments = kernel.launches.front().args;
     for (const ArgumentSpec& argument : arguments) {

@@ -76,6 +76,8 @@ int main(int argc, char** argv) {
   if (is("threads")) blend_in_threads(y, x, n);
   if (is("graph")) blend_in_graph(y, x, n);
   if (is("tiles")) tile_sums<<<n / 64, 64, 64 * sizeof(float)>>>(y, x);
+  void* arguments[] = {&y};
+  if (is("reverse")) cudaLaunchCooperativeKernel(reverse, 2, 64, arguments);
   if (is("pool")) {
     smooth_in_pool(y, n);
     gather_in_pool(y, n);

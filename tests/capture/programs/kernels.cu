@@ -1,4 +1,6 @@
 // The kernels of cuda_program.cu, which is built with -DSCALE=3.
+#include <cooperative_groups.h>
+
 #include <field.cuh>
 
 #define BIAS 1
@@ -56,6 +58,12 @@ __global__ void tile_sums(float* sums, const float* x) {
   float sum = 0;
   for (unsigned k = 0; k < blockDim.x; ++k) sum += tile[k];
   sums[blockIdx.x] = sum;
+}
+
+__global__ void reverse(float* y) {
+  const float mine = y[thread_index()];
+  cooperative_groups::this_grid().sync();
+  y[gridDim.x * blockDim.x - 1 - thread_index()] = mine;
 }
 
 __global__ void clear_rows(float** rows) { rows[threadIdx.x][0] = 0; }

@@ -24,7 +24,7 @@ struct grid_group {
   static size_t thread_rank() { return block_rank() * thread_block::size() + thread_block::thread_rank(); }
 
   static void sync(WARPFIT_CALLER) {
-    if (!is_valid()) warpfit_cpu::fault("a grid's barrier needs a co-operative launch", site);
+    if (!is_valid()) warpfit_cpu::fault("a grid's barrier needs a co-operative launch: cooperative = true", site);
     __syncthreads(site);
     if (thread_block::thread_rank() == 0) {
       auto* arrivals = warpfit_cpu::block->grid_arrivals;

@@ -110,7 +110,11 @@ bool decode_control(Decoder& d) {
   } else if (opcode == "trap" || opcode == "brkpt") {
     d.emit(
         [](Warp& warp, const Instruction& instruction, Lanes lanes) {
-          if (lanes != 0) warp.fail(instruction, first_lane(lanes), "the kernel trapped");
+          if (lanes == 0) return;
+          const bool lacks_workspace = warp.kernel->uses_grid_workspace && warp.grid->workspace == nullptr;
+          warp.fail(instruction, first_lane(lanes),
+                    lacks_workspace ? "the kernel trapped, as a grid's barrier does without cooperative = true"
+                                    : "the kernel trapped");
         },
         {});
   } else if (opcode == "nanosleep") {

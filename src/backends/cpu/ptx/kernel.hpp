@@ -117,6 +117,7 @@ struct Kernel {
   std::size_t static_shared_bytes = 0;  // Without the gaps.
   std::size_t dynamic_shared_offset = 0;
   bool uses_reserved_shared = false;
+  bool uses_grid_workspace = false;
 
   const std::vector<Slot>& parameters() const { return routines.front().parameters; }
 };

@@ -101,6 +101,7 @@ std::optional<Register> Decoder::find_special(const Term& term) {
   if (special == nullptr) return std::nullopt;
   // Co-operative groups keeps the state of tiles that are larger than a warp there.
   if (name.starts_with("%reserved_smem")) kernel_.uses_reserved_shared = true;
+  if (name.starts_with("%envreg")) kernel_.uses_grid_workspace = true;
   if (!specials_.contains(name)) specials_[name] = kernel_.specials.emplace_back(new_register(), special).first;
   return specials_[name];
 }
