@@ -51,6 +51,7 @@ Polynomial AccessLog::launch_value(std::string_view name, std::size_t axis) {
   use.uses_thread_index |= name == "threadIdx";
   use.uses_block_index |= name == "blockIdx";
   use.uses_block_size |= name == "blockDim";
+  use.uses_grid_size |= name == "gridDim";
   if (name == "threadIdx") return Polynomial::named(thread_index_[axis]);
   if (name == "blockIdx") return Polynomial::named(block_index_[axis]);
   return Polynomial::named(name == "blockDim" ? block_symbol(axis) : grid_symbol(axis));
@@ -163,13 +164,26 @@ void AccessLog::note_axis(std::size_t axis, const Polynomial& offset, const Cond
   if (!use.step && !per_block.constant() && !offset.has(thread_index_[0])) use.step = per_block;
 }
 
-void AccessLog::note_index_data(const Polynomial& offset, const RegionUse& target, bool writes) {
+void AccessLog::note_index_data(const Polynomial& offset, RegionUse& target, bool writes) {
   for (const std::string& name : offset.names()) {
     if (!Bounds::varies(name) || bounds_.at(name).loaded_from.empty()) continue;
     RegionUse& source = footprint_.regions[bounds_.at(name).loaded_from];
+    if (source.is_counter && target.is_shared) continue;
+    if (source.is_counter && writes) target.appended_by.insert(bounds_.at(name).loaded_from);
     (writes ? source.indexes_writes : source.indexes_reads) = true;
     source.indexes_fixed_array |= target.fixed_size > 0 || target.is_shared;
   }
+}
+
+void AccessLog::add_uses(const std::string& from, const std::string& to) {
+  const RegionUse other = footprint_.regions[from];
+  RegionUse& use = footprint_.regions[to];
+  use.is_read |= other.is_read;
+  use.is_written |= other.is_written;
+  use.is_unsure |= other.is_unsure;
+  use.widest_access = std::max(use.widest_access, other.widest_access);
+  for (const Polynomial& end : other.ends) add_extreme(use.ends, end, 1);
+  for (const Polynomial& start : other.starts) add_extreme(use.starts, start, -1);
 }
 
 void AccessLog::enter_loop(const Polynomial& turn, const Conditions& conditions) {

@@ -19,6 +19,8 @@ class AccessLog {
   // `offset` is in bytes, and is nothing where it is not known.
   void access(const std::string& region, const std::optional<Polynomial>& offset, std::size_t bytes, bool writes,
               const Conditions& conditions);
+  // For a region that a pointer may have meant in place of another.
+  void add_uses(const std::string& from, const std::string& to);
   // `turn` counts from 0, and `conditions` hold inside the body.
   void enter_loop(const Polynomial& turn, const Conditions& conditions);
   void leave_loop(const Polynomial& turn);
@@ -30,7 +32,7 @@ class AccessLog {
   void note_symbols(const Polynomial& offset, const Conditions& conditions);
   // `offset` is in elements here.
   void note_axis(std::size_t axis, const Polynomial& offset, const Conditions& conditions);
-  void note_index_data(const Polynomial& offset, const RegionUse& target, bool writes);
+  void note_index_data(const Polynomial& offset, RegionUse& target, bool writes);
 
   Bounds& bounds_;
   std::array<std::string, axis_count> block_index_;

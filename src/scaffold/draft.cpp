@@ -202,6 +202,9 @@ class Drafter {
       const std::string step = plan_.in_parameters(axis.step).text();
       const std::string extent = plan_.in_parameters(axis.extent).text();
       grid.push_back(step == "1" ? extent : fmt::format("ceil_div({}, {})", extent, step));
+      // Blocks that wait for each other must all be resident, and a kernel that reads the grid's size adapts to it.
+      if (plan_.footprint().has_grid_barrier && plan_.footprint().axes[i].uses_grid_size)
+        grid.back() = fmt::format("min({}, {})", grid.back(), i == 0 ? "device.units" : "1");
       block.push_back(axis.block().text());
       is_guess |= !axis.is_guarded && axis.extent != Polynomial(1) && !site_.grid(i);
     }
@@ -216,6 +219,7 @@ class Drafter {
     std::vector<DraftLine> lines = shape_lines(plan_.axes());
     lines.insert(lines.begin(), kernel_line());
     if (data_.shared) lines.push_back(*data_.shared);
+    if (plan_.footprint().has_grid_barrier) lines.push_back({"cooperative = true"});
     lines.push_back(data_.args);
     add_table(draft_, "[[launch]]", lines);
   }

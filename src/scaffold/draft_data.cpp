@@ -125,12 +125,16 @@ class DataDrafter {
 
   std::string fill_of(const KernelInput& buffer) const {
     const RegionUse& use = use_of(buffer.name);
+    if (use.is_counter) return "fill = 0";
     if (const auto limit = plan_.index_limit(buffer.name)) {
       // Random indexes would make two threads write to one place, or a row end before it starts.
       if (use.indexes_writes || use.delimits_ranges) return "fill = " + toml_text("i % " + limit->text());
       return fmt::format("fill = \"random\", range = [0, {}]", toml_text(limit->text()));
     }
     const SourceType element = element_of(buffer);
+    // Text and pixels use more of a byte than the usual fill does.
+    if (element.kind == SourceType::Kind::number && element.size == 1 && !use.holds_indexes())
+      return fmt::format("fill = \"random\", range = [0, {}]", element.element == ElementType::u8 ? 256 : 128);
     if (!plan_.footprint().needs_positive_data) return "fill = \"random\"";
     if (is_all_floating(element)) return "fill = \"random\", range = [1, 2]";
     std::vector<std::string> ranges;
@@ -138,6 +142,12 @@ class DataDrafter {
       if (is_all_floating(field.type)) ranges.push_back(field.name + " = [1, 2]");
     }
     return ranges.empty() ? "fill = \"random\"" : "range = { " + join(ranges, ", ") + " }";
+  }
+
+  // A counter whose numbers also choose what to read hands out work, and each result still has a place of its own.
+  bool is_unordered(const RegionUse& use) const {
+    return std::ranges::any_of(use.appended_by,
+                               [this](const std::string& name) { return !use_of(name).indexes_reads; });
   }
 
   DraftLine buffer_line(const KernelInput& buffer) const {
@@ -153,10 +163,13 @@ class DataDrafter {
 
     const RegionUse& use = use_of(buffer.name);
     std::vector<std::string> doubts;
+    if (role != "input" && is_unordered(use)) {
+      text += ", unordered = true";
+      doubts.emplace_back("whether any order will do");
+    }
     if (buffer.element().size == 0) doubts.emplace_back("its type");
     if (!buffer.binding.is_array && (use.is_unsure || use.ends.empty())) doubts.emplace_back("its count");
-    if (use.indexes_reads || use.indexes_writes || use.delimits_ranges || use.counts_turns)
-      doubts.emplace_back("real indexes, since they decide the speed");
+    if (use.holds_indexes() && !use.is_counter) doubts.emplace_back("real indexes, since they decide the speed");
     return {text + " }", join(doubts, " and ")};
   }
 

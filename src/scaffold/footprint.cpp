@@ -5,6 +5,7 @@
 #include <span>
 #include <utility>
 
+#include "core/text.hpp"
 #include "scaffold/access_log.hpp"
 #include "scaffold/symbolic_values.hpp"
 
@@ -44,6 +45,7 @@ class KernelTrace {
     }
     calls_.emplace_back();
     value_of(query_.kernel->body);
+    for (const auto& [followed, other] : arithmetic_.alternatives()) log_.add_uses(followed, other);
     for (auto& entry : log_.footprint().regions) entry.second.is_unsure |= nodes_left_ <= 0;
     return std::move(log_.footprint());
   }
@@ -482,6 +484,8 @@ class KernelTrace {
     if (name == "thread_block::thread_rank") return log_.launch_value("threadIdx", 0);
     if (name == "grid_group::size") return log_.launch_value("gridDim", 0) * log_.launch_value("blockDim", 0);
     if (name == "thread_block::size") return log_.launch_value("blockDim", 0);
+    if (name == "coalesced_group::thread_rank" || name == "__popc")
+      return bounds_.add({.lows = {0}, .highs = {warp_threads}});
     const auto number = values.empty() || !values[0].number ? std::nullopt : values[0].number->constant();
     if (!name.starts_with("get_") || !number || *number < 0 || *number >= axis_count) return std::nullopt;
     const auto axis = static_cast<std::size_t>(*number);
@@ -492,6 +496,15 @@ class KernelTrace {
     if (name == "get_local_size") return log_.launch_value("blockDim", axis);
     if (name == "get_num_groups") return log_.launch_value("gridDim", axis);
     return name == "get_global_offset" ? std::optional(Polynomial(0)) : std::nullopt;
+  }
+
+  Symbolic atomic_call(const Node& node, const Symbolic& place) {
+    for (const bool writes : {false, true}) record(place, node.children[0].element_size, writes);
+    const std::string name = lower_case(node.text);
+    const bool counts = name.find("add") != std::string::npos || name.find("inc") != std::string::npos;
+    if (node.type != Node::Type::integer || !counts || place.region.empty()) return {};
+    log_.footprint().regions[place.region].is_counter = true;
+    return {bounds_.add({.lows = {0}, .loaded_from = place.region})};
   }
 
   Symbolic library_call(const Node& node) {
@@ -506,6 +519,7 @@ class KernelTrace {
     values.reserve(node.children.size());
     for (const Node& child : node.children) values.push_back(value_of(child));
     if (const auto position = position_call(node, values)) return {position};
+    log_.footprint().has_grid_barrier |= name == "grid_group::sync";
     for (const std::string_view part : {"sqrt", "log", "pow"}) {
       log_.footprint().needs_positive_data |= name.find(part) != std::string::npos;
     }
@@ -518,13 +532,14 @@ class KernelTrace {
       if (name.ends_with("mul24")) return {arithmetic_.apply("*", number(0), number(1))};
       if (name == "mad24") return {arithmetic_.apply("+", arithmetic_.apply("*", number(0), number(1)), number(2))};
       if (name == "clamp") return {arithmetic_.apply("min", arithmetic_.apply("max", number(0), number(1)), number(2))};
+      // A shuffle gives another thread's value of its second argument, which follows the mask or the group.
+      if (is_among(name, {"shfl", "__shfl_sync"})) return {number(1)};
     }
-    if (!values.empty() && (name.starts_with("atom") || name.starts_with("__ld"))) {
+    if (!values.empty() && name.starts_with("atom")) return atomic_call(node, values[0]);
+    if (!values.empty() && name.starts_with("__ld")) {
       record(values[0], node.children[0].element_size, false);
-      if (name.starts_with("atom")) record(values[0], node.children[0].element_size, true);
-      return node.type == Node::Type::integer && name.starts_with("__ld") && !values[0].region.empty()
-                 ? loaded_integer(values[0].region)
-                 : Symbolic();
+      return node.type == Node::Type::integer && !values[0].region.empty() ? loaded_integer(values[0].region)
+                                                                           : Symbolic();
     }
     if (values.size() >= 2 && (name.starts_with("vload") || name.starts_with("vstore"))) {
       const bool writes = name.starts_with("vstore");

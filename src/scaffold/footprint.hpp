@@ -16,6 +16,8 @@
 namespace warpfit::scaffold {
 
 constexpr std::size_t axis_count = 3;
+constexpr double warp_threads = 32;
+constexpr double most_block_threads = 1024;
 
 // The symbols that stand for the launch's shape, and for the largest integer that a buffer holds.
 std::string block_symbol(std::size_t axis);
@@ -55,12 +57,17 @@ struct RegionUse {
   bool indexes_fixed_array = false;
   bool delimits_ranges = false;  // As the row offsets of a sparse matrix do.
   bool counts_turns = false;
+  bool is_counter = false;            // Threads add to it atomically, and so may each get a number of their own.
+  std::set<std::string> appended_by;  // The counters whose numbers tell threads where to write in this region.
+
+  bool holds_indexes() const { return indexes_reads || indexes_writes || delimits_ranges || counts_turns; }
 };
 
 struct AxisUse {
   bool uses_thread_index = false;
   bool uses_block_index = false;
   bool uses_block_size = false;
+  bool uses_grid_size = false;
   std::optional<Polynomial> step;    // How far the kernel's position moves from one block to the next.
   std::optional<Polynomial> extent;  // The position at which a guard stops the threads.
 };
@@ -77,6 +84,7 @@ struct Footprint {
   std::set<std::string> overlaps;  // Symbols that shorten the step from one block to the next.
   std::vector<std::vector<Polynomial>> loop_nests;  // The turns of the loops around each innermost loop.
   bool needs_positive_data = false;                 // It takes roots or logarithms, or divides.
+  bool has_grid_barrier = false;
 };
 
 struct FootprintQuery {

@@ -10,8 +10,6 @@
 namespace warpfit::scaffold {
 namespace {
 
-constexpr double most_block_threads = 1024;
-constexpr double warp_threads = 32;
 // What a size is taken for before it has been chosen. It is larger than any block, as real sizes are.
 constexpr double provisional_size = 4096;
 // A buffer's integers are random and below 100, unless they are indexes.
@@ -64,6 +62,7 @@ LaunchPlan::LaunchPlan(ChosenKernel& chosen, const KernelInputs& inputs, const L
   for (std::size_t axis = 0; axis < axis_count; ++axis) choose_block(axis);
   for (std::size_t axis = 0; axis < axis_count; ++axis) choose_grid(axis);
   has_grid_ = true;
+  forget_sizes_of_one_block();
   for (std::size_t axis = 0; axis < axis_count; ++axis) choose_block_values(axis);
   // The third knows the launch, so it can tell which of two limits is the tighter.
   choose_sizes(false);
@@ -221,6 +220,15 @@ std::string LaunchPlan::tied_setting(std::size_t axis) const {
         (!host || setting.origin == Setting::Origin::open || host->number == setting.value.as_double()))
       return setting.name;
   }
+  // As in `k<32, 6><<<grid, dim3(32, 6)>>>`, where the template's arguments shape a tile in shared memory.
+  for (const Setting& setting : chosen_.settings) {
+    const bool shapes_tile = std::ranges::any_of(footprint_.regions, [&](const auto& entry) {
+      return entry.second.is_shared && std::ranges::count(entry.second.size_names, setting.source_name) > 0;
+    });
+    if (host && setting.template_position && shapes_tile && setting.value == Value(host->number) &&
+        std::ranges::count(axes_, setting.name, &PlannedAxis::block_parameter) == 0)
+      return setting.name;
+  }
   return "";
 }
 
@@ -329,6 +337,21 @@ void LaunchPlan::choose_grid(std::size_t axis) {
   const std::string name = planned.step == Polynomial(1) ? "blocks" : "n";
   sizes_.push_back({.name = names_.take(is_only_axis ? name : name + "_" + "xyz"[axis]), .source_value = covered});
   planned.extent = Polynomial::named(sizes_.back().name);
+}
+
+// A program that sweeps over sizes starts with its smallest, and one block's work tells nothing of a GPU.
+void LaunchPlan::forget_sizes_of_one_block() {
+  const auto at_source_sizes = [this](const std::string& name) {
+    const auto size = std::ranges::find(sizes_, name, &PlannedSize::name);
+    return size != sizes_.end() && size->source_value ? *size->source_value : value_of(name);
+  };
+  for (const PlannedAxis& axis : axes_) {
+    if (axis.extent.evaluate(at_source_sizes) > axis.step.evaluate(at_source_sizes)) return;
+  }
+  for (PlannedSize& size : sizes_) {
+    if (std::ranges::any_of(axes_, [&](const PlannedAxis& axis) { return axis.extent.has(size.name); }))
+      size.source_value.reset();
+  }
 }
 
 void LaunchPlan::choose_block_values(std::size_t axis) {

@@ -72,6 +72,7 @@ class LaunchPlan {
   void choose_block(std::size_t axis);
   void choose_block_values(std::size_t axis);
   void choose_grid(std::size_t axis);
+  void forget_sizes_of_one_block();
   bool fits_fixed_arrays(const std::string& symbol) const;
   void choose_sizes(bool for_cpu);
 

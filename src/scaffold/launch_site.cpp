@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "scaffold/footprint.hpp"
+
 namespace warpfit::scaffold {
 namespace {
 
@@ -41,6 +43,15 @@ std::optional<double> host_arithmetic(const std::string& operation, double a, do
   return std::nullopt;
 }
 
+bool is_left_out(const SyntaxNode& argument) {
+  return argument.kind == HostKind::other && argument.children.empty() && argument.text.empty();
+}
+
+// As in `dim3 block;`, which only declares a variable for later assignments.
+bool is_default_constructed(const SyntaxNode* value) {
+  return value->kind == HostKind::construct && std::ranges::all_of(value->children, is_left_out);
+}
+
 const SyntaxNode* last_returned(const SyntaxNode& body) {
   if (body.children.size() != 1 || body.children[0].kind != HostKind::exit) return nullptr;
   return body.children[0].children.empty() ? nullptr : body.children[0].children.data();
@@ -61,6 +72,10 @@ LaunchSite::LaunchSite(const Survey& survey, const std::string& kernel, const st
     const int rank = launch->text != kernel ? 0 : launched.empty() ? 1 : launched != instance ? 2 : 3;
     if (rank > best) launch_ = launch;
     best = std::max(best, rank);
+  }
+  // The program changes these values before it launches, as in a loop that divides them down, so none can be trusted.
+  for (std::size_t axis = 0; axis < axis_count; ++axis) {
+    if (block(axis).value_or(HostValue()).number > most_block_threads) has_usable_values_ = false;
   }
 }
 
@@ -160,7 +175,7 @@ std::optional<HostValue> LaunchSite::symbol(int variable, const std::string& pat
 
 std::optional<HostValue> LaunchSite::evaluate(const SyntaxNode& node, const std::string& path) const {
   if (depth_ == 0) steps_ = 0;
-  if (depth_ >= deepest_evaluation || ++steps_ > most_evaluation_steps) return std::nullopt;
+  if (!has_usable_values_ || depth_ >= deepest_evaluation || ++steps_ > most_evaluation_steps) return std::nullopt;
   ++depth_;
   std::optional<HostValue> value;
   const std::size_t axis = path.size() == 2 ? std::string_view("xyz").find(path[1]) : std::string::npos;
@@ -168,9 +183,7 @@ std::optional<HostValue> LaunchSite::evaluate(const SyntaxNode& node, const std:
     // Only a dim3's fields are known by position. Those that it leaves out are 1.
     const bool is_dim3 = axis != std::string::npos && node.size == 3 * sizeof(unsigned);
     if (is_dim3) {
-      const bool is_given =
-          axis < node.children.size() && !(node.children[axis].kind == HostKind::other &&
-                                           node.children[axis].children.empty() && node.children[axis].text.empty());
+      const bool is_given = axis < node.children.size() && !is_left_out(node.children[axis]);
       value = is_given ? evaluate(node.children[axis], "") : HostValue{1};
     }
     if (path.empty() && node.children.size() == 1) value = evaluate(node.children[0], "");
@@ -197,10 +210,13 @@ std::optional<HostValue> LaunchSite::evaluate(const SyntaxNode& node, const std:
 std::optional<HostValue> LaunchSite::evaluate_variable(int id, const std::string& path) const {
   if (const auto bound = call_arguments_.find(id); bound != call_arguments_.end())
     return evaluate(*bound->second, path);
+  bool is_assigned = false;
   for (std::size_t length = path.size();; length = path.rfind('.', length - 1)) {
     if (const auto found = sources_.find({id, path.substr(0, length)}); found != sources_.end()) {
-      bool all_zero = true;
+      is_assigned |= !std::ranges::all_of(found->second, is_default_constructed);
+      bool all_zero = !std::ranges::all_of(found->second, is_default_constructed);
       for (const SyntaxNode* source : found->second) {
+        if (is_assigned && is_default_constructed(source)) continue;
         auto value = evaluate(*source, path.substr(length));
         if (value && value->number != 0) return value;
         all_zero &= value.has_value();

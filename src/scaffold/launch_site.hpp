@@ -48,6 +48,7 @@ class LaunchSite {
   const Survey& survey_;
 
   const SyntaxNode* launch_ = nullptr;
+  bool has_usable_values_ = true;
   // Everything that is assigned to a variable or to a field of it, in the source's order.
   std::map<std::pair<int, std::string>, std::vector<const SyntaxNode*>> sources_;
   mutable std::map<int, const SyntaxNode*> call_arguments_;

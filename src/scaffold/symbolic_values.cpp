@@ -116,8 +116,8 @@ Varying SymbolicArithmetic::spanning(const Polynomial& a, const Conditions& if_a
 Symbolic SymbolicArithmetic::either(const Symbolic& a, const Conditions& if_a, const Symbolic& b,
                                     const Conditions& if_b) {
   if (a == b) return a;
-  // Of two different buffers the first is followed, and the other is then left with no known use.
-  if (a.region != b.region) return a.region.empty() ? b : a;
+  if (a.region.empty() != b.region.empty()) return a.region.empty() ? b : a;
+  if (a.region != b.region) alternatives_.emplace(a.region, b.region);
   if (!a.number || !b.number) return {.region = a.region};
   return {.number = bounds_.add(spanning(*a.number, if_a, *b.number, if_b)), .region = a.region};
 }

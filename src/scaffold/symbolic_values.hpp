@@ -3,8 +3,10 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "scaffold/bounds.hpp"
 
@@ -41,6 +43,8 @@ class SymbolicArithmetic {
   TraceState merged(TraceState a, TraceState b, Conditions common);
   // A variable's value in turn `turn` of a loop, given its values before the first, second and third.
   Symbolic in_turn(const Polynomial& turn, const Symbolic& first, const Symbolic& second, const Symbolic& third);
+  // Where a pointer may be in either of two regions, the first is followed in place of the second.
+  const std::set<std::pair<std::string, std::string>>& alternatives() const { return alternatives_; }
 
  private:
   Varying spanning(const Polynomial& a, const Conditions& if_a, const Polynomial& b, const Conditions& if_b);
@@ -48,6 +52,7 @@ class SymbolicArithmetic {
   std::optional<Polynomial> apply_to_one(std::string_view operation, const Polynomial& known, bool is_right);
 
   Bounds& bounds_;
+  std::set<std::pair<std::string, std::string>> alternatives_;
 };
 
 }  // namespace warpfit::scaffold

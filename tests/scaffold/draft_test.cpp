@@ -7,6 +7,7 @@
 #include "frontend/declarations.hpp"
 #include "scaffold/parameter_option.hpp"
 #include "system/files.hpp"
+#include "system/process.hpp"
 #include "tests/support/paths.hpp"
 #include "workload/problem_file.hpp"
 
@@ -14,6 +15,7 @@ namespace warpfit {
 namespace {
 
 using ::testing::AllOf;
+using ::testing::ContainsRegex;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
@@ -224,6 +226,78 @@ TEST(ParameterOption, RefusesWhatIsNotANameWithValues) {
   for (const char* option : {"BLOCK", "BLOCK=", "BLOCK=1,,2", "2x=1"})
     EXPECT_THROW(parse_parameter_options({option}), InputError) << option;
   EXPECT_THROW(parse_parameter_options({"A=1", "A=2"}), InputError);
+}
+
+TEST_F(Drafting, AGridBarrierMakesTheLaunchCooperative) {
+  if (!find_program("nvcc")) GTEST_SKIP() << "the toolkit's headers are not installed";
+  for (const std::string barrier : {"grid.sync()", "cooperative_groups::sync(grid)"}) {
+    const std::string text = draft(R"(#include <cooperative_groups.h>
+      __global__ void k(float* y, int n) {
+        const auto grid = cooperative_groups::this_grid();
+        for (int i = grid.thread_rank(); i < n; i += grid.size()) y[i] += 1;
+      )" + barrier + "; }");
+    EXPECT_THAT(text, AllOf(HasSubstr("cooperative = true"), HasSubstr("min(ceil_div(n, BLOCK), device.units)")));
+  }
+}
+
+TEST_F(Drafting, WhatIsAppendedThroughACounterIsUnordered) {
+  const std::string appending = draft(R"(
+    __global__ void k(int* kept, int* count, const int* x, int n) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i < n && x[i] > 50) kept[atomicAdd(count, 1)] = i;
+    })");
+  EXPECT_THAT(appending,
+              AllOf(ContainsRegex("kept = [^\n]*unordered = true"), ContainsRegex("count = [^\n]*fill = 0 }")));
+
+  const std::string sharing_work = draft(R"(
+    __global__ void k(int* y, int* next, const int* x, int n) {
+      const int i = atomicAdd(next, 1);
+      if (i < n) y[i] = x[i];
+    })");
+  EXPECT_THAT(sharing_work, Not(HasSubstr("unordered")));
+}
+
+TEST_F(Drafting, APointerToEitherOfTwoBuffersUsesBoth) {
+  const std::string text = draft(R"(
+    __global__ void k(float* y, const float* a, const float* b, int n) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      const float* from = i % 2 ? a : b;
+      if (i < n) y[i] = from[8 * i + 7];
+    })");
+  EXPECT_THAT(text, HasSubstr(R"(b = { type = "f32", count = "8 * n")"));
+}
+
+TEST_F(Drafting, HostValuesThatDescribeNoRealLaunchAreNotUsed) {
+  const std::string kernel = R"(
+    __global__ void k(float* y, int n) { const int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) y[i] = 1; }
+    void run(float* y, int given) {)";
+  EXPECT_THAT(draft(kernel + "dim3 block; block.x = given; k<<<9, block>>>(y, given); }"), HasSubstr("default = 256"));
+  EXPECT_THAT(draft(kernel + "dim3 block; block = dim3(64); k<<<9, block>>>(y, given); }"), HasSubstr("default = 64"));
+  EXPECT_THAT(draft(kernel + "int n = 1 << 20; while (n > 512) n /= 4; k<<<1, n>>>(y, n); }"),
+              HasSubstr("default = 256"));
+  EXPECT_THAT(draft(kernel + "for (int n = 1; n < given; n *= 2) k<<<(n + 63) / 64, 64>>>(y, n); }"),
+              HasSubstr("n = 4194304  # FILL IN"));
+}
+
+TEST_F(Drafting, TemplateArgumentsThatShapeTheTileFollowTheBlock) {
+  const std::string text = draft(R"(
+    template <int across, int down>
+    __global__ void k(float* y, int width, int height) {
+      __shared__ float tile[across * down];
+      const int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
+      tile[threadIdx.y * across + threadIdx.x] = row;
+      if (column < width && row < height) y[row * width + column] = tile[threadIdx.y * across + threadIdx.x];
+    }
+    void run(float* y, int width, int height) { k<32, 6><<<dim3(width / 32, height / 6), dim3(32, 6)>>>(y, width, height); })");
+  EXPECT_THAT(text,
+              AllOf(HasSubstr("k<across_VALUE, down_VALUE>"), HasSubstr(R"(block = ["across_VALUE", "down_VALUE"])")));
+}
+
+TEST_F(Drafting, AProjectMayHaveAHeaderCalledCudaH) {
+  write_file_atomically(folder_ / "cuda.h", "#pragma once\ntypedef double number;\n");
+  const std::string text = draft(R"(#include "cuda.h"
+    __global__ void k(number* y) { y[threadIdx.x] = 1; })");
+  EXPECT_THAT(text, HasSubstr(R"(y = { type = "f64")"));
 }
 
 }  // namespace

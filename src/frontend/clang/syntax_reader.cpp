@@ -371,6 +371,9 @@ SyntaxNode SyntaxReader::read_call(const Cursor& cursor, SyntaxNode node) {
   node.text = callee ? callee->name() : "";
   // The size and rank of a co-operative group mean nothing without the kind of group.
   if (node.text == "thread_rank" || node.text == "size") node.text.insert(0, callee->parent().name() + "::");
+  if (node.text == "sync" &&
+      (arguments.empty() ? callee->parent().name() : type_name(arguments[0].type())).ends_with("grid_group"))
+    node.text = "grid_group::sync";
   node.id = callee ? add_function(*callee) : -1;
   if (callee && is_kernel(*callee) && children.size() > arguments.size() + 1) {
     node.kind = NodeKind::launch;

@@ -42,6 +42,22 @@ std::string probe_lines(const ParseJob& job) {
   return text;
 }
 
+// Clang's own headers, such as <stddef.h>. libclang looks for them beside itself, where distributions seldom put them.
+std::optional<std::string> resource_folder() {
+  namespace fs = std::filesystem;
+  const fs::path library = libclang().path();
+  // Debian's libclang-19.so.19 has its headers in /usr/lib/llvm-19.
+  const std::string version = split(split(library.filename().string(), '.').front(), '-').back();
+  for (const fs::path& folder : {library.parent_path() / "clang", fs::path("/usr/lib/llvm-" + version) / "lib/clang",
+                                 library.parent_path() / "../lib/clang"}) {
+    std::error_code missing;
+    for (const auto& entry : fs::directory_iterator(folder, missing)) {
+      if (fs::exists(entry.path() / "include/stddef.h", missing)) return entry.path();
+    }
+  }
+  return std::nullopt;
+}
+
 std::vector<SourceFile> stand_in_headers(const ParseJob& job, HeaderSet headers) {
   std::vector<SourceFile> files;
   const auto add = [&](std::string_view names, std::string_view text) {
@@ -71,28 +87,15 @@ std::vector<SourceFile> stand_in_headers(const ParseJob& job, HeaderSet headers)
     for (const char* name : {"texture_fetch_functions.h", "curand_mtgp32_kernel.h"}) {
       if (!std::filesystem::exists(job.toolkit_include + "/" + name)) add(name, "\n");
     }
+    // The wrapper looks for "cuda.h" beside itself and then in the user's folders, where projects have their own.
+    if (const auto folder = resource_folder())
+      files.push_back({*folder + "/include/cuda.h", fmt::format("#include \"{}/cuda.h\"\n", job.toolkit_include)});
     return files;
   }
   add("warpfit_first.h", "#include <warpfit_declarations.h>\n" + launches);
   add("cuda_fp16.h cuda_bf16.h cuComplex.h hip/hip_complex.h", "#include <warpfit_small_types.h>\n");
   add("cuda.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h vector_types.h vector_functions.h", "\n");
   return files;
-}
-
-// Clang's own headers, such as <stddef.h>. libclang looks for them beside itself, where distributions seldom put them.
-std::optional<std::string> resource_folder() {
-  namespace fs = std::filesystem;
-  const fs::path library = libclang().path();
-  // Debian's libclang-19.so.19 has its headers in /usr/lib/llvm-19.
-  const std::string version = split(split(library.filename().string(), '.').front(), '-').back();
-  for (const fs::path& folder : {library.parent_path() / "clang", fs::path("/usr/lib/llvm-" + version) / "lib/clang",
-                                 library.parent_path() / "../lib/clang"}) {
-    std::error_code missing;
-    for (const auto& entry : fs::directory_iterator(folder, missing)) {
-      if (fs::exists(entry.path() / "include/stddef.h", missing)) return entry.path();
-    }
-  }
-  return std::nullopt;
 }
 
 std::vector<std::string> clang_arguments(const ParseJob& job, HeaderSet headers) {
