@@ -4,6 +4,9 @@
 __kernel void nbody(__global float* forces, __global const float* bodies, int n) {
   const int first = get_group_id(0) * BLOCK_X * BODIES + get_local_id(0) * (ADJACENT ? BODIES : 1);
   const int stride = ADJACENT ? 1 : BLOCK_X;
+#if STAGED
+  __local float tile[4][BLOCK_X];
+#endif
   float own[3][BODIES];
   float sum[3][BODIES];
   for (int axis = 0; axis < 3; ++axis) {
@@ -15,7 +18,6 @@ __kernel void nbody(__global float* forces, __global const float* bodies, int n)
 
   for (int base = 0; base < n; base += BLOCK_X) {
 #if STAGED
-    __local float tile[4][BLOCK_X];
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int field = 0; field < 4; ++field) tile[field][get_local_id(0)] = bodies[field * n + base + get_local_id(0)];
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -27,7 +27,8 @@ complete -o default -F _warpfit warpfit
 )";
 
 std::string case_line(const std::string& pattern, const std::vector<std::string>& words) {
-  return fmt::format("    {}) words={} ;;\n", pattern, shell_quote(join(words, " ")));
+  // The space makes even a lone word quoted, so that one such as `time` does not read as a command.
+  return fmt::format("    {}) words={} ;;\n", pattern, shell_quote(join(words, " ") + " "));
 }
 
 // Some options take more words than can be listed, so these are the usual ones.

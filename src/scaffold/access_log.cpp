@@ -38,7 +38,7 @@ std::string block_symbol(std::size_t axis) { return std::string("blockDim.") + "
 std::string grid_symbol(std::size_t axis) { return std::string("gridDim.") + "xyz"[axis]; }
 std::string largest_value_symbol(const std::string& buffer) { return "@" + buffer; }
 
-AccessLog::AccessLog(Bounds& bounds) : bounds_(bounds) {
+AccessLog::AccessLog(Bounds& bounds, const FoldedAxes& folded) : bounds_(bounds), footprint_{.folded = folded} {
   const auto below = [&](const std::string& count) {
     return only_name(bounds_.add({.lows = {0}, .highs = {Polynomial::named(count) - 1}}));
   };
@@ -47,6 +47,8 @@ AccessLog::AccessLog(Bounds& bounds) : bounds_(bounds) {
 }
 
 Polynomial AccessLog::launch_value(std::string_view name, std::size_t axis) {
+  if (footprint_.folded.at(axis) && name == "blockIdx") return 0;
+  if (footprint_.folded.at(axis) && name == "gridDim") return 1;
   AxisUse& use = footprint_.axes.at(axis);
   use.uses_thread_index |= name == "threadIdx";
   use.uses_block_index |= name == "blockIdx";
@@ -138,6 +140,7 @@ void AccessLog::note_axis(std::size_t axis, const Polynomial& offset, const Cond
                         .extent = without_varying(condition) + 1};
     if (bounds_.typical(*guard.step) <= 0 || guard.extent->has(grid_symbol(axis)) || guard.step->has(grid_symbol(axis)))
       continue;
+    if (axis > 0 && guard.step->has(grid_symbol(0))) footprint_.folded[axis] = true;
     // A limit on `y * width + x` says how many rows there are, and nothing of the blocks along a row.
     const bool has_wider_axis = std::ranges::any_of(block_index_, [&](const std::string& other) {
       return -bounds_.typical(condition.coefficient_of(other)) > bounds_.typical(*guard.step);

@@ -12,7 +12,7 @@ namespace warpfit::scaffold {
 
 class AccessLog {
  public:
-  explicit AccessLog(Bounds& bounds);
+  AccessLog(Bounds& bounds, const FoldedAxes& folded);
 
   // "threadIdx", "blockIdx", "blockDim" or "gridDim".
   Polynomial launch_value(std::string_view name, std::size_t axis);

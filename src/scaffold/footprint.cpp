@@ -32,8 +32,8 @@ std::string_view opposite_comparison(std::string_view comparison) {
 // Runs a kernel's syntax tree once, for all threads together. An lvalue is held as the pointer to it.
 class KernelTrace {
  public:
-  explicit KernelTrace(const FootprintQuery& query)
-      : query_(query), survey_(*query.survey), bounds_(query.typical), log_(bounds_), arithmetic_(bounds_) {}
+  KernelTrace(const FootprintQuery& query, const FoldedAxes& folded)
+      : query_(query), survey_(*query.survey), bounds_(query.typical), log_(bounds_, folded), arithmetic_(bounds_) {}
 
   Footprint run() {
     for (const Binding& binding : query_.bindings) {
@@ -570,6 +570,10 @@ std::string element_key(const std::string& array, std::size_t index) {
   return index == 0 ? array : array + "." + std::to_string(index);
 }
 
-Footprint trace_footprint(const FootprintQuery& query) { return KernelTrace(query).run(); }
+Footprint trace_footprint(const FootprintQuery& query) {
+  Footprint first = KernelTrace(query, {}).run();
+  if (first.folded == FoldedAxes()) return first;
+  return KernelTrace(query, first.folded).run();
+}
 
 }  // namespace warpfit::scaffold

@@ -72,9 +72,14 @@ struct AxisUse {
   std::optional<Polynomial> extent;  // The position at which a guard stops the threads.
 };
 
+// Along such an axis the blocks only continue a row of blocks, as in `blockIdx.y * gridDim.x + blockIdx.x`, so one will
+// do.
+using FoldedAxes = std::array<bool, axis_count>;
+
 struct Footprint {
   std::map<std::string, RegionUse> regions;
   std::array<AxisUse, axis_count> axes;
+  FoldedAxes folded{};
   std::set<std::string> extents;   // Symbols that limit a position or multiply one.
   std::set<std::string> offsets;   // Symbols that are added to an index, or are a lower limit.
   std::set<std::string> divisors;  // Symbols that a position is divided by, so they are the lengths of rows.

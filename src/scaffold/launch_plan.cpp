@@ -527,7 +527,9 @@ Polynomial LaunchPlan::in_parameters(const Polynomial& value) const {
         result.with(grid_symbol(axis),
                     covered.divided_by(planned.step).value_or(covered * (2 / std::max(1.0, evaluated(planned.step)))));
   }
-  for (std::size_t axis = 0; axis < axis_count; ++axis) result = result.with(block_symbol(axis), axes_[axis].block());
+  // A grid's size that is still there is a divisor, and is at least 1.
+  for (std::size_t axis = 0; axis < axis_count; ++axis)
+    result = result.with(grid_symbol(axis), 1).with(block_symbol(axis), axes_[axis].block());
   for (const Setting& setting : chosen_.settings) {
     if (setting.use == Setting::Use::fixed && setting.value.is_int())
       result = result.with(setting.name, setting.value.as_double());

@@ -300,5 +300,14 @@ TEST_F(Drafting, AProjectMayHaveAHeaderCalledCudaH) {
   EXPECT_THAT(text, HasSubstr(R"(y = { type = "f64")"));
 }
 
+TEST_F(Drafting, RowsOfBlocksThatOnlyContinueOneIndexAreOneRow) {
+  const std::string text = draft(R"(
+    __global__ void k(float* y, int n) {
+      const int i = (blockIdx.y * gridDim.x + blockIdx.x) * blockDim.x + threadIdx.x;
+      if (i < n) y[i] = 1;
+    })");
+  EXPECT_THAT(text, AllOf(HasSubstr(R"-(grid = ["ceil_div(n, BLOCK)"])-"), HasSubstr(R"(count = "n")")));
+}
+
 }  // namespace
 }  // namespace warpfit
