@@ -19,7 +19,7 @@ constexpr double worthwhile_gain = 0.01;
 class Auto final : public Bayes {
  public:
   Auto(const Space& space, const StrategyOptions& options) : Bayes(space, options) {
-    if (is_guided()) unguided_ = make_bayes(space, {.seed = options.seed});
+    if (is_guided()) unguided_ = make_bayes(space, {.seed = options.seed, .is_online = options.is_online});
   }
 
   std::optional<std::string> reason_to_stop() override {

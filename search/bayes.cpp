@@ -14,10 +14,13 @@ constexpr std::size_t opening_trials = 8;
 constexpr std::size_t opening_draws = 3;
 constexpr std::size_t first_fit = 10;
 
-// The model holds at most `max_trials`, and is then rebuilt from `kept_trials` and those that are out.
-constexpr std::size_t max_trials = 384;
-constexpr std::size_t kept_trials = 256;
+constexpr std::size_t usual_max_trials = 384;
 constexpr std::size_t max_out = 96;
+
+// A running program should wait no more than about 20 ms for a proposal. So its model is smaller, and after a refit it
+// takes in only so many pairs of a trial and a candidate at a time.
+constexpr std::size_t online_max_trials = 128;
+constexpr std::size_t online_pairs_at_once = 200'000;
 
 constexpr std::size_t max_pool = 16384;
 constexpr std::size_t random_candidates = 2048;
@@ -27,16 +30,18 @@ constexpr std::size_t surrounded_trials = 8;
 
 Bayes::Bayes(const Space& space, const StrategyOptions& options)
     : Sequential(space, options),
+      is_online_(options.is_online),
+      max_trials_(is_online_ ? online_max_trials : usual_max_trials),
       prior_(space, options.histories, random()),
       pool_is_whole_space_(space.valid_count().value_or(space.total()) <= max_pool) {}
 
 void Bayes::on_out(const Point& point) {
   out_.emplace(tried().key(point), point);
-  if (arrivals_.size() <= max_trials) arrivals_.push_back(point);
+  if (arrivals_.size() <= max_trials_) arrivals_.push_back(point);
 }
 
 void Bayes::on_told(const Point& point, double /*cost*/) {
-  if (out_.erase(tried().key(point)) == 0 && arrivals_.size() <= max_trials) arrivals_.push_back(point);
+  if (out_.erase(tried().key(point)) == 0 && arrivals_.size() <= max_trials_) arrivals_.push_back(point);
 }
 
 std::optional<Point> Bayes::propose() {
@@ -49,6 +54,7 @@ std::optional<Point> Bayes::propose() {
   if (!can_model) return opening_move();
   if (out_.size() > max_out) return unseen_near(tried().point(best[below(best.size())]));
   update_model();
+  take_in_candidates();
   return most_promising();
 }
 
@@ -66,7 +72,7 @@ std::optional<Point> Bayes::opening_move() {
 }
 
 void Bayes::update_model() {
-  if (tried().costs().size() >= rebuild_at_ || trials_.size() + arrivals_.size() > max_trials) {
+  if (tried().costs().size() >= rebuild_at_ || trials_.size() + arrivals_.size() > max_trials_) {
     rebuild_model();
   } else {
     posterior_.add_trials(prior_.features(arrivals_));
@@ -89,7 +95,7 @@ void Bayes::rebuild_model() {
     covariance = fit_covariance(covariance, told, scores() - prior_.expected_scores(told).cast<double>());
   }
   for (const auto& [key, point] : out_) trials_.push_back(point);
-  posterior_.reset(std::move(covariance), max_trials, max_pool);
+  posterior_.reset(std::move(covariance), static_cast<Index>(max_trials_), max_pool);
   posterior_.add_trials(prior_.features(trials_));
   refill_pool();
   rebuild_at_ = std::max(first_fit, tried().costs().size() * 4 / 3 + 1);
@@ -97,6 +103,7 @@ void Bayes::rebuild_model() {
 
 // All that were told; or of too many, the best, the latest and a random choice of the others.
 std::vector<Point> Bayes::trials_to_model() {
+  const std::size_t kept_trials = max_trials_ * 2 / 3;
   const std::size_t told = tried().costs().size();
   std::vector<std::size_t> chosen = tried().best(kept_trials / 2);
   const auto choose = [&](std::size_t trial) {
@@ -127,7 +134,6 @@ void Bayes::refill_pool() {
       std::ranges::shuffle(pool_, random());  // So that the space's order breaks no ties.
       whole_space_ = prior_.features(pool_);
     }
-    posterior_.add_candidates(whole_space_);
     return;
   }
   pool_.clear();
@@ -143,7 +149,6 @@ void Bayes::refill_pool() {
 }
 
 void Bayes::add_to_pool(const std::vector<Point>& points) {
-  const std::size_t first = pool_.size();
   for (const Point& point : points) {
     if (pool_.size() == max_pool) {
       rebuild_at_ = 0;
@@ -151,7 +156,18 @@ void Bayes::add_to_pool(const std::vector<Point>& points) {
     }
     if (!tried().has_seen(point) && pooled_.insert(tried().key(point)).second) pool_.push_back(point);
   }
-  posterior_.add_candidates(prior_.features(std::span(pool_).subspan(first)));
+}
+
+void Bayes::take_in_candidates() {
+  const auto first = static_cast<std::size_t>(posterior_.candidates().rows());
+  const std::size_t count =
+      std::min(pool_.size() - first, is_online_ ? online_pairs_at_once / (trials_.size() + 1) : max_pool);
+  if (count == 0) return;
+  if (pool_is_whole_space_) {
+    posterior_.add_candidates(whole_space_.middleRows(static_cast<Index>(first), static_cast<Index>(count)));
+  } else {
+    posterior_.add_candidates(prior_.features(std::span(pool_).subspan(first, count)));
+  }
 }
 
 // Points up to three mutations away.
@@ -162,6 +178,17 @@ std::vector<Point> Bayes::surroundings(const Point& point) {
   return points;
 }
 
+// The model predicts scores, and the trials so far tell which time a score stands for.
+std::map<double, double> Bayes::times_by_score(const Eigen::VectorXd& scores) const {
+  std::map<double, double> times;
+  for (Index i = 0; i < scores.size(); ++i) {
+    const double time = tried().cost_of(trials_[static_cast<std::size_t>(i)]).value_or(failed);
+    if (time > 0 && time < failed) times[scores[i]] = time;
+  }
+  return times;
+}
+
+// A running program pays for each trial with that trial's time, so its search takes the most promise for the time.
 std::optional<Point> Bayes::most_promising() const {
   const Eigen::VectorXd known = scores();
   const Eigen::VectorXf means = posterior_.means(known - prior_.expected_scores(posterior_.trials()).cast<double>()) +
@@ -170,12 +197,19 @@ std::optional<Point> Bayes::most_promising() const {
   double target = 0;
   for (const double score : known) target = std::fmin(target, score);
 
+  const std::map<double, double> prices = is_online_ ? times_by_score(known) : std::map<double, double>();
+  const auto price_of = [&prices](double score) {
+    if (prices.empty()) return 1.0;
+    const auto next = prices.lower_bound(score);
+    return next == prices.end() ? prices.rbegin()->second : next->second;
+  };
+
   std::optional<Index> best;
   double highest = -1;
   for (Index i = 0; i < means.size(); ++i) {
     const bool is_dominated = best && means[i] >= means[*best] && variances[i] <= variances[*best];
     if (is_dominated) continue;
-    const double promise = expected_improvement(target - means[i], variances[i]);
+    const double promise = expected_improvement(target - means[i], variances[i]) / price_of(means[i]);
     if (!(promise > highest) || tried().has_seen(pool_[i])) continue;
     best = i;
     highest = promise;

@@ -32,9 +32,14 @@ class Bayes : public Sequential {
   Eigen::VectorXd scores() const;
   void refill_pool();
   void add_to_pool(const std::vector<Point>& points);
+  void take_in_candidates();
   std::vector<Point> surroundings(const Point& point);
+  std::map<double, double> times_by_score(const Eigen::VectorXd& scores) const;
   std::optional<Point> most_promising() const;
 
+  bool is_online_;
+  // The model holds at most this many trials, and is then rebuilt from two thirds as many and those that are out.
+  std::size_t max_trials_;
   Prior prior_;
   Posterior posterior_;
   std::size_t rebuild_at_ = 0;  // A number of told trials.

@@ -24,6 +24,8 @@ struct StrategyOptions {
   std::uint64_t seed = 0;
   std::optional<std::int64_t> budget;  // Trials in all, for planning. The caller enforces it.
   std::vector<History> histories;      // The most relevant first: only the first few are used.
+  // The trials are a running program's own steps. It pays for a slow one in full, and waits for each proposal.
+  bool is_online = false;
 };
 
 class Strategy {

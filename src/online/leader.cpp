@@ -26,7 +26,7 @@ Job job_of(const Instance& instance, const LeaderOptions& options) {
           .starts = {instance.defaults},
           .metrics = {problem.metrics, constants},
           .device_facts = instance.device.facts(),
-          .settings = {.seed = options.seed, .budget = options.budget}};
+          .settings = {.seed = options.seed, .budget = options.budget, .is_online = true}};
   for (Configuration& start : starts_of(instance)) job.starts.push_back(std::move(start));
   return job;
 }

@@ -6,8 +6,8 @@
 namespace warpfit::online {
 namespace {
 
-// Without a budget the search ends here at the latest. Later trials gain under 1% on the recordings, and refitting the
-// model to them would hold up a step for over 50 ms.
+// Without a budget the search ends here at the latest. Later trials seldom gain enough to repay the steps that they
+// take.
 constexpr std::size_t most_unbudgeted_trials = 100;
 // No usual noise makes the best configuration look this much slower than the best so far.
 constexpr double hopeless_step_ratio = 1.2;

@@ -205,5 +205,26 @@ TEST(Stopping, GivesUpWhenEverythingFails) {
   EXPECT_EQ(reason, "all " + std::to_string(points.size()) + " trials failed");
 }
 
+TEST(Online, ASearchOutlivesItsSmallerModelAndFindsTheBest) {
+  for (const Space& space : {medium_space(), space_of(std::vector<std::string>(7, "range(10, 16)"))}) {
+    const std::vector<Point> points = search(*make_strategy("auto", space, {.is_online = true}), 200);
+    expect_valid_and_distinct(space, points, 200);
+    EXPECT_TRUE(std::ranges::any_of(points, [](const Point& point) { return bowl(point) == 1.0; }));
+  }
+}
+
+TEST(Online, ASearchSpendsLessTimeOnSlowTrials) {
+  const Landscape steep = [](const Point& point) { return Cost(std::pow(bowl(point).value_or(30), 2)); };
+  const auto time_spent = [&](bool is_online) {
+    double sum = 0;
+    for (std::uint64_t seed = 0; seed < 8; ++seed) {
+      const auto strategy = make_strategy("auto", medium_space(), {.seed = seed, .is_online = is_online});
+      for (const Point& point : search(*strategy, 60, steep)) sum += steep(point).value();
+    }
+    return sum;
+  };
+  EXPECT_LT(time_spent(true), 0.95 * time_spent(false));
+}
+
 }  // namespace
 }  // namespace warpfit::testing

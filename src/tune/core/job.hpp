@@ -64,6 +64,7 @@ struct SearchSettings {
   Shard shard;
   bool transfer = true;
   bool fill_gaps = false;  // Also try the winners of other devices and sizes.
+  bool is_online = false;  // See StrategyOptions.
   RetryRules retry;
   // More than one only for trials that can be had again at no cost, as a recording's can.
   std::size_t trials_per_commit = 1;

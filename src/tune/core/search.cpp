@@ -53,7 +53,7 @@ void Search::stop_seeking_fastest() {
 Strategy& Search::strategy() {
   if (strategy_) return *strategy_;
   const SearchSettings& settings = job_.settings;
-  StrategyOptions options{.seed = settings.seed, .budget = settings.budget};
+  StrategyOptions options{.seed = settings.seed, .budget = settings.budget, .is_online = settings.is_online};
   // Other devices' trials do not say which configurations are near the fastest here.
   if (settings.transfer && strategy_traits(settings.strategy).is_guided && !slowest_allowed_ms_)
     options.histories = load_histories(job_, store_, seeks_fastest_ ? Objective() : settings.objective);
