@@ -69,6 +69,22 @@ TEST_F(OwnSource, TheFilesCompilerIsUsedUnlessTheCommandNamesAnother) {
   EXPECT_THAT(warpfit("inspect k.toml --arch sm_90").err, HasSubstr("did you mean 'nvcc'"));
 }
 
+TEST_F(OwnSource, AManagedVariableCanBeSet) {
+  if (!has_nvidia_compilers()) GTEST_SKIP() << "no nvcc";
+  write_kernel("__device__ __managed__ int gain;\n#define VALUE (gain == 3 ? 0 : V)",
+               "variables = { gain = 'i32(3)' }");
+  for (const std::string compiler : {"nvrtc", "nvcc"})
+    EXPECT_EQ(tune("k.toml --compiler " + compiler).statuses()["V=2"], "ok") << compiler;
+}
+
+TEST_F(OwnSource, FlagsFromTheEnvironmentMakeAnotherCompiler) {
+  if (!has_nvidia_compilers()) GTEST_SKIP() << "no nvcc";
+  write_kernel("#ifndef VALUE\n#define VALUE (0 * V)\n#endif");
+  EXPECT_EQ(tune("k.toml --compiler nvcc").statuses()["V=2"], "ok");
+  box_.set_environment("NVCC_APPEND_FLAGS", "-DVALUE=V");
+  EXPECT_EQ(tune("k.toml --compiler nvcc").statuses()["V=2"], "wrong_result");
+}
+
 TEST_F(OwnSource, HostCodeOnAmdGoesToHipcc) {
   if (!find_program("hipcc") || warpfit("devices").out.find("hiprtc") == std::string::npos) GTEST_SKIP() << "no hipcc";
   write_kernel("#include <iostream>\n#define VALUE V\nvoid f(int* p) { hipFree(p); cudaFree(p); std::cout << p; }");

@@ -123,6 +123,8 @@ Sources sources_for(const Program& program, Dialect dialect) {
         fmt::format("#define WARPFIT_MASK_LANES {}\n", asks_for_warp_size(program) ? "WARPFIT_WARP_SIZE" : "32");
     sources.text += include("warpfit_cuda_on_hip.h");
   }
+  // Variables are found by their addresses, and a managed one's is no constant. No host code runs that could share it.
+  if (!program.symbols.empty()) sources.text += "#undef __managed__\n#define __managed__ __device__\n";
   sources.text += macro_lines(program);
   sources.program_start = sources.text.size();
   sources.text += full_text(program);
