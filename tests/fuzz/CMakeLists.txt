@@ -14,6 +14,8 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 foreach(module core system frontend device formats workload variants capture ptx)
   target_compile_options(warpfit_${module} PRIVATE -fsanitize=fuzzer-no-link ${sanitizers})
   target_link_options(warpfit_${module} INTERFACE ${sanitizers})
+  # The shared precompiled header is not instrumented, and clang refuses to mix the two.
+  set_property(TARGET warpfit_${module} PROPERTY DISABLE_PRECOMPILE_HEADERS ON)
 endforeach()
 
 # The module that each fuzzer calls.

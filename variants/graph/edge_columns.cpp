@@ -128,6 +128,9 @@ EdgeColumns edge_columns(const LineReader& heading, const LineReader& first_row,
   }
   if (columns.from == columns.to || weight == columns.from || weight == columns.to) refuse();
 
+  // These may also name an end, as in "v,w", so they count only now.
+  if (const auto short_name = find({"w", "wt"}); !weight && short_name != columns.from && short_name != columns.to)
+    weight = short_name;
   // Without a known name, the weight is the first column after the ends that is no index.
   for (std::size_t i = std::max(columns.from, columns.to) + 1; needs.weights && !weight && i < names.size(); ++i) {
     if (!is_index_name(names[i])) weight = i;
