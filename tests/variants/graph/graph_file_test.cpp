@@ -36,7 +36,7 @@ TEST(GraphFile, ReadsTheSameGraphFromEveryFormatAndSpelling) {
            "#NAME of the graph\nid,from,to,cost\n1,0,1,0.5\n#9,9,9,9\n#REF!,1,2,2\n% note\n3,2,2,7\n",
            ",u,v,w\n0,0,1,0.5\n1,1,2,2\n2,2,2,7\n",
            "w,v,u,\n0.5,1,0,0\n2,2,1,1\n7,2,2,2\n",
-           "v,w,km\n0,1,0.5\n1,2,2\n2,2,7\n",
+           "from,w,km\n0,1,0.5\n1,2,2\n2,2,7\n",
            ",0,1,2\n0,0,1,0.5\n1,1,2,2\n2,2,2,7\n",
            "\tsource\ttarget\tweight\n5\t0\t1\t0.5\n9\t1\t2\t2\n2\t2\t2\t7\n",
            " a b c\n0 0 1 0.5\n1 1 2 2\n2 2 2 7\n",

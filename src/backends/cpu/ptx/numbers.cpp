@@ -35,6 +35,46 @@ FloatFormat format_of(Type type) {
 
 double power_of_two(int exponent) { return as_f64(static_cast<Bits>(exponent + 1023) << 52); }
 
+double widen_any(Bits bits, Type type) {
+  if (type == f32) return as_f32(bits);
+  if (type == f64) return as_f64(bits);
+  const FloatFormat format = format_of(type);
+  bits >>= format.padding_bits;
+  const Bits magnitude = bits & (format.sign() - 1);
+  const int exponent = static_cast<int>(magnitude >> format.fraction_bits);
+  const Bits significand = (bits & low_bits(format.fraction_bits)) | Bits{exponent != 0} << format.fraction_bits;
+  double value =
+      static_cast<double>(significand) * power_of_two(std::max(exponent, 1) - format.bias() - format.fraction_bits);
+  // e4m3 has no infinity, and only its last pattern is a NaN.
+  if (magnitude >= (type.kind == Type::e4m3 ? format.sign() - 1 : format.infinity())) {
+    using Limits = std::numeric_limits<double>;
+    value = magnitude == format.infinity() ? Limits::infinity() : Limits::quiet_NaN();
+  }
+  return (bits & format.sign()) != 0 ? -value : value;
+}
+
+Bits narrow_any(double value, Type type, Rounding rounding, bool finite) {
+  if (type == f64) return bits_of(value);
+  const FloatFormat format = format_of(type);
+  if (std::isnan(value)) return (format.sign() - 1) << format.padding_bits;
+  if (type == f32 && rounding == Rounding::nearest_even && !finite) return bits_of(static_cast<float>(value));
+  const bool negative = std::signbit(value);
+  const Bits largest = type.kind == Type::e4m3 ? format.sign() - 2 : format.infinity() - 1;
+  Bits magnitude = format.infinity();
+  if (!std::isinf(value)) {
+    const int exponent = std::max(static_cast<int>(bits_of(value) >> 52 & 0x7FF) - 1023, 1 - format.bias());
+    const double significand = round_to_integer(value * power_of_two(format.fraction_bits - exponent), rounding);
+    // A significand that was rounded up to the next power of two carries into the exponent.
+    magnitude = (static_cast<Bits>(exponent + format.bias() - 1) << format.fraction_bits) +
+                static_cast<Bits>(std::abs(significand));
+    finite = finite || rounding == Rounding::toward_zero || rounding == (negative ? Rounding::up : Rounding::down);
+  }
+  if (magnitude > largest || std::isinf(value)) magnitude = finite ? largest : largest + 1;
+  return (magnitude | (negative ? format.sign() : 0)) << format.padding_bits;
+}
+
+bool is_half(Type type) { return type.kind == Type::ieee && type.bits == 16; }
+
 }  // namespace
 
 std::optional<Type> type_named(std::string_view name) {
@@ -72,7 +112,7 @@ std::optional<Type> type_named(std::string_view name) {
 double round_to_integer(double value, Rounding rounding) {
   switch (rounding) {
     case Rounding::nearest_even:
-      return std::nearbyint(value);
+      return std::rint(value);
     case Rounding::toward_zero:
       return std::trunc(value);
     case Rounding::down:
@@ -84,42 +124,13 @@ double round_to_integer(double value, Rounding rounding) {
   }
 }
 
-double widen(Bits bits, Type type) {
-  if (type == f32) return as_f32(bits);
-  if (type == f64) return as_f64(bits);
-  const FloatFormat format = format_of(type);
-  bits >>= format.padding_bits;
-  const Bits magnitude = bits & (format.sign() - 1);
-  const int exponent = static_cast<int>(magnitude >> format.fraction_bits);
-  const Bits significand = (bits & low_bits(format.fraction_bits)) | Bits{exponent != 0} << format.fraction_bits;
-  double value =
-      static_cast<double>(significand) * power_of_two(std::max(exponent, 1) - format.bias() - format.fraction_bits);
-  // e4m3 has no infinity, and only its last pattern is a NaN.
-  if (magnitude >= (type.kind == Type::e4m3 ? format.sign() - 1 : format.infinity())) {
-    using Limits = std::numeric_limits<double>;
-    value = magnitude == format.infinity() ? Limits::infinity() : Limits::quiet_NaN();
-  }
-  return (bits & format.sign()) != 0 ? -value : value;
+// Half precision is by far the commonest narrow type, so these two have a copy in which its format is a constant.
+[[gnu::flatten]] double widen(Bits bits, Type type) {
+  return is_half(type) ? widen_any(bits, f16) : widen_any(bits, type);
 }
 
-Bits narrow(double value, Type type, Rounding rounding, bool finite) {
-  if (type == f64) return bits_of(value);
-  const FloatFormat format = format_of(type);
-  if (std::isnan(value)) return (format.sign() - 1) << format.padding_bits;
-  if (type == f32 && rounding == Rounding::nearest_even && !finite) return bits_of(static_cast<float>(value));
-  const bool negative = std::signbit(value);
-  const Bits largest = type.kind == Type::e4m3 ? format.sign() - 2 : format.infinity() - 1;
-  Bits magnitude = format.infinity();
-  if (!std::isinf(value)) {
-    const int exponent = std::max(static_cast<int>(bits_of(value) >> 52 & 0x7FF) - 1023, 1 - format.bias());
-    const double significand = round_to_integer(value * power_of_two(format.fraction_bits - exponent), rounding);
-    // A significand that was rounded up to the next power of two carries into the exponent.
-    magnitude = (static_cast<Bits>(exponent + format.bias() - 1) << format.fraction_bits) +
-                static_cast<Bits>(std::abs(significand));
-    finite = finite || rounding == Rounding::toward_zero || rounding == (negative ? Rounding::up : Rounding::down);
-  }
-  if (magnitude > largest || std::isinf(value)) magnitude = finite ? largest : largest + 1;
-  return (magnitude | (negative ? format.sign() : 0)) << format.padding_bits;
+[[gnu::flatten]] Bits narrow(double value, Type type, Rounding rounding, bool finite) {
+  return is_half(type) ? narrow_any(value, f16, rounding, finite) : narrow_any(value, type, rounding, finite);
 }
 
 }  // namespace warpfit::ptx
