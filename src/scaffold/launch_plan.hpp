@@ -4,12 +4,20 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "scaffold/kernel_inputs.hpp"
 
 namespace warpfit::scaffold {
+
+// A buffer's integers are random and below 100, unless they are indexes.
+constexpr double largest_default_integer = 99;
+// No size is cut below this, and a smaller number in the source is more likely a width or an offset.
+constexpr double smallest_size = 16;
+
+std::vector<Value> whole_values(const std::set<double>& numbers);
 
 struct PlannedSize {
   std::string name;
