@@ -112,8 +112,11 @@ void LaunchPlan::classify_integers() {
     const bool ends_a_buffer = std::ranges::any_of(footprint_.regions, [&](const auto& entry) {
       return std::ranges::any_of(entry.second.ends, [&](const Polynomial& end) { return end.has(name); });
     });
-    const bool is_extent =
-        footprint_.extents.contains(name) || ((suggests_extent(name) || ends_a_buffer) && !is_offset);
+    const bool measures_data = suggests_extent(name) || ends_a_buffer;
+    // A border that is subtracted from a position also moves that position's limit, and still is no size.
+    const bool is_extent = footprint_.extents.contains(name)
+                               ? measures_data || !is_offset || footprint_.divisors.contains(name)
+                               : measures_data && !is_offset;
     const auto small = input->host_value > smallest_size ? std::nullopt : suggested_small_value(name);
     if (is_extent && !small && input->type->size > 1 && input->host_value.value_or(0) >= 0) {
       sizes_.push_back({.name = name, .source_value = input->host_value > 0.0 ? input->host_value : std::nullopt});

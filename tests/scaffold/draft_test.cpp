@@ -309,5 +309,14 @@ TEST_F(Drafting, RowsOfBlocksThatOnlyContinueOneIndexAreOneRow) {
   EXPECT_THAT(text, AllOf(HasSubstr(R"-(grid = ["ceil_div(n, BLOCK)"])-"), HasSubstr(R"(count = "n")")));
 }
 
+TEST_F(Drafting, WhatOnlyShiftsThePositionIsNoSize) {
+  const std::string text = draft(R"(
+    __global__ void k(float* y, int n, int shift) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x - shift;
+      if (i >= 0 && i < n) y[i] = 1;
+    })");
+  EXPECT_THAT(text, HasSubstr(R"-(args = ["y", "i32(n)", "i32(0)"])-"));
+}
+
 }  // namespace
 }  // namespace warpfit
