@@ -94,8 +94,7 @@ std::optional<Polynomial> LaunchPlan::index_limit(const std::string& buffer) con
   const auto use = footprint_.regions.find(buffer);
   if (use == footprint_.regions.end() || sizes_.empty()) return std::nullopt;
   const RegionUse& data = use->second;
-  const bool is_index = (data.indexes_reads || data.indexes_writes || data.delimits_ranges) &&
-                        !data.indexes_fixed_array && !data.counts_turns;
+  const bool is_index = data.holds_indexes() && !data.indexes_fixed_array && !data.counts_turns;
   const auto inputs = inputs_.of_kind(KernelInput::Kind::buffer);
   const auto input = std::ranges::find(inputs, buffer, &KernelInput::name);
   if (!is_index || input == inputs.end()) return std::nullopt;

@@ -13,8 +13,13 @@ using HostKind = SyntaxNode::Kind;
 // Variables may be assigned from each other in a circle.
 constexpr int deepest_evaluation = 40;
 constexpr int most_evaluation_steps = 5'000;
-// A launch's children are its grid, its block, its shared bytes, and then the kernel's arguments.
-constexpr std::size_t first_launch_argument = 3;
+
+std::string axis_path(std::size_t axis) { return std::string(".") + "xyz"[axis]; }
+
+// The axis that a path such as ".y" names, or npos.
+std::size_t axis_of_path(const std::string& path) {
+  return path.size() == 2 ? std::string_view("xyz").find(path[1]) : std::string::npos;
+}
 
 // The variable and the path of an assignment's target. The fields of `this` count as those of variable -1.
 std::optional<std::pair<int, std::string>> assigned_name(const SyntaxNode& node) {
@@ -120,7 +125,7 @@ const SurveyedFunction* LaunchSite::launched() const {
 }
 
 std::optional<HostValue> LaunchSite::dimension(std::size_t child, std::size_t axis) const {
-  const auto value = exists() ? evaluate(launch_->children[child], std::string(".") + "xyz"[axis]) : std::nullopt;
+  const auto value = exists() ? evaluate(launch_->children[child], axis_path(axis)) : std::nullopt;
   return value && value->number >= 1 ? value : std::nullopt;
 }
 
@@ -128,16 +133,23 @@ std::optional<HostValue> LaunchSite::shared_bytes() const {
   return exists() ? evaluate(launch_->children[2], "") : std::nullopt;
 }
 
+const SyntaxNode* LaunchSite::argument_node(std::size_t index) const {
+  // A launch's children are its grid, its block, its shared bytes, and then the kernel's arguments.
+  const std::size_t child = 3 + index;
+  return exists() && child < launch_->children.size() ? &launch_->children[child] : nullptr;
+}
+
 std::optional<HostValue> LaunchSite::argument(std::size_t index, const std::string& path) const {
-  if (!exists() || first_launch_argument + index >= launch_->children.size()) return std::nullopt;
-  return evaluate(launch_->children[first_launch_argument + index], path);
+  const SyntaxNode* node = argument_node(index);
+  return node != nullptr ? evaluate(*node, path) : std::nullopt;
 }
 
 bool LaunchSite::grid_follows(std::size_t axis, std::size_t argument_index) const {
-  if (!exists() || first_launch_argument + argument_index >= launch_->children.size()) return false;
-  const auto name = assigned_name(launch_->children[first_launch_argument + argument_index]);
+  const SyntaxNode* node = argument_node(argument_index);
+  if (node == nullptr) return false;
+  const auto name = assigned_name(*node);
   steps_ = 0;
-  return name && grows_with(launch_->children[0], std::string(".") + "xyz"[axis], *name);
+  return name && grows_with(launch_->children[0], axis_path(axis), *name);
 }
 
 bool LaunchSite::grows_with(const SyntaxNode& node, const std::string& path,
@@ -149,7 +161,7 @@ bool LaunchSite::grows_with(const SyntaxNode& node, const std::string& path,
     --depth_;
     return found;
   };
-  const std::size_t axis = path.size() == 2 ? std::string_view("xyz").find(path[1]) : std::string::npos;
+  const std::size_t axis = axis_of_path(path);
   if (axis != std::string::npos) {
     if (node.type == SyntaxNode::Type::integer) return axis == 0 && follows(node, "");
     if (node.kind == HostKind::construct) return axis < node.children.size() && follows(node.children[axis], "");
@@ -178,7 +190,7 @@ std::optional<HostValue> LaunchSite::evaluate(const SyntaxNode& node, const std:
   if (!has_usable_values_ || depth_ >= deepest_evaluation || ++steps_ > most_evaluation_steps) return std::nullopt;
   ++depth_;
   std::optional<HostValue> value;
-  const std::size_t axis = path.size() == 2 ? std::string_view("xyz").find(path[1]) : std::string::npos;
+  const std::size_t axis = axis_of_path(path);
   if (node.kind == HostKind::construct) {
     // Only a dim3's fields are known by position. Those that it leaves out are 1.
     const bool is_dim3 = axis != std::string::npos && node.size == 3 * sizeof(unsigned);
@@ -213,8 +225,9 @@ std::optional<HostValue> LaunchSite::evaluate_variable(int id, const std::string
   bool is_assigned = false;
   for (std::size_t length = path.size();; length = path.rfind('.', length - 1)) {
     if (const auto found = sources_.find({id, path.substr(0, length)}); found != sources_.end()) {
-      is_assigned |= !std::ranges::all_of(found->second, is_default_constructed);
-      bool all_zero = !std::ranges::all_of(found->second, is_default_constructed);
+      const bool has_value = !std::ranges::all_of(found->second, is_default_constructed);
+      is_assigned |= has_value;
+      bool all_zero = has_value;
       for (const SyntaxNode* source : found->second) {
         if (is_assigned && is_default_constructed(source)) continue;
         auto value = evaluate(*source, path.substr(length));

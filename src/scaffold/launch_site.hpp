@@ -39,6 +39,7 @@ class LaunchSite {
   void index(const SyntaxNode& node);
   void collect_launches(const SyntaxNode& node, std::vector<const SyntaxNode*>& launches) const;
   std::optional<HostValue> dimension(std::size_t child, std::size_t axis) const;
+  const SyntaxNode* argument_node(std::size_t index) const;
   bool grows_with(const SyntaxNode& node, const std::string& path, const std::pair<int, std::string>& name) const;
   std::optional<HostValue> evaluate(const SyntaxNode& node, const std::string& path) const;
   std::optional<HostValue> evaluate_variable(int id, const std::string& path) const;
