@@ -48,6 +48,15 @@ TEST_F(CaptureOpencl, AMovedProblemReplaysAtEachCapturedSizeAndKeepsEdits) {
   expect_replays("moved/blend.toml", {"--size", "n=3000", "--set", "BLOCK=256", "--set", "REPEAT=4"});
 }
 
+TEST_F(CaptureOpencl, TheOrderOfTheDriversHandlesDoesNotChangeTheProblem) {
+  capture_unnoticed({"--kernel", "blend"}, {"rising"});
+  const std::string rising = box_.read("out/blend.toml");
+  capture_unnoticed({"--kernel", "blend", "--force"}, {"falling"});
+  EXPECT_EQ(box_.read("out/blend.toml"), rising);
+  capture_unnoticed({"--kernel", "blend"}, {"rising", "3000"});
+  expect_replays("out/blend.toml", {"--size", "n=3000"});
+}
+
 TEST_F(CaptureOpencl, SubBuffersKeepTheirPlacesAndABlockThatTheKernelCannotTakeIsRejected) {
   capture_unnoticed({"--kernel", "reverse"}, {"blend"});
   EXPECT_THAT(box_.read("out/reverse.toml"), HasSubstr(R"("pool + 256")"));

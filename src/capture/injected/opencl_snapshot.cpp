@@ -7,7 +7,6 @@
 #include <atomic>
 #include <climits>
 #include <cstdlib>
-#include <map>
 #include <stdexcept>
 #include <thread>
 
@@ -144,11 +143,13 @@ class OpenclSnapshot {
   void describe_arguments(const std::vector<OpenclArgument>& arguments) {
     constexpr std::uint64_t address_spacing = std::uint64_t{1} << 44U;
     struct Span {
+      cl_mem buffer;
       std::uint64_t base;
       std::uint64_t begin;
       std::uint64_t end;
     };
-    std::map<cl_mem, Span> spans;
+    // These follow the order of the arguments, as the problem's buffers will. The handles differ from run to run.
+    std::vector<Span> spans;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       const OpenclArgument& argument = arguments[i];
       const std::string label = "argument " + std::to_string(i + 1);
@@ -168,17 +169,18 @@ class OpenclSnapshot {
       auto* parent = opencl_info<cl_mem>(cl_.clGetMemObjectInfo, buffer, CL_MEM_ASSOCIATED_MEMOBJECT);
       const std::uint64_t begin = opencl_info<std::size_t>(cl_.clGetMemObjectInfo, buffer, CL_MEM_OFFSET);
       const std::uint64_t end = begin + opencl_info<std::size_t>(cl_.clGetMemObjectInfo, buffer, CL_MEM_SIZE);
-      const Span first = {(spans.size() + 1) * address_spacing, begin, end};
-      Span& span = spans.try_emplace(parent != nullptr ? parent : buffer, first).first->second;
+      const Span first = {parent != nullptr ? parent : buffer, (spans.size() + 1) * address_spacing, begin, end};
+      const auto known = std::ranges::find(spans, first.buffer, &Span::buffer);
+      Span& span = known != spans.end() ? *known : spans.emplace_back(first);
       span.begin = std::min(span.begin, begin);
       span.end = std::max(span.end, end);
       recording_->add("buffer", std::to_string(span.base + begin));
     }
-    for (const auto& [buffer, span] : spans) {
-      cl_.clRetainMemObject(held_.emplace_back(buffer));
+    for (const Span& span : spans) {
+      cl_.clRetainMemObject(held_.emplace_back(span.buffer));
       recording_->add_memory(span.base + span.begin, span.end - span.begin, "",
-                             [this, from = buffer, begin = span.begin](char* to, std::uint64_t at, std::size_t bytes) {
-                               read(from, begin + at, to, bytes);
+                             [this, span](char* to, std::uint64_t at, std::size_t bytes) {
+                               read(span.buffer, span.begin + at, to, bytes);
                              });
     }
   }

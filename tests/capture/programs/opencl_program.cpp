@@ -5,8 +5,10 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <functional>
 #include <string>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -88,6 +90,7 @@ class Application {
       check(clEnqueueNDRangeKernel(queue_, kernel, 1, &offset, &threads, nullptr, 0, nullptr, nullptr));
     }
     if (scenario == "image") paint();
+    if (scenario == "rising" || scenario == "falling") blend_with_handles(scenario == "rising");
   }
 
   void report() const {
@@ -116,6 +119,14 @@ class Application {
     check(
         clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &threads, &group, after != nullptr ? 1 : 0, after, nullptr));
     clReleaseKernel(kernel);
+  }
+
+  // The heap decides which of two buffers has the lower handle, so this sets the order that a run leaves to chance.
+  void blend_with_handles(bool rising) {
+    y_ = counting(0);
+    x_ = counting(0);
+    if (std::less()(y_, x_) != rising) std::swap(y_, x_);
+    blend(queue_, y_, 1, nullptr);
   }
 
   // Both arrays are sub-buffers of the results.
