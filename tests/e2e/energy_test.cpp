@@ -27,6 +27,11 @@ class Energy : public Tuning {
   ProcessResult tune_fill(const std::string& options = "") const {
     return warpfit("tune fill.toml --device cuda --jobs 1 --format json" + options);
   }
+
+  ProcessResult tune_program_for_energy(const std::string& command_table) const {
+    box_.write("program.toml", "[parameters]\nJOULES = [7, 2]\n[command]\n" + command_table);
+    return warpfit("tune program.toml --device cuda --objective min:energy_j --format json");
+  }
 };
 
 TEST_F(Energy, TuningForTimeMeasuresTheWinnerAndTheDefaultAlone) {
@@ -66,6 +71,33 @@ TEST_F(Energy, AFaultySensorIsNamedAndBlamesNoVariant) {
   EXPECT_EQ(timed.exit_code, 0) << timed.err;
   EXPECT_TRUE(contains(timed.err, "is stuck"));
   EXPECT_FALSE(contains(timed.out, "\"energy_j\""));
+}
+
+TEST_F(Energy, AWholeProgramIsMeasuredByTheDevicesSensor) {
+  const std::string command = "run = ['sleep', '0.01']\n";
+  box_.set_environment("STAND_IN_SENSOR", "stuck");
+  const ProcessResult refused = tune_program_for_energy(command);
+  EXPECT_EQ(refused.exit_code, 1);
+  EXPECT_TRUE(contains(refused.err, "is stuck"));
+  EXPECT_EQ(stored_trials(), 0);
+
+  box_.set_environment("STAND_IN_SENSOR", "");
+  const ProcessResult result = tune_program_for_energy(command);
+  ASSERT_EQ(result.exit_code, 0) << result.err;
+  const auto metrics = nlohmann::json::parse(result.out).at(0).at("best").at("metrics");
+  EXPECT_NEAR(metrics.at("power_w").get<double>(), 300, 100);
+  // A run lasts at least 10 ms, however busy the machine is.
+  EXPECT_GT(metrics.at("energy_j").get<double>(), 2);
+}
+
+TEST_F(Energy, AProgramThatPrintsItsOwnEnergyNeedsNoSensor) {
+  box_.set_environment("STAND_IN_SENSOR", "absent");
+  const ProcessResult result =
+      tune_program_for_energy("run = ['echo', 'used {JOULES}']\nmetrics = {energy_j = 'used (.*)'}\n");
+  ASSERT_EQ(result.exit_code, 0) << result.err;
+  const auto best = nlohmann::json::parse(result.out).at(0).at("best");
+  EXPECT_EQ(best.at("config").at("JOULES"), 2);
+  EXPECT_EQ(best.at("metrics").at("energy_j"), 2);
 }
 
 }  // namespace
