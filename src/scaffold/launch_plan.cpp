@@ -12,6 +12,9 @@ namespace {
 constexpr double provisional_size = 4096;
 // A macro below this is more likely an order or a width than the extent of the data.
 constexpr double smallest_extent_macro = 128;
+// An unknown number is usually guessed as 1, which is the least likely to upset a formula. But a kernel that only
+// scales its data in place would then change nothing, and could not be verified.
+constexpr double in_place_factor = 1.5;
 
 }  // namespace
 
@@ -100,8 +103,11 @@ double LaunchPlan::evaluated(const Polynomial& value) const {
 
 double LaunchPlan::other_value(const KernelInput& input) const {
   if (input.host_value) return *input.host_value;
-  if (const auto end = suggested_end_of_range(input.name); end && is_floating(input.type->element)) return *end;
-  return input.type->enumerators.empty() ? 1 : static_cast<double>(input.type->enumerators.front().value);
+  if (!input.type->enumerators.empty()) return static_cast<double>(input.type->enumerators.front().value);
+  if (!is_floating(input.type->element)) return 1;
+  const bool has_pure_output = std::ranges::any_of(
+      footprint_.regions, [](const auto& entry) { return entry.second.is_written && !entry.second.is_read; });
+  return suggested_end_of_range(input.name).value_or(has_pure_output ? 1 : in_place_factor);
 }
 
 void LaunchPlan::classify_integers() {

@@ -58,6 +58,15 @@ TEST_F(Drafting, FindsParametersRolesGridAndReference) {
                           HasSubstr("[[reference]]\nkernel = \"scale_plain\"")));
 }
 
+TEST_F(Drafting, GuessesAFactorThatChangesDataScaledInPlace) {
+  EXPECT_THAT(draft(R"(
+    __global__ void k(float* x, float factor, int n) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i < n) x[i] *= factor;
+    })"),
+              HasSubstr(R"-(args = ["x", "f32(1.5)", "i32(n)"]  # FILL IN: the value of factor)-"));
+}
+
 TEST_F(Drafting, InventsNoParameterAndTakesRolesFromConstness) {
   const std::string text = draft(R"(
     #include <stdio.h>
