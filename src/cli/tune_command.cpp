@@ -9,6 +9,7 @@
 #include "cli/output.hpp"
 #include "cli/tune_report.hpp"
 #include "db/maintenance.hpp"
+#include "measure/compile_choice.hpp"
 #include "system/signals.hpp"
 #include "tune/compile_only.hpp"
 #include "tune/device_choice.hpp"
@@ -186,8 +187,16 @@ class TuneCommand : public Command {
     std::string text = result.told_to_finish
                            ? "error: told to finish before a trial of " + result.context.problem + " had succeeded"
                            : "error: no configuration of " + result.context.problem + " works";
-    if (!result.failures.empty())
-      text += "; the commonest failure:\n" + result.failures.front().example.outcome.message;
+    if (!result.failures.empty()) {
+      const Outcome& commonest = result.failures.front().example.outcome;
+      text += "; the commonest failure:\n" + commonest.message;
+      // The user must choose, because such code is not safe on every GPU either.
+      if (commonest.status == Status::wrong_result && compiler_option_for(result.context.compiler) == "host") {
+        text +=
+            "\nThe host compiler's variants never run a warp in lock step. If the kernel relies on that, as older "
+            "reductions through volatile shared memory do, add --compiler nvcc.";
+      }
+    }
     notice(text);
     return true;
   }

@@ -56,6 +56,26 @@ TEST_F(PtxRoute, GivesEachPlantedFaultTheHostRoutesVerdict) {
   EXPECT_EQ(emulated, tune(line + "host").statuses());
 }
 
+TEST_F(PtxRoute, IsSuggestedForAKernelThatReliesOnLockStep) {
+  box_.write("rotate.cu", R"(
+    __global__ void rotate(int* y) {
+      __shared__ volatile int ring[32];
+      ring[threadIdx.x] = threadIdx.x;
+      __syncthreads();
+      ring[threadIdx.x] = ring[(threadIdx.x + 1) % 32];
+      y[threadIdx.x] = ring[threadIdx.x];
+    })");
+  box_.write("rotate.toml", R"(source = "rotate.cu"
+    parameters.UNUSED = [1]
+    buffers.y = { type = "i32", count = 32, role = "output" }
+    launch = [{ kernel = "rotate", grid = [1], block = [32], args = ["y"] }])");
+  const ProcessResult on_host = warpfit("tune rotate.toml --device cpu");
+  EXPECT_EQ(on_host.exit_code, 1);
+  EXPECT_THAT(on_host.err, HasSubstr("add --compiler nvcc"));
+  const ProcessResult emulated = warpfit("tune rotate.toml --device cpu --compiler nvcc");
+  EXPECT_EQ(emulated.exit_code, 0) << emulated.err;
+}
+
 TEST_F(PtxRoute, NamesTheLineOfAnOverrunInCodeThatNvccBuilt) {
   box_.copy_problem("faults");
   EXPECT_THAT(warpfit("run faults.toml --device cpu --compiler nvcc --set FAULT=6 --sanitize").err,
