@@ -190,7 +190,7 @@ class TuneCommand : public Command {
     if (!result.failures.empty()) {
       const Outcome& commonest = result.failures.front().example.outcome;
       text += "; the commonest failure:\n" + commonest.message;
-      // The user must choose, because such code is not safe on every GPU either.
+      // Switching to nvcc is only suggested, because its emulated lock step would also hide a missing __syncwarp.
       if (commonest.status == Status::wrong_result && compiler_option_for(result.context.compiler) == "host") {
         text +=
             "\nThe host compiler's variants never run a warp in lock step. If the kernel relies on that, as older "

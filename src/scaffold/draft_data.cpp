@@ -87,8 +87,7 @@ class DataDrafter {
       return "input";
     // A flag or a counter may never be written, and an output that stays poisoned is refused.
     const bool is_per_element = std::ranges::any_of(use.ends, [](const Polynomial& end) { return !end.constant(); });
-    return use.is_written && !use.is_read && !use.is_unsure && is_per_element && buffer.symbol.empty() ? "output"
-                                                                                                       : "inout";
+    return use.is_write_only() && !use.is_unsure && is_per_element && buffer.symbol.empty() ? "output" : "inout";
   }
 
   // An untyped pointer is given floats, since random bytes would include NaNs.

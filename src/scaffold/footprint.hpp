@@ -60,6 +60,7 @@ struct RegionUse {
   bool is_counter = false;            // Threads add to it atomically, and so may each get a number of their own.
   std::set<std::string> appended_by;  // The counters whose numbers tell threads where to write in this region.
 
+  bool is_write_only() const { return is_written && !is_read; }
   bool holds_indexes() const { return indexes_reads || indexes_writes || delimits_ranges || counts_turns; }
 };
 

@@ -105,8 +105,8 @@ double LaunchPlan::other_value(const KernelInput& input) const {
   if (input.host_value) return *input.host_value;
   if (!input.type->enumerators.empty()) return static_cast<double>(input.type->enumerators.front().value);
   if (!is_floating(input.type->element)) return 1;
-  const bool has_pure_output = std::ranges::any_of(
-      footprint_.regions, [](const auto& entry) { return entry.second.is_written && !entry.second.is_read; });
+  const bool has_pure_output =
+      std::ranges::any_of(footprint_.regions, [](const auto& entry) { return entry.second.is_write_only(); });
   return suggested_end_of_range(input.name).value_or(has_pure_output ? 1 : in_place_factor);
 }
 
