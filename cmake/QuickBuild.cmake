@@ -5,10 +5,11 @@ option(WARPFIT_UNITY "Compile each module's files in batches" ON)
 # A batch of this much source compiles in about 20 s, and editing one of its files costs that much.
 set(WARPFIT_BATCH_BYTES 70000)
 
-# Code in these folders waits for compilers and devices, or runs for milliseconds. It is only lightly optimised.
+# Code in these folders waits for compilers, or runs for milliseconds, and never inside a timed region. It is only
+# lightly optimised.
 set(WARPFIT_COLD_CODE
-    "^src/(cli|scaffold|explore|device|measure|frontend|energy|problems|system|formats/(exports|t1))/"
-    "^src/backends/(cuda|hip|gpu|opencl)/" "^src/(tune|capture)/[^/]*$" "^variants/vendor/")
+    "^src/(cli|scaffold|explore|source|problem_file|command|frontend|problems|system|exports|formats/t1)/"
+    "^src/(tune|capture)/[^/]*$")
 list(JOIN WARPFIT_COLD_CODE "|" WARPFIT_COLD_CODE)
 
 set(WARPFIT_STANDARD_HEADERS

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "problem_file/problem_file.hpp"
 #include "variants/builtin_files.hpp"
 #include "variants/family.hpp"
-#include "workload/problem_file.hpp"
 
 namespace warpfit {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "source/sources.hpp"
 #include "variants/builtin_files.hpp"
-#include "workload/sources.hpp"
 
 namespace warpfit {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "bench/search/measurements.hpp"
 #include "formats/t1.hpp"
-#include "workload/problem_file.hpp"
+#include "problem_file/problem_file.hpp"
 
 namespace warpfit::bench {
 namespace {

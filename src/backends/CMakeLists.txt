@@ -1,6 +1,6 @@
 # One library holds every back end whose vendor's headers this machine has. The vendors' libraries are opened at run
 # time and never linked.
-warpfit_module(backends SOURCES registry.cpp USES warpfit_device PRIVATE fmt::fmt Threads::Threads)
+warpfit_module(backends SOURCES registry.cpp USES warpfit_source PRIVATE fmt::fmt Threads::Threads)
 
 # warpfit_backend(name) compiles <name>/*.cpp into the library and registers make_<name>_backend().
 function(warpfit_backend name)

@@ -10,9 +10,9 @@
 
 #include "capture/protocol.hpp"
 #include "core/text.hpp"
+#include "data/elements.hpp"
 #include "scaffold/parameter_option.hpp"
 #include "system/files.hpp"
-#include "workload/elements.hpp"
 
 namespace warpfit::capture {
 namespace {

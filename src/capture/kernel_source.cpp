@@ -9,10 +9,10 @@
 #include "capture/protocol.hpp"
 #include "core/text.hpp"
 #include "device/compiler_options.hpp"
-#include "device/includes.hpp"
-#include "device/source_lines.hpp"
 #include "frontend/compile_commands.hpp"
 #include "frontend/survey.hpp"
+#include "source/includes.hpp"
+#include "source/source_lines.hpp"
 #include "system/files.hpp"
 #include "system/hash.hpp"
 

@@ -5,9 +5,9 @@
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "formats/t1.hpp"
+#include "problem_file/problem_file.hpp"
 #include "system/process.hpp"
 #include "variants/catalog.hpp"
-#include "workload/problem_file.hpp"
 
 namespace warpfit {
 namespace {

@@ -10,7 +10,7 @@
 #include "core/text.hpp"
 #include "core/verified.hpp"
 #include "db/unverified.hpp"
-#include "formats/exports/selection.hpp"
+#include "exports/selection.hpp"
 #include "system/files.hpp"
 
 namespace warpfit {

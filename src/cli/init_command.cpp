@@ -8,8 +8,8 @@
 #include "core/text.hpp"
 #include "scaffold/draft.hpp"
 #include "scaffold/parameter_option.hpp"
+#include "source/sources.hpp"
 #include "system/files.hpp"
-#include "workload/sources.hpp"
 
 namespace warpfit {
 namespace {

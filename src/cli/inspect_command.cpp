@@ -9,10 +9,10 @@
 #include "cli/inspect_output.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
-#include "device/prelude.hpp"
 #include "explore/selection.hpp"
 #include "measure/compile_choice.hpp"
 #include "problems/problem_kind.hpp"
+#include "source/prelude.hpp"
 #include "system/process.hpp"
 #include "workload/instance.hpp"
 

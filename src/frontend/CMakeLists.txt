@@ -16,7 +16,7 @@ else()
   message(STATUS "libclang 17 or later was not found, so warpfit will know no types but plain numbers")
 endif()
 warpfit_module(frontend SOURCES ${sources} ${clang_sources}
-               USES warpfit_device PRIVATE nlohmann_json::nlohmann_json cereal::cereal)
+               USES warpfit_source PRIVATE nlohmann_json::nlohmann_json cereal::cereal)
 
 if(recent_libclang)
   get_filename_component(llvm_root "${WARPFIT_LIBCLANG_INCLUDE}" DIRECTORY)

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "device/compiler_options.hpp"
-#include "device/prelude.hpp"
+#include "source/prelude.hpp"
 #include "system/process.hpp"
 
 namespace warpfit::frontend {

@@ -9,7 +9,7 @@
 #include "core/text.hpp"
 #include "measure/compile_log.hpp"
 #include "measure/compile_parameters.hpp"
-#include "workload/sources.hpp"
+#include "source/sources.hpp"
 
 namespace warpfit {
 namespace {

@@ -12,8 +12,8 @@
 
 #include "core/text.hpp"
 #include "measure/compile_log.hpp"
+#include "source/sources.hpp"
 #include "system/files.hpp"
-#include "workload/sources.hpp"
 
 namespace warpfit {
 namespace {

@@ -11,13 +11,13 @@
 #include <filesystem>
 #include <thread>
 
+#include "command/command_program.hpp"
 #include "measure/channel.hpp"
 #include "measure/compile_checks.hpp"
 #include "measure/measurer.hpp"
 #include "measure/messages.hpp"
 #include "measure/worker.hpp"
 #include "system/stopwatch.hpp"
-#include "workload/command_program.hpp"
 
 namespace warpfit {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "core/host.hpp"
 #include "core/text.hpp"
+#include "problem_file/problem_file.hpp"
 #include "runtime/request.hpp"
 #include "system/process.hpp"
 #include "workload/instance.hpp"
-#include "workload/problem_file.hpp"
 
 namespace warpfit::online {
 namespace {

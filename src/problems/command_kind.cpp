@@ -1,6 +1,6 @@
 // A whole program, tuned through its command line.
+#include "command/command_program.hpp"
 #include "problems/kinds.hpp"
-#include "workload/command_program.hpp"
 
 namespace warpfit {
 namespace {

@@ -1,8 +1,8 @@
 // A built-in whose launches and checks are host code in variants/.
+#include "problem_file/problem_check.hpp"
 #include "problems/kinds.hpp"
 #include "system/hash.hpp"
 #include "variants/families.hpp"
-#include "workload/problem_check.hpp"
 
 namespace warpfit {
 namespace {

@@ -1,8 +1,8 @@
 // A problem that declares its source, buffers and launches.
+#include "data/size_choices.hpp"
+#include "data/sized_files.hpp"
 #include "problems/kinds.hpp"
 #include "workload/kernel_workload.hpp"
-#include "workload/size_choices.hpp"
-#include "workload/sized_files.hpp"
 
 namespace warpfit {
 namespace {

@@ -6,13 +6,13 @@
 #include <filesystem>
 #include <limits>
 
+#include "command/command_program.hpp"
 #include "core/text.hpp"
 #include "measure/device_supervisor.hpp"
 #include "problems/problem_kind.hpp"
+#include "source/placeholders.hpp"
 #include "tune/core/job.hpp"
-#include "workload/command_program.hpp"
 #include "workload/instance.hpp"
-#include "workload/placeholders.hpp"
 
 namespace warpfit {
 namespace {

@@ -6,11 +6,11 @@
 #include <optional>
 #include <string>
 
+#include "command/command_files.hpp"
 #include "measure/device_lock.hpp"
 #include "measure/worker_settings.hpp"
 #include "system/files.hpp"
 #include "tune/trial_runner.hpp"
-#include "workload/command_files.hpp"
 
 namespace warpfit {
 

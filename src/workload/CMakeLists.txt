@@ -1,2 +1,1 @@
-find_package(tomlplusplus REQUIRED)
-warpfit_module(workload USES warpfit_device warpfit_frontend PRIVATE tomlplusplus::tomlplusplus)
+warpfit_module(workload USES warpfit_problem_file warpfit_verify warpfit_command)

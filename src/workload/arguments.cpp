@@ -6,8 +6,8 @@
 #include <array>
 #include <optional>
 
-#include "workload/buffer_data.hpp"
-#include "workload/elements.hpp"
+#include "data/buffer_data.hpp"
+#include "data/elements.hpp"
 
 namespace warpfit {
 namespace {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "core/problem.hpp"
+#include "data/buffer_layout.hpp"
+#include "data/known_types.hpp"
 #include "device/device.hpp"
-#include "workload/buffer_layout.hpp"
-#include "workload/known_types.hpp"
 
 namespace warpfit {
 

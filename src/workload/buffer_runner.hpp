@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "workload/checked_buffer.hpp"
+#include "verify/checked_buffer.hpp"
 #include "workload/workload.hpp"
 
 namespace warpfit {

@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
+#include "data/buffer_data.hpp"
 #include "workload/arguments.hpp"
-#include "workload/buffer_data.hpp"
 #include "workload/buffer_runner.hpp"
 #include "workload/launch_loops.hpp"
 

@@ -6,14 +6,14 @@
 #include <filesystem>
 
 #include "core/text.hpp"
+#include "data/buffer_data.hpp"
+#include "source/kernel_tuner_macros.hpp"
+#include "source/placeholders.hpp"
 #include "system/hash.hpp"
 #include "workload/arguments.hpp"
-#include "workload/buffer_data.hpp"
 #include "workload/instance.hpp"
 #include "workload/kernel_fixture.hpp"
-#include "workload/kernel_tuner_macros.hpp"
 #include "workload/launch_loops.hpp"
-#include "workload/placeholders.hpp"
 
 namespace warpfit {
 namespace {

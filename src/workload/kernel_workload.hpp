@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "workload/buffer_layout.hpp"
-#include "workload/known_types.hpp"
-#include "workload/sources.hpp"
+#include "data/buffer_layout.hpp"
+#include "data/known_types.hpp"
+#include "source/sources.hpp"
 #include "workload/workload.hpp"
 
 namespace warpfit {

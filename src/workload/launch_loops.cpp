@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "workload/buffer_data.hpp"
+#include "data/buffer_data.hpp"
 
 namespace warpfit {
 namespace {

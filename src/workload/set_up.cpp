@@ -1,6 +1,6 @@
 #include "workload/set_up.hpp"
 
-#include "workload/device_verifier.hpp"
+#include "verify/device_verifier.hpp"
 
 namespace warpfit {
 namespace {

@@ -1,1 +1,1 @@
-warpfit_test(device USES warpfit_device)
+warpfit_test(device USES warpfit_source)

@@ -1,4 +1,4 @@
-#include "device/prelude.hpp"
+#include "source/prelude.hpp"
 
 #include <gmock/gmock.h>
 

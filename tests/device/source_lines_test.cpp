@@ -1,8 +1,8 @@
-#include "device/source_lines.hpp"
+#include "source/source_lines.hpp"
 
 #include <gmock/gmock.h>
 
-#include "device/includes.hpp"
+#include "source/includes.hpp"
 
 namespace warpfit {
 namespace {

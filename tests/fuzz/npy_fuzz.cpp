@@ -4,9 +4,9 @@
 #include <fstream>
 
 #include "core/error.hpp"
+#include "data/data_file.hpp"
+#include "data/npy_header.hpp"
 #include "system/files.hpp"
-#include "workload/data_file.hpp"
-#include "workload/npy_header.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace warpfit;

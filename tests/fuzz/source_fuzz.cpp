@@ -5,9 +5,9 @@
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "device/compiler_options.hpp"
-#include "device/includes.hpp"
-#include "device/source_lines.hpp"
 #include "measure/compile_log.hpp"
+#include "source/includes.hpp"
+#include "source/source_lines.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const std::string text(reinterpret_cast<const char*>(data), size);

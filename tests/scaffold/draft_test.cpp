@@ -5,11 +5,11 @@
 #include <filesystem>
 
 #include "frontend/declarations.hpp"
+#include "problem_file/problem_file.hpp"
 #include "scaffold/parameter_option.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
 #include "tests/support/paths.hpp"
-#include "workload/problem_file.hpp"
 
 namespace warpfit {
 namespace {

@@ -4,14 +4,14 @@
 #include <cmath>
 #include <cstring>
 
+#include "command/command_program.hpp"
+#include "data/buffer_data.hpp"
+#include "data/data_file.hpp"
+#include "source/placeholders.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/text_checks.hpp"
+#include "verify/compare.hpp"
 #include "workload/arguments.hpp"
-#include "workload/buffer_data.hpp"
-#include "workload/command_program.hpp"
-#include "workload/compare.hpp"
-#include "workload/data_file.hpp"
-#include "workload/placeholders.hpp"
 
 namespace warpfit::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "workload/problem_file.hpp"
+#include "problem_file/problem_file.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,15 +4,15 @@
 #include <cstring>
 #include <random>
 
+#include "data/buffer_data.hpp"
+#include "data/random_stream.hpp"
+#include "problem_file/problem_file.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/text_checks.hpp"
+#include "verify/compare.hpp"
 #include "workload/arguments.hpp"
-#include "workload/buffer_data.hpp"
-#include "workload/compare.hpp"
 #include "workload/instance.hpp"
 #include "workload/kernel_workload.hpp"
-#include "workload/problem_file.hpp"
-#include "workload/random_stream.hpp"
 
 namespace warpfit::testing {
 namespace {

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
+#include "problem_file/problem_file.hpp"
 #include "tests/support/sandbox.hpp"
 #include "tests/support/text_checks.hpp"
 #include "workload/instance.hpp"
-#include "workload/problem_file.hpp"
 
 namespace warpfit::testing {
 namespace {

@@ -9,8 +9,8 @@
 #include <memory>
 #include <span>
 
-#include "workload/checked_buffer.hpp"
-#include "workload/random_stream.hpp"
+#include "data/random_stream.hpp"
+#include "verify/checked_buffer.hpp"
 
 namespace warpfit {
 

@@ -9,7 +9,7 @@
 #include <variant>
 #include <vector>
 
-#include "workload/checked_buffer.hpp"
+#include "verify/checked_buffer.hpp"
 #include "workload/workload.hpp"
 
 namespace warpfit {

@@ -7,7 +7,7 @@
 #include "variants/gemm/data.hpp"
 #include "variants/gemm/panels.hpp"
 #include "variants/vendor/rival.hpp"
-#include "workload/compare.hpp"
+#include "verify/compare.hpp"
 
 namespace warpfit {
 namespace {

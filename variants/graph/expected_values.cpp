@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-#include "workload/elements.hpp"
+#include "data/elements.hpp"
 
 namespace warpfit::graph {
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "workload/checked_buffer.hpp"
-#include "workload/device_verifier.hpp"
+#include "verify/checked_buffer.hpp"
+#include "verify/device_verifier.hpp"
 
 namespace warpfit::graph {
 

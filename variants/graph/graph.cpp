@@ -4,8 +4,8 @@
 #include <numeric>
 #include <span>
 
+#include "data/parallel.hpp"
 #include "variants/common/huge_pages.hpp"
-#include "workload/parallel.hpp"
 
 namespace warpfit::graph {
 namespace {

@@ -7,7 +7,7 @@
 #include "variants/common/sizes.hpp"
 #include "variants/family.hpp"
 #include "variants/hydro/solver.hpp"
-#include "workload/compare.hpp"
+#include "verify/compare.hpp"
 
 namespace warpfit {
 namespace hydro {

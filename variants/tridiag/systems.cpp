@@ -7,7 +7,7 @@
 #include <cmath>
 #include <vector>
 
-#include "workload/parallel.hpp"
+#include "data/parallel.hpp"
 
 namespace warpfit {
 namespace {

@@ -6,6 +6,8 @@ if(NOT TARGET Boost::context)
   return()
 endif()
 warpfit_backend(cpu)
+file(GLOB host_route CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/host/*.cpp")
+target_sources(warpfit_backends PRIVATE ${host_route})
 file(GLOB_RECURSE cpu_headers CONFIGURE_DEPENDS "${CMAKE_CURRENT_LIST_DIR}/include/*")
 warpfit_embed(warpfit_backends FUNCTION cpu_kernel_headers BASE "${CMAKE_CURRENT_LIST_DIR}/include" FILES ${cpu_headers})
 # What nvcc declares in every source is written once, for all the compilers that lack it.

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "backends/cpu/compiler.hpp"
 #include "backends/cpu/device.hpp"
+#include "backends/cpu/host/compiler.hpp"
 #include "backends/cpu/include/warpfit_cpu/abi.h"
 #include "backends/cpu/ptx_compiler.hpp"
 #include "core/error.hpp"

@@ -12,7 +12,7 @@
 #include <thread>
 #include <vector>
 
-#include "backends/cpu/block_runner.hpp"
+#include "backends/cpu/host/block_runner.hpp"
 #include "backends/cpu/launch.hpp"
 #include "backends/cpu/ptx_runner.hpp"
 

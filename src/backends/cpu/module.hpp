@@ -7,9 +7,9 @@
 #include <span>
 #include <string>
 
-#include "backends/cpu/elf_file.hpp"
+#include "backends/cpu/host/elf_file.hpp"
+#include "backends/cpu/host/sanitizer.hpp"
 #include "backends/cpu/include/warpfit_cpu/abi.h"
-#include "backends/cpu/sanitizer.hpp"
 #include "device/device.hpp"
 #include "system/shared_library.hpp"
 

@@ -10,7 +10,7 @@
 #include "backends/gpu/environment_flags.hpp"
 #include "core/text.hpp"
 #include "device/backend.hpp"
-#include "device/prelude.hpp"
+#include "source/prelude.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
 

@@ -16,7 +16,7 @@
 #include "backends/gpu/rtc_program.hpp"
 #include "core/text.hpp"
 #include "device/backend.hpp"
-#include "device/prelude.hpp"
+#include "source/prelude.hpp"
 #include "system/files.hpp"
 #include "system/shared_library.hpp"
 

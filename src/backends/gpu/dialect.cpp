@@ -7,7 +7,7 @@
 
 #include "core/embedded.hpp"
 #include "core/text.hpp"
-#include "device/prelude.hpp"
+#include "source/prelude.hpp"
 
 namespace warpfit {
 std::span<const EmbeddedFile> gpu_dialect_headers();

@@ -14,7 +14,7 @@
 #include "backends/hip/toolkit.hpp"
 #include "core/text.hpp"
 #include "device/backend.hpp"
-#include "device/prelude.hpp"
+#include "source/prelude.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
 #include "system/shared_library.hpp"

@@ -13,8 +13,8 @@
 #include "core/text.hpp"
 #include "device/compiler_options.hpp"
 #include "device/device.hpp"
-#include "device/prelude.hpp"
-#include "device/source_lines.hpp"
+#include "source/prelude.hpp"
+#include "source/source_lines.hpp"
 #include "system/files.hpp"
 
 namespace warpfit::opencl {

@@ -1,6 +1,6 @@
 // Verifying on a device must say exactly what verifying on the host says. No GPU takes part: the kernel runs on an
 // OpenCL driver, and as NVRTC's PTX on the cpu device.
-#include "workload/device_verifier.hpp"
+#include "verify/device_verifier.hpp"
 
 #include <gtest/gtest.h>
 
@@ -8,11 +8,11 @@
 #include <random>
 
 #include "backends/registry.hpp"
+#include "data/elements.hpp"
 #include "tests/support/counting_device.hpp"
 #include "tests/support/text_checks.hpp"
 #include "variants/graph/expected_values.hpp"
-#include "workload/checked_buffer.hpp"
-#include "workload/elements.hpp"
+#include "verify/checked_buffer.hpp"
 
 namespace warpfit::testing {
 namespace {

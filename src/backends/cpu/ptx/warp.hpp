@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "backends/cpu/async_copies.hpp"
+#include "backends/cpu/host/async_copies.hpp"
 #include "backends/cpu/ptx/kernel.hpp"
 
 namespace warpfit::ptx {

@@ -1,0 +1,1 @@
+warpfit_module(command USES warpfit_source)

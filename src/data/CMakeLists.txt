@@ -1,0 +1,1 @@
+warpfit_module(data USES warpfit_frontend)

@@ -1,0 +1,1 @@
+warpfit_module(source USES warpfit_device)

@@ -1,0 +1,31 @@
+// A Program as the one text that a compiler reads.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "device/compiler.hpp"
+#include "source/includes.hpp"
+
+namespace warpfit {
+
+enum class LineMarks : std::uint8_t { keep, omit };
+
+// The source with its defines and preamble. A parameter may be called `T` or `size`, so the defines are kept out of
+// sight of toolkit and system headers, while the user's own headers see them. With line marks, diagnostics name the
+// source's own file and lines, and the files that -include names are read first. Without them the text is for people,
+// who pass the options themselves. A compiler's own header goes in front of this text.
+std::string full_text(const Program& program, LineMarks marks = LineMarks::keep);
+
+// The system and toolkit includes that full_text() reads before any code or parameter, with the defines that steer
+// them. They are the same for every variant, so a compiler may precompile them.
+std::string leading_includes(const Program& program);
+
+// Reserved names and NDEBUG are defined in order to be seen by system headers, so they are not kept from them.
+bool steers_system_headers(const std::string& name);
+
+// For a compiler that reads headers only from disk. Makes `folder`. Throws JobError.
+void write_headers(const std::vector<SourceFile>& headers, const std::string& folder);
+
+}  // namespace warpfit

@@ -1,0 +1,1 @@
+warpfit_module(verify USES warpfit_data)

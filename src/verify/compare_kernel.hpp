@@ -1,0 +1,40 @@
+// The kernel that compares two buffers on a device. It only screens them: it marks each tile in which some number is
+// not clearly right, and the host judges those tiles. So verdicts do not depend on a device's arithmetic.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "device/device.hpp"
+#include "verify/compare.hpp"
+
+namespace warpfit {
+
+Program compare_program(Language language, const DeviceInfo& device);
+
+// Some of a segment's elements.
+struct ElementRange {
+  std::size_t first = 0;
+  std::size_t count = 0;
+};
+
+class CompareKernel {
+ public:
+  // `module` is compare_program()'s, and outlives this object.
+  CompareKernel(Device& device, Module& module);
+
+  // Waits for the stream. `got` and `expected` are the starts of the whole buffers, and the first lies `got_shift`
+  // bytes past an aligned address. A u64 field that has a tolerance is taken as a fixed-point number, and compared in
+  // single precision.
+  std::vector<ElementRange> doubtful_tiles(Stream& stream, DevicePointer got, DevicePointer expected,
+                                           const Segment& segment, std::span<const FieldTolerance> tolerances,
+                                           std::size_t got_shift = 0);
+
+ private:
+  Kernel& kernel_;
+  std::int64_t threads_;
+  std::unique_ptr<Memory> marks_;
+};
+
+}  // namespace warpfit
