@@ -15,6 +15,7 @@ struct Parameter {
   std::vector<Value> values;  // Distinct, and never empty.
   Value default_value;        // After narrowing, it may lie outside `values`.
   Place place;
+  bool overrides = false;  // It replaces the source's own macro or constant of this name.
 };
 
 struct SpaceSpec {

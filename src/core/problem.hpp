@@ -53,6 +53,15 @@ struct PartSpec {
   std::string type;
 };
 
+// How the partial results of a reduction, one for each block, become the value that variants are compared by.
+enum class Combine : std::uint8_t { none, sum, min, max };
+
+// What a buffer gives here takes the place of the problem's Tolerance.
+struct BufferTolerance {
+  std::optional<double> rtol;
+  std::optional<double> atol;
+};
+
 struct BufferSpec {
   std::string name;
   std::string type;                 // An element type, a type of the source's, or the name of a size that holds one.
@@ -65,6 +74,8 @@ struct BufferSpec {
   std::vector<PartSpec> parts;
   std::vector<FieldFill> field_fills;  // They take the place of `fill` for their fields.
   bool unordered = false;              // Its elements may come out in any order.
+  BufferTolerance tolerance;
+  Combine combine = Combine::none;
 };
 
 struct ArgumentSpec {
@@ -115,6 +126,30 @@ struct Tolerance {
 
 enum class MacroStyle : std::uint8_t { plain, kernel_tuner };
 
+// A number among a kernel's arguments: a scalar, or a field of a struct.
+struct ArgumentValue {
+  std::string name;  // As the source names it: "n", "grid.nx".
+  std::size_t argument = 0;
+  std::size_t offset = 0;  // Within that argument.
+  std::string bytes;
+};
+
+// One launch that a program made. It is one size of the captured problem.
+struct SeenLaunch {
+  Size size;
+  std::string shape;                          // As the injected library describes a launch. Only compared.
+  std::vector<ArgumentValue> size_arguments;  // Those that became sizes of the problem.
+  double share = 0;                           // Of the kernel's time in the program, that launches of this shape took.
+};
+
+// Where a captured problem came from, so that a winner can be substituted for those launches and no others.
+struct CaptureRecord {
+  std::string code;    // As the injected library identifies the kernel, its build and its device. Only compared.
+  std::string device;  // Its name.
+  std::vector<SeenLaunch> launches;
+  std::vector<ArgumentValue> constant_arguments;  // Those that were the same at every launch.
+};
+
 struct KernelSpec {
   Language language = Language::cuda;
   SourceFile source;                // Named by its absolute path, unless built in.
@@ -131,6 +166,8 @@ struct KernelSpec {
   std::string compiler;             // As --compiler, which overrides it. Empty if the file names none.
   std::string folder;               // The problem file's, from which relative paths in the options start.
   std::vector<std::string> inputs;  // More files that the compiler reads, by absolute path.
+  std::vector<Size> other_sizes;    // A winner must be right at these too.
+  std::optional<CaptureRecord> capture;
 };
 
 // A built-in whose launches and checks are host code.
@@ -178,8 +215,10 @@ struct Problem {
   std::string unrunnable;
   std::vector<std::string> warnings;
   std::vector<StartSpec> starts;
-  std::vector<StartSpec> defaults;  // The first that applies takes the place of the parameters' own defaults.
-  std::vector<Expression> prefer;   // Constraints for the search alone.
+  std::vector<StartSpec> defaults;   // The first that applies takes the place of the parameters' own defaults.
+  std::vector<Expression> prefer;    // Constraints for the search alone.
+  std::vector<std::string> guesses;  // What a draft still marks FILL IN.
+  std::string unconfirmed_launch;    // Why a draft's launch could not be confirmed. Empty once the user has settled it.
 };
 
 }  // namespace warpfit

@@ -64,6 +64,24 @@ struct TrialSet {
   std::vector<Trial> trials;
 };
 
+// The sizes at which a profile may answer.
+enum class Reach : std::uint8_t {
+  unchecked,  // No other size was tried. It answers at any size where no failure is known.
+  nearby,     // It was right at awkward sizes nearby, so it answers at other sizes.
+  own_size,   // It was wrong at another size, or could only be checked on captured data.
+};
+
+// What was checked of a winner, beyond the problem's own data at its own size.
+struct Evidence {
+  bool passed_perturbed_data = false;
+  std::string why_no_perturbed_data;  // Where the reference itself could not take that data.
+  Reach reach = Reach::unchecked;
+  std::string why_own_size;
+  std::vector<Size> other_sizes;  // Those at which it was right.
+
+  bool operator==(const Evidence&) const = default;
+};
+
 // The confirmed best configuration, with its evidence.
 struct Profile {
   Context context;
@@ -75,6 +93,7 @@ struct Profile {
   std::int64_t trials = 0;   // How many configurations the search had tried.
   NamedValues device_facts;  // The `device.*` values, so that constraints can be checked at another size.
   std::string created;       // UTC, ISO 8601. The store sets it where it is empty.
+  Evidence evidence;
 };
 
 }  // namespace warpfit

@@ -57,7 +57,7 @@ void load(Archive& archive, Expression& expression) {
 }
 
 WARPFIT_FIELDS(Place, file, line)
-WARPFIT_FIELDS(Parameter, name, values, default_value, place)
+WARPFIT_FIELDS(Parameter, name, values, default_value, place, overrides)
 WARPFIT_FIELDS(SpaceSpec, parameters, constraints)
 WARPFIT_FIELDS(SourceFile, name, text)
 WARPFIT_FIELDS(NamedExpression, name, expression)
@@ -65,20 +65,25 @@ WARPFIT_FIELDS(RandomFill, low, high, seed)
 WARPFIT_FIELDS(FileFill, path, pattern)
 WARPFIT_FIELDS(FieldFill, field, fill)
 WARPFIT_FIELDS(PartSpec, at, type)
-WARPFIT_FIELDS(BufferSpec, name, type, count, role, fill, expected, symbol, place, parts, field_fills, unordered)
+WARPFIT_FIELDS(BufferTolerance, rtol, atol)
+WARPFIT_FIELDS(BufferSpec, name, type, count, role, fill, expected, symbol, place, parts, field_fills, unordered,
+               tolerance, combine)
 WARPFIT_FIELDS(ArgumentSpec, kind, name, value, members, field)
 WARPFIT_FIELDS(VariableSpec, name, value, place)
 WARPFIT_FIELDS(LoopSpec, variable, values)
 WARPFIT_FIELDS(LaunchSpec, kernel, grid, block, shared, args, place, loop, cooperative)
 WARPFIT_FIELDS(Tolerance, rtol, atol)
+WARPFIT_FIELDS(ArgumentValue, name, argument, offset, bytes)
+WARPFIT_FIELDS(SeenLaunch, size, shape, size_arguments, share)
+WARPFIT_FIELDS(CaptureRecord, code, device, launches, constant_arguments)
 WARPFIT_FIELDS(KernelSpec, language, source, headers, include_dirs, options, defines, macro_style, buffers, launches,
-               reference, tolerance, variables, compiler, folder, inputs)
+               reference, tolerance, variables, compiler, folder, inputs, other_sizes, capture)
 WARPFIT_FIELDS(FamilySpec, family)
 WARPFIT_FIELDS(OutputPattern, name, regex, place)
 WARPFIT_FIELDS(CommandSpec, folder, build, run, check, environment, time, unit_ms, metrics, inputs, place)
 WARPFIT_FIELDS(StartSpec, values, when, place)
 WARPFIT_FIELDS(Problem, name, description, location, size, cpu_size, space, metrics, body, unrunnable, warnings, starts,
-               defaults, prefer)
+               defaults, prefer, guesses, unconfirmed_launch)
 WARPFIT_FIELDS(Instance, problem, size, device, defaults)
 
 WARPFIT_FIELDS(DeviceIdentity, name, arch, units, backend, is_cpu)
