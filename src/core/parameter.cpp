@@ -1,6 +1,7 @@
 #include "core/parameter.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "core/text.hpp"
 
@@ -38,6 +39,25 @@ std::vector<Value> values_for(const Parameter& parameter, const std::string& tex
 }
 
 }  // namespace
+
+std::optional<std::string> edit_fault(const Parameter& parameter) {
+  const bool fixes_arguments = !parameter.fixes.empty();
+  const std::array<bool, 3> kinds = {parameter.overrides, parameter.launch_bounds, fixes_arguments};
+  if (std::ranges::count(kinds, true) > 1) return "may have only one of overrides, launch_bounds and fixes";
+
+  const auto is_count = [](const Value& value) { return value.is_int() && value.as_int() >= 0; };
+  if (parameter.launch_bounds && !std::ranges::all_of(parameter.values, is_count)) {
+    return "sets launch bounds, so its values must be numbers of blocks, or 0 to leave the kernel as it is";
+  }
+  const auto is_switch = [](const Value& value) { return value == Value(0) || value == Value(1); };
+  if (fixes_arguments && !std::ranges::all_of(parameter.values, is_switch)) {
+    return "fixes arguments, so its values must be 0 and 1";
+  }
+  if (fixes_arguments && parameter.default_value.truthy()) {
+    return "fixes arguments, so its default must be 0, which is right for any arguments";
+  }
+  return std::nullopt;
+}
 
 Configuration SpaceSpec::defaults() const {
   Configuration config;

@@ -13,6 +13,16 @@
 
 namespace warpfit {
 
+// `length` bytes of a file, from `offset` in the text that read_text() gives, become `text`.
+struct SourceEdit {
+  std::string file;  // The name of the source, of a header in memory, or the path of one on disk.
+  std::size_t offset = 0;
+  std::size_t length = 0;
+  std::string text;
+
+  bool operator==(const SourceEdit&) const = default;
+};
+
 // One translation unit. Equal programs give equal binaries, so this is also the compile cache's key.
 struct Program {
   Language language = Language::cuda;
@@ -30,6 +40,10 @@ struct Program {
   std::vector<Dimensions> blocks;
   std::vector<std::string> parameters;  // The defines that are being tuned. The source may not redefine these.
   std::string folder;                   // Where relative paths in the options start. Empty for the working folder.
+  std::vector<SourceEdit> edits;        // A Compiler is given the result of with_edits_applied(), which has none.
+  // What the compiler that will build it defines by itself, as "-DNAME=VALUE" and "-UNAME". Only libclang is told
+  // these.
+  std::vector<std::string> compiler_macros;
 };
 
 struct ParameterInfo {

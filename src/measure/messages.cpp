@@ -57,7 +57,7 @@ void load(Archive& archive, Expression& expression) {
 }
 
 WARPFIT_FIELDS(Place, file, line)
-WARPFIT_FIELDS(Parameter, name, values, default_value, place, overrides)
+WARPFIT_FIELDS(Parameter, name, values, default_value, place, overrides, launch_bounds, fixes)
 WARPFIT_FIELDS(SpaceSpec, parameters, constraints)
 WARPFIT_FIELDS(SourceFile, name, text)
 WARPFIT_FIELDS(NamedExpression, name, expression)
@@ -90,8 +90,9 @@ WARPFIT_FIELDS(DeviceIdentity, name, arch, units, backend, is_cpu)
 WARPFIT_FIELDS(DeviceInfo, identity, index, uuid, driver, warp_size, max_threads, max_block, max_grid, max_shared_bytes,
                l2_bytes, memory_bytes, cooperative_launch, peak_gb_per_s, peak_f32_gflops, peak_f64_gflops)
 WARPFIT_FIELDS(Context, problem, fingerprint, device, driver, compiler, size, timing, origin)
+WARPFIT_FIELDS(SourceEdit, file, offset, length, text)
 WARPFIT_FIELDS(Program, language, source, headers, include_dirs, includes_hash, defines, preamble, options, kernels,
-               symbols, grids, blocks, parameters, folder)
+               symbols, grids, blocks, parameters, folder, edits, compiler_macros)
 WARPFIT_FIELDS(ParameterInfo, size, kind, pointee)
 WARPFIT_FIELDS(KernelInfo, name, lowered, registers, scalar_registers, spill_bytes, stack_bytes, shared_bytes,
                max_threads, parameters)

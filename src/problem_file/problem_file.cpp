@@ -50,9 +50,17 @@ std::vector<Value> read_values(const TomlNode& node) {
   return values;
 }
 
+// The keys by which a parameter edits a copy of the source.
+void read_edit_keys(const TomlNode& table, Parameter& parameter) {
+  if (const TomlNode* overrides = table.find("overrides")) parameter.overrides = overrides->flag();
+  if (const TomlNode* bounds = table.find("launch_bounds")) parameter.launch_bounds = bounds->flag();
+  parameter.fixes = table.texts_of("fixes");
+  if (const auto fault = edit_fault(parameter)) table.refuse(*fault);
+}
+
 Parameter read_parameter(const TomlNode& node) {
   const bool is_table = node.kind == TomlNode::Kind::table;
-  if (is_table) node.allow({"values", "default"});
+  if (is_table) node.allow({"values", "default", "overrides", "launch_bounds", "fixes"});
   Parameter parameter{
       .name = node.key, .values = read_values(is_table ? node.at("values") : node), .place = node.place};
   if (parameter.values.empty()) node.refuse("has no values");
@@ -64,6 +72,7 @@ Parameter read_parameter(const TomlNode& node) {
     node.refuse(fmt::format("has the default {}, which is not one of its values", chosen->value.text()));
   }
   parameter.default_value = *value;
+  if (is_table) read_edit_keys(node, parameter);
   return parameter;
 }
 
