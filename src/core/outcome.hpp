@@ -33,6 +33,12 @@ struct MetricSamples {
   std::vector<double> values;
 };
 
+// What became of the check on the second data set, in which nothing is at rest. Both are empty if it was not tried.
+struct PerturbedCheck {
+  bool passed = false;
+  std::string why_impossible;  // Where the reference itself could not take that data.
+};
+
 struct Outcome {
   Status status = Status::ok;
   std::string message;
@@ -46,11 +52,13 @@ struct Outcome {
   double measure_ms = 0;  // and to verify and time.
   std::string variant;    // A hash of the binaries and launches; equal variants are measured once.
 
-  // The store keeps neither of these two.
+  // The store keeps none of these.
   std::vector<MetricSamples> metric_samples;
   // How much slower than usual the drift reference ran beside this trial. It helps the search to rank trials, and
   // never changes a time that is reported.
   double drift = 1;
+  PerturbedCheck perturbed;
+  bool wrote_out_of_bounds = false;  // Then nothing in its worker's memory can be trusted.
 
   bool ok() const { return status == Status::ok; }
   // Adds each measurement to its own samples, and brings `time_ms` and `metrics` up to date.

@@ -101,8 +101,9 @@ WARPFIT_FIELDS(CompileResult, status, log, binary, files_read)
 WARPFIT_FIELDS(CompilerChoice, name, sanitize)
 WARPFIT_FIELDS(Resources, registers, spill_bytes, shared_bytes, occupancy)
 WARPFIT_FIELDS(MetricSamples, name, values)
+WARPFIT_FIELDS(PerturbedCheck, passed, why_impossible)
 WARPFIT_FIELDS(Outcome, status, message, time_ms, samples_ms, cut_short, throttled, metrics, resources, compile_ms,
-               measure_ms, variant, metric_samples, drift)
+               measure_ms, variant, metric_samples, drift, perturbed, wrote_out_of_bounds)
 WARPFIT_FIELDS(ProcessOptions, folder, environment, timeout_s)
 WARPFIT_FIELDS(ProcessResult, exit_code, signal, timed_out, out, err, wall_ms)
 
