@@ -8,7 +8,7 @@
 #include "backends/cpu/device.hpp"
 #include "backends/cpu/host/compiler.hpp"
 #include "backends/cpu/include/warpfit_cpu/abi.h"
-#include "backends/cpu/ptx_compiler.hpp"
+#include "backends/cpu/ptx/route/compiler.hpp"
 #include "core/error.hpp"
 #include "core/host.hpp"
 #include "system/process.hpp"

@@ -8,7 +8,7 @@
 #include "backends/cpu/executor.hpp"
 #include "backends/cpu/mapping.hpp"
 #include "backends/cpu/module.hpp"
-#include "backends/cpu/ptx_module.hpp"
+#include "backends/cpu/ptx/route/module.hpp"
 
 namespace warpfit::cpu {
 namespace {

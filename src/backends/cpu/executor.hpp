@@ -14,7 +14,7 @@
 
 #include "backends/cpu/host/block_runner.hpp"
 #include "backends/cpu/launch.hpp"
-#include "backends/cpu/ptx_runner.hpp"
+#include "backends/cpu/ptx/route/runner.hpp"
 
 namespace warpfit::cpu {
 

@@ -1,4 +1,4 @@
-#include "backends/cpu/ptx_runner.hpp"
+#include "backends/cpu/ptx/route/runner.hpp"
 
 #include <fmt/core.h>
 

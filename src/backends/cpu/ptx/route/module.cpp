@@ -1,10 +1,10 @@
-#include "backends/cpu/ptx_module.hpp"
+#include "backends/cpu/ptx/route/module.hpp"
 
 #include <algorithm>
 #include <mutex>
 
 #include "backends/cpu/ptx/kernel.hpp"
-#include "backends/cpu/ptx_compiler.hpp"
+#include "backends/cpu/ptx/route/compiler.hpp"
 
 namespace warpfit::cpu {
 namespace {

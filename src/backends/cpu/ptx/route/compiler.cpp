@@ -1,4 +1,4 @@
-#include "backends/cpu/ptx_compiler.hpp"
+#include "backends/cpu/ptx/route/compiler.hpp"
 
 #include <fmt/core.h>
 
