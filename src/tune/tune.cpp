@@ -3,51 +3,9 @@
 #include <algorithm>
 
 #include "system/stopwatch.hpp"
-#include "tune/confirmation.hpp"
 
 namespace warpfit {
 namespace {
-
-bool has_proved_wrong(const Profile& profile, TrialLog& log) {
-  const std::optional<Trial> trial = log.stored(profile.best.config);
-  return trial && trial->outcome.status == Status::wrong_result;
-}
-
-// Slurm may kill this process before confirmation ends, so the best result is saved first, with no speed-up claimed.
-void store_best_so_far(const Job& job, TrialLog& log, Store& store) {
-  if (log.best() == nullptr || incumbent_of(job, store)) return;
-  const Configuration config =
-      job.settings.max_slowdown ? shortlist(job, log).front() : job.space.configuration(log.best()->point);
-  if (auto best = log.stored(config)) store.put_profile(profile_of(job, log, std::move(*best)));
-}
-
-// Whether another tuner has stored a winner since `incumbent` was read. That one must be beaten too.
-bool is_overtaken(const Decision& decision, const std::optional<Profile>& incumbent,
-                  const std::optional<Profile>& latest) {
-  return latest && !(latest->best.config == decision.to_store().best.config) &&
-         !(incumbent && latest->best.config == incumbent->best.config);
-}
-
-std::optional<Decision> confirm_and_store(const Job& job, Evaluator& evaluator, TrialLog& log, Store& store,
-                                          const StopToken& stop) try {
-  std::optional<Profile> latest = incumbent_of(job, store);
-  if (stop.asked_to_finish()) store_best_so_far(job, log, store);
-  evaluator.abandon();
-  std::optional<Profile> incumbent;
-  std::optional<Decision> decision;
-  do {
-    incumbent = latest;
-    decision = confirm(job, evaluator, log, incumbent, stop);
-    if (!stop.asked_to_finish()) latest = incumbent_of(job, store);
-  } while (decision && is_overtaken(*decision, incumbent, latest));
-
-  if (decision) store.put_profile(decision->to_store());
-  if (!decision && incumbent && has_proved_wrong(*incumbent, log)) store.withdraw_profile(*incumbent);
-  return decision;
-} catch (const ToldToFinish&) {
-  store_best_so_far(job, log, store);
-  throw JobError("told to finish while confirming; the best so far is stored, and the same command confirms it");
-}
 
 // The winner is stored by now, so whatever goes wrong here costs only these extra figures.
 void measure_beside_winner(const Job& job, const Workload& workload, Evaluator& evaluator, const Hints& hints,
@@ -78,7 +36,7 @@ std::vector<LoggedTrial> trials_to_report(const Job& job, const TrialLog& log) {
 }  // namespace
 
 TuningResult tune(const Job& job, Evaluator& evaluator, Store& store, Observer& observer, const StopToken& stop,
-                  const Workload* workload) {
+                  const Workload* workload, const WinnerCheck& check) {
   const Stopwatch clock;
   TrialLog log(job, store);
   TuningResult result{.context = job.context, .space = job.space};
@@ -92,7 +50,11 @@ TuningResult tune(const Job& job, Evaluator& evaluator, Store& store, Observer& 
   observer.on_confirmation(result.why_it_stopped);
 
   const StopToken strict_stop = stop.interrupted_by_finish();
-  result.decision = confirm_and_store(job, evaluator, log, store, strict_stop);
+  result.decision = confirm_and_store(job, evaluator, log, store, strict_stop, check);
+  if (result.decision && result.decision->all_were_too_slow) {
+    result.warnings.emplace_back(
+        "every configuration of this run is too slow for --max-slowdown, which counts from the fastest in the store");
+  }
   if (result.decision && workload != nullptr && !stop.asked_to_finish())
     measure_beside_winner(job, *workload, evaluator, hints_for(job, log), store, strict_stop, result);
   result.trials = trials_to_report(job, log);

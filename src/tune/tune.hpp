@@ -7,6 +7,7 @@
 
 #include "tune/search_loop.hpp"
 #include "tune/side_measurements.hpp"
+#include "tune/winner.hpp"
 
 namespace warpfit {
 
@@ -25,6 +26,6 @@ struct TuningResult {
 
 // `workload` is null for a recording or a whole program, which have no side measurements.
 TuningResult tune(const Job& job, Evaluator& evaluator, Store& store, Observer& observer, const StopToken& stop = {},
-                  const Workload* workload = nullptr);
+                  const Workload* workload = nullptr, const WinnerCheck& check = {});
 
 }  // namespace warpfit

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "system/files.hpp"
-#include "tune/confirmation.hpp"
 
 namespace warpfit::testing {
 namespace {
@@ -68,10 +67,10 @@ class Tuning : public ::testing::Test {
             .settings = {.strategy = "exhaustive"}};
   }
 
-  TuningResult run(const Job& job) {
+  TuningResult run(const Job& job, const WinnerCheck& check = {}) {
     model_.evaluated = 0;
     Observer nobody;
-    return tune(job, model_, store_, nobody);
+    return tune(job, model_, store_, nobody, {}, nullptr, check);
   }
   static Profile chosen(const TuningResult& result) { return result.decision.value_or(Decision()).chosen; }
   static std::int64_t winner(const TuningResult& result) { return chosen(result).best.config.at("X").as_int(); }
@@ -100,8 +99,10 @@ TEST_F(Tuning, ClaimsNoSpeedUpAmongIdenticalNoisyVariants) {
 
   int claims = 0;
   TrialLog log(job, store_);
-  for (int repeat = 0; repeat < 200; ++repeat)
-    claims += confirm(job, model_, log, {}).value_or(Decision()).chosen.significant ? 1 : 0;
+  for (int repeat = 0; repeat < 200; ++repeat) {
+    Store empty = Store::working_copy("", "p");
+    claims += confirm_and_store(job, model_, log, empty).value_or(Decision()).chosen.significant ? 1 : 0;
+  }
   EXPECT_LE(claims, 5);
 }
 
@@ -172,6 +173,42 @@ TEST_F(Tuning, AStoredWinnerThatProvesWrongIsWithdrawnThoughNothingReplacesIt) {
   model_.wrong_when_confirmed = {20};
   EXPECT_FALSE(run(narrow).decision);
   EXPECT_TRUE(store_.profiles("p").empty());
+}
+
+TEST_F(Tuning, AFailureOfEveryFinalistAndTheDefaultIsHeldAgainstNone) {
+  const Job job = job_over("[0, 20, 40, 60]");
+  model_.wrong_when_confirmed = {0, 20, 40, 60};
+  EXPECT_THROW(run(job), JobError);
+  store_.for_each_trial(job.context, Detail::brief, [](Trial&& trial) { EXPECT_TRUE(trial.outcome.ok()); });
+}
+
+TEST_F(Tuning, AWinnerThatTheCheckRejectsGivesWayEvenIfItIsTheStoredOne) {
+  const Job job = job_over("[0, 20, 40, 60]");
+  run(job);
+  std::vector<std::int64_t> checked;
+  const TuningResult result = run(job, [&](const Configuration& config, const StopToken&) -> WinnerVerdict {
+    if (checked.emplace_back(config.at("X").as_int()) > 20) return Outcome::failure(Status::wrong_result, "at n=7");
+    return Evidence{.reach = Reach::nearby, .other_sizes = {{{"n", 7}}}};
+  });
+  EXPECT_EQ(checked, (std::vector<std::int64_t>{60, 40, 20}));
+  EXPECT_EQ(stored_winner(), 20);
+  EXPECT_EQ(chosen(result).evidence.reach, Reach::nearby);
+  EXPECT_EQ(store_.trial(job.context, {{"X", 60}}).value_or(Trial()).outcome.message, "at n=7");
+}
+
+TEST_F(Tuning, TheAllowedSlowdownCountsFromTheFastestOutsideANarrowedSpace) {
+  const auto thriftiest_of = [this](const std::vector<std::string>& settings) {
+    Job job = job_over("[0, 50, 86, 88, 90]", settings);
+    job.metrics.formulas = {{"joules", Expression("X")}};
+    job.settings.objective = Objective::parse("min:joules");
+    job.settings.max_slowdown = 1.25;
+    return run(job);
+  };
+  EXPECT_EQ(winner(thriftiest_of({"X=90"})), 90);
+  EXPECT_EQ(winner(thriftiest_of({"X=86,88"})), 88);
+  const TuningResult too_slow = thriftiest_of({"X=50"});
+  EXPECT_EQ(stored_winner(), 88);
+  EXPECT_EQ(too_slow.warnings.size(), 1U);
 }
 
 TEST_F(Tuning, AnotherObjectiveHasItsOwnWinnerAndProfile) {

@@ -37,8 +37,18 @@ Finalists that_may_win(std::span<const Finalist> finalists) {
   return chosen;
 }
 
+// The limit of `max_slowdown` counts from this one, whether or not it may win.
+const Finalist* fastest_of(std::span<const Finalist> finalists) {
+  return &*std::ranges::min_element(finalists, {}, [](const Finalist& one) { return time_of(&one); });
+}
+
 bool is_too_slow(const Job& job, const Finalist* finalist, const Finalist* fastest) {
   return job.settings.max_slowdown && time_of(finalist) > *job.settings.max_slowdown * time_of(fastest);
+}
+
+Finalists that_are_fast_enough(const Job& job, Finalists finalists, const Finalist* fastest) {
+  std::erase_if(finalists, [&](const Finalist* finalist) { return is_too_slow(job, finalist, fastest); });
+  return finalists;
 }
 
 const Finalist* finalist_with(std::span<const Finalist> finalists, const std::optional<Configuration>& config) {
@@ -56,6 +66,44 @@ Profile profile_beside_default(const Job& job, const TrialLog& log, const Finali
       job.settings.objective.is_time() && profile.speedup_interval && profile.speedup_interval->low <= 1;
   profile.significant = beats(winner, *baseline) && !may_be_none;
   return profile;
+}
+
+// The true best is nearly always among the search's best five, and each further one lengthens every round.
+constexpr std::size_t shortlist_places = 5;
+constexpr std::size_t extra_places = 3;
+
+void enter_once(std::vector<Configuration>& entrants, const Configuration& config) {
+  if (std::ranges::count(entrants, config) == 0) entrants.push_back(config);
+}
+
+void enter_each(std::vector<Configuration>& entrants, const Job& job, const std::vector<const LoggedTrial*>& trials) {
+  for (const LoggedTrial* trial : trials) enter_once(entrants, job.space.configuration(trial->point));
+}
+
+// The best by the objective among those within `allowed` times the fastest, and then the fastest themselves.
+std::vector<Configuration> shortlist_near_fastest(const Job& job, TrialLog& log, double allowed) {
+  // The search's fastest time is a lucky one, so a few that seem a little too slow get their chance as well.
+  constexpr double slack_for_luck = 1.03;
+  const std::optional<Trial> fastest = log.fastest_known();
+  if (!fastest) return {};
+  const auto cost_within = [](double limit_ms) {
+    return [limit_ms](const LoggedTrial& trial) { return trial.time_ms <= limit_ms ? trial.cost : std::nullopt; };
+  };
+  const auto by_time = [](const LoggedTrial& trial) { return trial.time_ms; };
+  const double limit_ms = allowed * fastest->outcome.time_ms;
+
+  std::vector<Configuration> configs;
+  enter_each(configs, job, log.leaders(shortlist_places, std::nullopt, cost_within(limit_ms)));
+  enter_each(configs, job, log.leaders(extra_places, std::nullopt, cost_within(slack_for_luck * limit_ms)));
+  enter_once(configs, fastest->config);
+  enter_each(configs, job, log.leaders(extra_places, std::nullopt, by_time));
+  return configs;
+}
+
+// A slowed device hides good variants. It slows some more than others, so only a new measurement can rank them.
+Cost time_if_disturbed(const LoggedTrial& trial) {
+  const bool device_was_slow = trial.throttled || trial.drift > 1;
+  return device_was_slow && !trial.cut_short ? Cost(trial.time_without_drift_ms()) : std::nullopt;
 }
 
 }  // namespace
@@ -79,68 +127,45 @@ std::optional<Finalist> finalist_of(const Job& job, const TrialLog& log, Trial t
   return finalist;
 }
 
-std::vector<Configuration> shortlist(const Job& job, const TrialLog& log) {
-  // The true best is nearly always among the search's best five, and each further one lengthens every round.
-  constexpr std::size_t places = 5;
-  constexpr std::size_t extra_places = 3;
+std::vector<Configuration> shortlist(const Job& job, TrialLog& log) {
   // No luck in the search explains a factor of two.
   constexpr double hopeless_ratio = 2;
-  // The search's fastest time is a lucky one, so a few that seem a little too slow get their chance as well.
-  constexpr double slack_for_luck = 1.03;
+  if (job.settings.max_slowdown) return shortlist_near_fastest(job, log, *job.settings.max_slowdown);
 
-  std::vector<Configuration> configs;
-  const auto add = [&](const std::vector<const LoggedTrial*>& trials) {
-    for (const LoggedTrial* trial : trials) {
-      Configuration config = job.space.configuration(trial->point);
-      if (std::ranges::count(configs, config) == 0) configs.push_back(std::move(config));
-    }
-  };
-  const auto by_time = [](const LoggedTrial& trial) { return trial.time_ms; };
   const auto by_cost = [](const LoggedTrial& trial) { return trial.cost; };
-
-  if (const std::optional<double> allowed = job.settings.max_slowdown) {
-    const std::vector<const LoggedTrial*> fastest = log.leaders(extra_places, std::nullopt, by_time);
-    for (const double slack : {1.0, slack_for_luck}) {
-      add(log.leaders(slack == 1 ? places : extra_places, std::nullopt, [&](const LoggedTrial& trial) {
-        return trial.time_ms <= slack * *allowed * fastest.front()->time_ms ? trial.cost : std::nullopt;
-      }));
-    }
-    add(fastest);
-    return configs;
+  std::vector<const LoggedTrial*> leaders = log.leaders(shortlist_places, job.defaults, by_cost);
+  if (job.settings.objective.is_time() && !leaders.empty()) {
+    const double hopeless_ms = hopeless_ratio * leaders.front()->time_ms;
+    std::erase_if(leaders, [&](const LoggedTrial* trial) { return trial->time_ms > hopeless_ms; });
+    const std::vector<const LoggedTrial*> disturbed = log.leaders(extra_places, job.defaults, time_if_disturbed);
+    leaders.insert(leaders.end(), disturbed.begin(), disturbed.end());
   }
-  std::vector<const LoggedTrial*> leaders = log.leaders(places, job.defaults, by_cost);
-  if (!job.settings.objective.is_time() || leaders.empty()) {
-    add(leaders);
-    return configs;
-  }
-  const double hopeless_ms = hopeless_ratio * leaders.front()->time_ms;
-  std::erase_if(leaders, [&](const LoggedTrial* trial) { return trial->time_ms > hopeless_ms; });
-  add(leaders);
-  // A slowed device hides good variants. It slows some more than others, so only a new measurement can rank them.
-  add(log.leaders(extra_places, job.defaults, [&](const LoggedTrial& trial) {
-    const bool was_disturbed = (trial.throttled || trial.drift > 1) && !trial.cut_short;
-    return was_disturbed ? Cost(trial.time_without_drift_ms()) : std::nullopt;
-  }));
+  std::vector<Configuration> configs;
+  enter_each(configs, job, leaders);
   return configs;
 }
 
 std::vector<Configuration> challengers(const Job& job, std::span<const Finalist> shortlisted) {
-  Finalists field = that_may_win(shortlisted);
-  if (field.empty()) return {};
-  const Finalist* fastest = *std::ranges::min_element(field, {}, time_of);
-  std::erase_if(field, [&](const Finalist* finalist) { return is_too_slow(job, finalist, fastest); });
-  const Finalist* leader = leader_of(field);
-  if (!job.settings.max_slowdown || leader == fastest) return {leader->trial.config};
-  return {leader->trial.config, fastest->trial.config};
+  if (shortlisted.empty()) return {};
+  const Finalist* fastest = fastest_of(shortlisted);
+  const Finalists field = that_are_fast_enough(job, that_may_win(shortlisted), fastest);
+  std::vector<Configuration> configs;
+  if (!field.empty()) configs.push_back(leader_of(field)->trial.config);
+  if (job.settings.max_slowdown) enter_once(configs, fastest->trial.config);
+  return configs;
+}
+
+bool has_usable_default(const Job& job, TrialLog& log) {
+  if (!job.defaults) return false;
+  const std::optional<Trial> trial = log.stored(*job.defaults);
+  // A default outside this run's space has no trial, and is taken to work.
+  return !trial || trial->outcome.ok();
 }
 
 std::vector<Configuration> final_entrants(const Job& job, TrialLog& log, std::vector<Configuration> entrants,
                                           const std::optional<Profile>& incumbent) {
-  const auto enter = [&entrants](const Configuration& config) {
-    if (std::ranges::count(entrants, config) == 0) entrants.push_back(config);
-  };
-  if (job.defaults && log.stored(*job.defaults).value_or(Trial()).outcome.ok()) enter(*job.defaults);
-  if (incumbent) enter(incumbent->best.config);
+  if (has_usable_default(job, log)) enter_once(entrants, job.defaults.value());
+  if (incumbent) enter_once(entrants, incumbent->best.config);
   return entrants;
 }
 
@@ -158,22 +183,27 @@ bool beats(const Finalist& ours, const Finalist& theirs) {
 
 std::optional<Decision> decide(const Job& job, const TrialLog& log, std::span<const Finalist> finalists,
                                const std::optional<Profile>& incumbent) {
-  Finalists field = that_may_win(finalists);
-  if (field.empty()) return std::nullopt;
-  const Finalist* fastest = *std::ranges::min_element(field, {}, time_of);
-  std::erase_if(field, [&](const Finalist* finalist) { return is_too_slow(job, finalist, fastest); });
-  const auto is_in_field = [&field](const Finalist* finalist) { return std::ranges::count(field, finalist) > 0; };
+  if (finalists.empty()) return std::nullopt;
+  const Finalist* fastest = fastest_of(finalists);
   const Finalist* baseline = finalist_with(finalists, job.defaults);
   const Finalist* stored = incumbent ? finalist_with(finalists, incumbent->best.config) : nullptr;
+  if (stored != nullptr && is_too_slow(job, stored, fastest)) stored = nullptr;
+
+  Finalists field = that_are_fast_enough(job, that_may_win(finalists), fastest);
+  const bool all_were_too_slow = field.empty() && job.settings.max_slowdown;
+  if (all_were_too_slow) field = {stored != nullptr ? stored : fastest};
+  if (field.empty()) return std::nullopt;
+  const auto is_in_field = [&field](const Finalist* finalist) { return std::ranges::count(field, finalist) > 0; };
 
   const Finalist* winner = field.front();
   if (is_in_field(baseline) && !beats(*winner, *baseline)) winner = baseline;
   // A short run may not displace a longer one's winner on a tie, not even with the default.
-  const bool stays = stored != nullptr && !is_too_slow(job, stored, fastest) && !beats(*winner, *stored);
-  if (stays && is_in_field(stored)) winner = stored;
+  const bool stored_stays = stored != nullptr && !beats(*winner, *stored);
+  if (stored_stays && is_in_field(stored)) winner = stored;
 
-  Decision decision{.chosen = profile_beside_default(job, log, *winner, baseline)};
-  if (stays && winner != stored) decision.kept = profile_beside_default(job, log, *stored, baseline);
+  Decision decision{.chosen = profile_beside_default(job, log, *winner, baseline),
+                    .all_were_too_slow = all_were_too_slow};
+  if (stored_stays && winner != stored) decision.kept = profile_beside_default(job, log, *stored, baseline);
   if (job.settings.max_slowdown) {
     decision.slowdown = {.fastest = fastest->trial,
                          .ratio = time_of(winner) / time_of(fastest),

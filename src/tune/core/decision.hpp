@@ -25,10 +25,12 @@ struct Finalist {
 std::optional<Finalist> finalist_of(const Job& job, const TrialLog& log, Trial trial, int rounds);
 
 // The few trials that may be the best, the likeliest first. The default joins later in any case.
-std::vector<Configuration> shortlist(const Job& job, const TrialLog& log);
+std::vector<Configuration> shortlist(const Job& job, TrialLog& log);
 // Who goes on from the shortlist round: the challenger, and then the fastest if `max_slowdown` needs it.
 std::vector<Configuration> challengers(const Job& job, std::span<const Finalist> shortlisted);
 
+// Whether the job has a default that is not recorded as failed.
+bool has_usable_default(const Job& job, TrialLog& log);
 // Who meets in the final comparison: these challengers, the default unless it has failed, and the stored winner.
 std::vector<Configuration> final_entrants(const Job& job, TrialLog& log, std::vector<Configuration> entrants,
                                           const std::optional<Profile>& incumbent);
@@ -48,6 +50,8 @@ struct Decision {
   // The stored profile with fresh figures, where it may not win in this run and was not beaten.
   std::optional<Profile> kept;
   std::optional<Slowdown> slowdown;  // With `max_slowdown`.
+  // All that this run could choose are too slow for `max_slowdown`, so `chosen` comes from outside its space.
+  bool all_were_too_slow = false;
 
   const Profile& to_store() const { return kept ? *kept : chosen; }
 };

@@ -37,7 +37,7 @@ Cost Search::cost_for_strategy(const LoggedTrial& trial) const {
 void Search::stop_seeking_fastest() {
   if (!seeks_fastest_ || log_.best() == nullptr) return;
   seeks_fastest_ = false;
-  double fastest_ms = std::numeric_limits<double>::infinity();
+  double fastest_ms = log_.fastest_known().value().outcome.time_ms;
   worst_cost_ = log_.best()->cost.value();
   for (const LoggedTrial& trial : log_.trials()) {
     if (!trial.cost) continue;

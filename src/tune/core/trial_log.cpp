@@ -122,8 +122,12 @@ std::size_t TrialLog::record_failure(const Trial& trial) {
   const std::optional<Point> point = job_.space.find(trial.config);
   const LoggedTrial* culprit = point ? find(*point) : nullptr;
   // A stored winner may lie outside this run's space, and lookups must learn of its failure all the same.
-  if (culprit == nullptr) unwritten_.push_back(failed);
   std::size_t count = 0;
+  if (culprit == nullptr) {
+    const std::optional<Trial> before = stored(failed.config);
+    if (before && before->outcome.ok()) ++count;
+    unwritten_.push_back(failed);
+  }
   best_ = best_without_drift_ = nullptr;
   for (LoggedTrial& logged : trials_) {
     const bool is_twin = culprit != nullptr && logged.variant != 0 && logged.variant == culprit->variant;
@@ -165,6 +169,18 @@ std::vector<const LoggedTrial*> TrialLog::leaders(std::size_t count, const std::
     if (logged->variant == 0 || seen.emplace(logged->variant, logged->cost).second) leaders.push_back(logged);
   }
   return leaders;
+}
+
+std::optional<Trial> TrialLog::fastest_known() {
+  flush();
+  std::optional<Trial> fastest;
+  store_.for_each_trial(job_.context, Detail::brief, [&](Trial&& trial) {
+    if (!trial.outcome.ok()) return;
+    if (fastest && fastest->outcome.time_ms <= trial.outcome.time_ms) return;
+    if (const std::optional<Point> point = job_.whole_space.find(trial.config))
+      fastest = {job_.whole_space.configuration(*point), std::move(trial.outcome)};
+  });
+  return fastest;
 }
 
 std::optional<Trial> TrialLog::stored(const Configuration& config) {

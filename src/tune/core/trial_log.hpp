@@ -45,7 +45,7 @@ class TrialLog {
 
   // Durable on return, unless the job commits in batches.
   const LoggedTrial& add(Point point, const Trial& trial, std::int64_t sequence);
-  // For a finalist that fails when it is measured again. Returns how many of the log's trials have become failures,
+  // For a finalist that fails when it is measured again. Returns how many trials have become failures,
   // since identical variants fail with it.
   std::size_t record_failure(const Trial& trial);
   void flush();
@@ -59,6 +59,8 @@ class TrialLog {
   // no rank are left out.
   std::vector<const LoggedTrial*> leaders(std::size_t count, const std::optional<Configuration>& other,
                                           const std::function<Cost(const LoggedTrial&)>& rank) const;
+  // The fastest stored trial that the problem allows, even if it is outside this run's part of the space.
+  std::optional<Trial> fastest_known();
   std::optional<Trial> stored(const Configuration& config);
   std::optional<Outcome> outcome_of_variant(const std::string& variant);
   // The largest first.
