@@ -41,6 +41,9 @@ class SessionPrinter : public SessionObserver {
 
   void on_result(const TuningRun& run, TuningResult result) override {
     reports_.push_back({.result = std::move(result), .device = run.device, .repeat = repeat_command(run)});
+    if (run.task == nullptr) return;
+    reports_.back().guesses = run.task->problem.guesses;
+    reports_.back().unconfirmed_launch = run.task->problem.unconfirmed_launch;
   }
 
   const std::vector<TuneReport>& reports() const { return reports_; }
@@ -222,6 +225,11 @@ class TuneCommand : public Command {
       if (reports.size() > 1) print_text("");
     }
     if (only_table || reports.size() > 1) print_tune_table(reports, format_);
+    for (const TuneReport& report : reports) {
+      const bool has_guesses = !report.guesses.empty() || !report.unconfirmed_launch.empty();
+      if (only_table && has_guesses)
+        notice(fmt::format("warning: {} still has guesses that are marked FILL IN", report.result.context.problem));
+    }
   }
 
   TuneRequest request_;

@@ -76,6 +76,8 @@ Json all_but_trials(const TuneReport& report) {
                {"stopped", result.why_it_stopped},
                {"seconds", result.seconds},
                {"warnings", result.warnings},
+               {"guesses", report.guesses},
+               {"unconfirmed_launch", report.unconfirmed_launch.empty() ? Json() : Json(report.unconfirmed_launch)},
                {"rivals", Json::array()},
                {"rival_failures", Json::array()},
                {"comparisons", Json::array()},

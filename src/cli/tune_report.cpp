@@ -154,6 +154,14 @@ void print_failures(const TuneReport& report) {
     print_row("", fmt::format("and {} more causes", groups.size() - most_groups_shown));
 }
 
+void print_guesses(const TuneReport& report) {
+  if (!report.unconfirmed_launch.empty()) {
+    print_row("launch", fmt::format("not confirmed, so this result is not exported: {}", report.unconfirmed_launch));
+  }
+  if (report.guesses.empty()) return;
+  print_row("guesses", "the result rests on these FILL IN marks\n" + join(report.guesses, "\n"));
+}
+
 std::string why_no_winner(const TuningResult& result) {
   if (result.told_to_finish) return "told to finish before any trial had succeeded";
   return result.trials.empty() ? "there was nothing to try" : "no configuration works";
@@ -209,6 +217,7 @@ void print_tune_summary(const TuneReport& report) {
     print_row("note", "these are the PTX emulator's times, which say nothing of a GPU's");
   print_row("trials", trials_text(result));
   print_failures(report);
+  print_guesses(report);
 }
 
 void print_tune_table(const std::vector<TuneReport>& reports, const std::string& format) {

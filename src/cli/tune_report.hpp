@@ -16,6 +16,9 @@ struct TuneReport {
   TuningResult result;
   std::optional<DeviceInfo> device;  // None for a replay.
   RepeatCommand repeat;
+  // What a draft leaves open, as in Problem.
+  std::vector<std::string> guesses;
+  std::string unconfirmed_launch;
 };
 
 struct CompileReport {

@@ -8,6 +8,7 @@
 #include "backends/cpu/executor.hpp"
 #include "backends/cpu/mapping.hpp"
 #include "backends/cpu/module.hpp"
+#include "backends/cpu/ptx/route/compiler.hpp"
 #include "backends/cpu/ptx/route/module.hpp"
 
 namespace warpfit::cpu {
@@ -112,7 +113,7 @@ class CpuStream final : public Stream {
   const DeviceState& device_;
 };
 
-class CpuDevice final : public Device {
+class CpuDevice final : public Device, public ObservableDevice {
  public:
   explicit CpuDevice(const DeviceInfo& info) : info_(info), executor_(info.identity.units, info.warp_size) {}
 
@@ -125,14 +126,19 @@ class CpuDevice final : public Device {
   }
   std::unique_ptr<Module> load(const Binary& binary) override {
     const Retire retire = [this](const auto& variables) { executor_.retire(variables); };
-    if (!binary.image.starts_with(ELFMAG)) return load_ptx(binary, info_, retire);
-    return std::make_unique<CpuModule>(binary, info_, retire);
+    if (binary.image.starts_with(ELFMAG)) return std::make_unique<CpuModule>(binary, info_, retire);
+    if (state_.observer == nullptr) return load_ptx(binary, info_, retire);
+    // The emulator does the checking, so PTX need not be compiled again to be observed.
+    Binary checked = binary;
+    checked.image.insert(0, sanitized_mark);
+    return load_ptx(checked, info_, retire);
   }
   std::unique_ptr<Stream> create_stream() override { return std::make_unique<CpuStream>(executor_, state_); }
   std::unique_ptr<Event> create_event() override { return std::make_unique<CpuEvent>(executor_); }
 
   int thread_orders() const override { return 2; }
   void set_thread_order(int order) override { state_.reversed = order == 1; }
+  void observe(AccessObserver& observer) override { state_.observer = &observer; }
 
  private:
   DeviceInfo info_;

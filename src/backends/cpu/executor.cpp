@@ -139,7 +139,9 @@ void Executor::run_front(Queue& queue, Lock& lock) {
 
 void Executor::run_launch(Launch& launch) {
   if (!launch.shape().cooperative) {
-    run_blocks(launch, std::max<std::int64_t>(1, launch.blocks() / (claims_per_core * cores_)));
+    // An observer sees the blocks in their order, so one core claims them all.
+    const std::int64_t claims = launch.is_observed() ? 1 : claims_per_core * cores_;
+    run_blocks(launch, std::max<std::int64_t>(1, launch.blocks() / claims));
     return;
   }
   std::vector<std::jthread> others;

@@ -2,13 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <cstring>
 
 namespace warpfit::cpu {
 
 Launch::Launch(const CpuKernel& kernel, const LaunchShape& shape, std::span<const Argument> arguments,
                const DeviceState& device)
-    : code_(kernel.code()), shape_(shape), reversed_(device.reversed) {
+    : code_(kernel.code()), shape_(shape), reversed_(device.reversed), observer_(device.observer) {
   if (const auto refusal = kernel.refusal(shape, arguments)) {
     throw DeviceError(DeviceError::Kind::refused, fmt::format("cannot launch {}: {}", code_->info.name, *refusal));
   }
@@ -29,6 +30,14 @@ Launch::Launch(const CpuKernel& kernel, const LaunchShape& shape, std::span<cons
   regions_.emplace_back(std::as_bytes(std::span(values_)));
   regions_.emplace_back(std::as_bytes(std::span(arguments_)));
   regions_.emplace_back(std::as_bytes(std::span(&grid_arrivals_, 1)));
+}
+
+std::optional<std::string> Launch::report_access(const Region& region, const void* address, std::size_t bytes,
+                                                 bool write, std::int64_t block, unsigned rank) const {
+  if (observer_ == nullptr) return std::nullopt;
+  const auto start = std::bit_cast<std::uintptr_t>(address);
+  if (observer_->allows({region.space, start, start - region.start, bytes, write, block, rank})) return std::nullopt;
+  return "the launch was stopped by its observer";
 }
 
 std::string Launch::describe_fault(const std::string& place, const std::string& what, std::int64_t block,

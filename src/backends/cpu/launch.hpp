@@ -14,6 +14,7 @@ namespace warpfit::cpu {
 struct DeviceState {
   std::atomic<bool> reversed = false;
   Allocations allocations;
+  AccessObserver* observer = nullptr;
 };
 
 // The coordinates of the `number`th thread of a block or block of a grid, with x fastest.
@@ -36,6 +37,11 @@ class Launch {
 
   // For a sanitized kernel: the buffers that were alive when it was queued, and this object.
   const std::vector<Region>& regions() const { return regions_; }
+
+  bool is_observed() const { return observer_ != nullptr; }
+  // Tells the observer, if there is one, of an access inside `region`. Returns the fault if it stops the launch.
+  std::optional<std::string> report_access(const Region& region, const void* address, std::size_t bytes, bool write,
+                                           std::int64_t block, unsigned rank) const;
 
   std::int64_t blocks() const { return blocks_; }
   bool has_unclaimed_blocks() const { return claimed_.load(std::memory_order_relaxed) < blocks_; }
@@ -68,6 +74,7 @@ class Launch {
   std::shared_ptr<const KernelCode> code_;
   LaunchShape shape_;
   bool reversed_;
+  AccessObserver* observer_;
   std::int64_t blocks_ = 0;
   std::vector<Slot> values_;
   std::vector<void*> arguments_;

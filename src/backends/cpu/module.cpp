@@ -120,7 +120,8 @@ std::vector<Region> Image::regions() const {
   const std::span<std::byte> storage = thread_storage();
   for (const auto& variable : shared_variables_) {
     regions.emplace_back(storage.subspan(variable.offset, variable.size),
-                         variable.is_users ? shared_variable_label(variable.name) : "");
+                         variable.is_users ? shared_variable_label(variable.name) : "",
+                         variable.is_users ? MemorySpace::static_shared : MemorySpace::global);
   }
   return regions;
 }

@@ -116,7 +116,7 @@ void BlockRunner::map_addresses() {
   std::vector<Region> regions = launch_->code().image->regions();
   regions.insert(regions.end(), launch_->regions().begin(), launch_->regions().end());
   regions.emplace_back(std::span(dynamic_shared_, static_cast<std::size_t>(launch_->shape().shared_bytes)),
-                       "dynamic shared memory");
+                       "dynamic shared memory", MemorySpace::dynamic_shared);
   regions.emplace_back(std::as_bytes(std::span(this, 1)));
   regions.emplace_back(std::as_bytes(std::span(services, 1)));
   regions.emplace_back(std::as_bytes(std::span(threads_)));
@@ -286,8 +286,11 @@ AsyncCopies& BlockRunner::copies_of(unsigned rank) {
 void BlockRunner::check_access(unsigned rank, const void* address, std::size_t bytes, bool write, const void* caller) {
   // The kernel's locals lie just above this function's.
   const auto above_here = std::bit_cast<std::uintptr_t>(address) - std::bit_cast<std::uintptr_t>(&rank);
-  if (addresses_.allows(address, bytes) || above_here < stack_bytes) return;
-  fail(source_line_of(caller), rank, addresses_.describe(address, bytes, write));
+  if (above_here < stack_bytes) return;
+  const Region* region = addresses_.find(address, bytes);
+  const auto fault = region != nullptr ? launch_->report_access(*region, address, bytes, write, block_number_, rank)
+                                       : addresses_.describe(address, bytes, write);
+  if (fault) fail(source_line_of(caller), rank, *fault);
 }
 
 void BlockRunner::fail(Site site, std::optional<unsigned> rank, const std::string& what) {

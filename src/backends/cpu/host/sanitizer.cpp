@@ -26,8 +26,8 @@ std::size_t distance(const Region& region, std::uintptr_t address) {
 
 }  // namespace
 
-Region::Region(std::span<const std::byte> bytes, std::string name)
-    : start(std::bit_cast<std::uintptr_t>(bytes.data())), size(bytes.size()), name(std::move(name)) {}
+Region::Region(std::span<const std::byte> bytes, std::string name, MemorySpace space)
+    : start(std::bit_cast<std::uintptr_t>(bytes.data())), size(bytes.size()), name(std::move(name)), space(space) {}
 
 void Allocations::set(const void* owner, Region region) {
   const std::scoped_lock lock(mutex_);
@@ -51,12 +51,13 @@ AddressMap::AddressMap(std::vector<Region> regions) : regions_(std::move(regions
   std::ranges::sort(regions_, {}, &Region::start);
 }
 
-bool AddressMap::allows(const void* address, std::size_t bytes) const {
+const Region* AddressMap::find(const void* address, std::size_t bytes) const {
   const auto start = std::bit_cast<std::uintptr_t>(address);
   const auto after = std::ranges::upper_bound(regions_, start, {}, &Region::start);
-  if (after == regions_.begin()) return false;
+  if (after == regions_.begin()) return nullptr;
   const Region& region = *std::prev(after);
-  return bytes <= region.size && start - region.start <= region.size - bytes;
+  const bool holds_all = bytes <= region.size && start - region.start <= region.size - bytes;
+  return holds_all ? &region : nullptr;
 }
 
 std::string AddressMap::describe(const void* address, std::size_t bytes, bool write) const {

@@ -8,17 +8,20 @@
 #include <string>
 #include <vector>
 
+#include "device/access_observer.hpp"
+
 namespace warpfit::cpu {
 
 // In a sanitized kernel, an access this near a shared variable cannot land in another.
 inline constexpr std::size_t shared_gap_bytes = 16384;
 
 struct Region {
-  Region(std::span<const std::byte> bytes, std::string name = {});
+  Region(std::span<const std::byte> bytes, std::string name = {}, MemorySpace space = MemorySpace::global);
 
   std::uintptr_t start;
   std::size_t size;
   std::string name;  // Empty for the device's own memory, which no message mentions.
+  MemorySpace space;
 };
 
 // A device's live allocations.
@@ -38,7 +41,8 @@ class AddressMap {
   AddressMap() = default;
   explicit AddressMap(std::vector<Region> regions);
 
-  bool allows(const void* address, std::size_t bytes) const;
+  // Null if no region holds all of these bytes.
+  const Region* find(const void* address, std::size_t bytes) const;
   // "out-of-bounds write of 4 bytes at offset 4000 of buffer 'y', which has 4000 bytes".
   std::string describe(const void* address, std::size_t bytes, bool write) const;
 

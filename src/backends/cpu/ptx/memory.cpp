@@ -210,7 +210,8 @@ void Locator::check(unsigned lane, Bits address) const {
   const bool is_own = warp_.window(Space::local).holds(window_.base + address) ||
                       warp_.window(Space::parameter).holds(window_.base + address);
   if (warp_.sanitized && !is_own && instruction_.space != Space::local) {
-    if (auto wrong = warp_.grid->check_access(host, bytes_, write_)) warp_.fail(instruction_, lane, std::move(*wrong));
+    if (auto wrong = warp_.grid->check_access(host, bytes_, write_, warp_.first_rank + lane))
+      warp_.fail(instruction_, lane, std::move(*wrong));
   }
   if (address + bytes_ <= limit_) return;
   constexpr std::array spaces = {"global memory", "the block's shared memory", "the thread's local memory",

@@ -24,7 +24,8 @@ struct Grid {
   bool checks_exits = false;  // Threads that write memory and then exit while others wait at a barrier are a fault.
   std::function<bool()> abandoned;  // Whether another block has faulted, so that waiting for it is in vain.
   // If set, it is asked about each access outside the thread's own memory, and says what is wrong with it.
-  std::function<std::optional<std::string>(const void* address, std::size_t bytes, bool write)> check_access;
+  std::function<std::optional<std::string>(const void* address, std::size_t bytes, bool write, unsigned rank)>
+      check_access;
 };
 
 struct ThreadPlace {

@@ -34,11 +34,12 @@ AddressMap map_addresses(const Launch& launch, std::byte* shared) {
     regions.emplace_back(std::span(variable.data, variable.bytes), fmt::format("variable '{}'", ptx::demangled(name)));
   }
   for (const auto& [name, slot] : kernel.shared_variables) {
-    regions.emplace_back(std::span(shared + slot.offset, slot.bytes), shared_variable_label(std::string(name)));
+    regions.emplace_back(std::span(shared + slot.offset, slot.bytes), shared_variable_label(std::string(name)),
+                         MemorySpace::static_shared);
   }
   regions.emplace_back(
       std::span(shared + kernel.dynamic_shared_offset, static_cast<std::size_t>(launch.shape().shared_bytes)),
-      "dynamic shared memory");
+      "dynamic shared memory", MemorySpace::dynamic_shared);
   if (kernel.uses_reserved_shared) regions.emplace_back(std::span(shared, ptx::reserved_shared_bytes));
   return AddressMap(std::move(regions));
 }
@@ -52,6 +53,7 @@ std::optional<std::string> PtxRunner::run(Launch& launch, std::int64_t share) {
   const KernelCode& code = launch.code();
   std::vector<std::byte> parameters;
   AddressMap addresses;
+  std::int64_t running_block = 0;
   ptx::Grid grid = {.blocks = to_extents(launch.shape().grid),
                     .threads = to_extents(launch.shape().block),
                     .dynamic_shared_bytes = static_cast<std::size_t>(launch.shape().shared_bytes),
@@ -61,10 +63,11 @@ std::optional<std::string> PtxRunner::run(Launch& launch, std::int64_t share) {
                     .checks_exits = !code.allows_early_exit,
                     .abandoned = [&] { return launch.abandoned(); }};
   if (code.sanitized) {
-    grid.check_access = [&](const void* address, std::size_t bytes, bool write) -> std::optional<std::string> {
-      if (addresses.allows(address, bytes) ||
-          code.emulated->module->heap().holds(std::bit_cast<ptx::Bits>(address), bytes))
-        return std::nullopt;
+    grid.check_access = [&](const void* address, std::size_t bytes, bool write,
+                            unsigned rank) -> std::optional<std::string> {
+      if (const Region* region = addresses.find(address, bytes))
+        return launch.report_access(*region, address, bytes, write, running_block, rank);
+      if (code.emulated->module->heap().holds(std::bit_cast<ptx::Bits>(address), bytes)) return std::nullopt;
       return addresses.describe(address, bytes, write);
     };
   }
@@ -74,6 +77,7 @@ std::optional<std::string> PtxRunner::run(Launch& launch, std::int64_t share) {
     if (code.sanitized) addresses = map_addresses(launch, interpreter_->shared());
   };
   launch.run_blocks(share, prepare, [&](std::int64_t block) {
+    running_block = block;
     try {
       interpreter_->run_block(to_extents(position_of(block, launch.shape().grid)));
     } catch (const ptx::Fault& caught) {
