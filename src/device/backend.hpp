@@ -30,6 +30,8 @@ struct CompilerChoice {
 struct Occupancy {
   double fraction = 0;     // Resident warps over the most possible; 0 if the block cannot launch.
   std::string limited_by;  // registers, shared memory, warps or blocks.
+  // As launch bounds count it: blocks on an NVIDIA multiprocessor, or wavefronts on an AMD SIMD.
+  std::int64_t resident = 0;
 };
 
 // Making one loads no vendor library. Only devices(), open() and compiler() do, and they throw Unavailable.

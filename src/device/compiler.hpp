@@ -44,6 +44,9 @@ struct Program {
   // What the compiler that will build it defines by itself, as "-DNAME=VALUE" and "-UNAME". Only libclang is told
   // these.
   std::vector<std::string> compiler_macros;
+  // Values that reach the kernel as template arguments, where there was no libclang to tell whether the source also
+  // needs them as macros. They become defines if it does not compile without them.
+  std::vector<std::pair<std::string, std::string>> withheld_defines;
 };
 
 struct ParameterInfo {

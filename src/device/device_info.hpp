@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "core/records.hpp"
 
@@ -28,6 +29,8 @@ struct DeviceInfo {
   double peak_gb_per_s = 0;
   double peak_f32_gflops = 0;
   double peak_f64_gflops = 0;
+  // What an OpenCL driver defines for this device, as "NAME" or "NAME=VALUE": its version and its extensions.
+  std::vector<std::string> macros;
 
   // What --device calls it: "cuda:0", "cpu".
   std::string label() const;

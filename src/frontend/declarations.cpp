@@ -35,8 +35,8 @@ std::string declarations_key(const Program& program, const DeclarationRequest& r
   }
   for (const SourceFile& header : program.headers) hasher.add(header.name).add(header.text);
   for (const auto& define : program.defines) hasher.add(define.first);
-  for (const auto* list :
-       {&program.include_dirs, &program.options, &program.kernels, &program.symbols, &request.types}) {
+  for (const auto* list : {&program.include_dirs, &program.options, &program.kernels, &program.symbols,
+                           &program.compiler_macros, &request.types}) {
     hasher.add(join(*list, "\n"));
   }
   return hasher.hex();

@@ -39,13 +39,14 @@ ParseJob make_parse_job(const Program& program, const DeclarationRequest& reques
                .types = request.types,
                .kernels = program.kernels,
                .symbols = program.symbols,
-               .used_variables = request.used_variables};
+               .used_variables = request.used_variables,
+               .compiler_macros = program.compiler_macros};
   if (program.language == Language::cuda) job.toolkit_include = find_toolkit_include(request.vendor);
   for (const std::string& folder : include_folders(program)) job.arguments.push_back("-I" + folder);
   const CompilerOptions options = CompilerOptions::of(program);
   if (program.language == Language::cuda) job.arguments.push_back("-std=" + options.standard);
   for (const std::string& option : program.language == Language::opencl ? options.opencl : std::vector<std::string>()) {
-    if (option.starts_with("-cl-std=")) job.arguments.push_back(option);
+    if (option.starts_with("-cl-std=") || option == "-cl-fast-relaxed-math") job.arguments.push_back(option);
   }
   // Macros go into the text, since on the command line -DT=4 would also reach the vendor's headers and break them.
   job.source.name = program.source.name;

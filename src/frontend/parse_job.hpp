@@ -25,6 +25,7 @@ struct ParseJob {
   std::vector<std::string> define_names;
   bool used_variables = false;
   bool survey = false;
+  std::vector<std::string> compiler_macros;
 };
 
 struct ParseResult {

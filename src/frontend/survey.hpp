@@ -113,8 +113,9 @@ struct Survey {
   std::vector<UnknownName> unknown_names;  // Used in the user's files, and declared nowhere.
   std::vector<std::string> headers;        // The user's, by their paths.
   std::vector<std::string> missing_headers;
-  std::string first_device_error;   // In any device function, with its place.
-  bool has_vendor_headers = false;  // Without them, an unknown name may simply be the vendor's.
+  std::string first_device_error;             // In any device function, with its place.
+  bool has_vendor_headers = false;            // Without them, an unknown name may simply be the vendor's.
+  std::vector<std::string> error_directives;  // Each #error of the user's that was reached: "file:3: #error text".
 };
 
 struct SurveyedSource {

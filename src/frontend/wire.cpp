@@ -38,12 +38,12 @@ WARPFIT_WIRE(SurveyedKernel, name, place, template_parameters, most_threads, req
 WARPFIT_WIRE(SurveyedMacro, name, value, overridable, place)
 WARPFIT_WIRE(UnknownName, name, is_type, place)
 WARPFIT_WIRE(Survey, kernels, functors, macros, functions, variables, unknown_names, headers, missing_headers,
-             first_device_error, has_vendor_headers)
+             first_device_error, has_vendor_headers, error_directives)
 
 namespace frontend {
 
 WARPFIT_WIRE(ParseJob, language, vendor, source, headers, arguments, toolkit_include, types, kernels, symbols,
-             define_names, used_variables, survey)
+             define_names, used_variables, survey, compiler_macros)
 WARPFIT_WIRE(ParseResult, declarations, relevant_defines, files, complete, survey)
 WARPFIT_WIRE(CachedDeclarations, declarations, defines, file_stamps)
 

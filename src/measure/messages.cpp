@@ -84,15 +84,15 @@ WARPFIT_FIELDS(CommandSpec, folder, build, run, check, environment, time, unit_m
 WARPFIT_FIELDS(StartSpec, values, when, place)
 WARPFIT_FIELDS(Problem, name, description, location, size, cpu_size, space, metrics, body, unrunnable, warnings, starts,
                defaults, prefer, guesses, unconfirmed_launch)
-WARPFIT_FIELDS(Instance, problem, size, device, defaults)
+WARPFIT_FIELDS(Instance, problem, size, device, defaults, compiler)
 
 WARPFIT_FIELDS(DeviceIdentity, name, arch, units, backend, is_cpu)
 WARPFIT_FIELDS(DeviceInfo, identity, index, uuid, driver, warp_size, max_threads, max_block, max_grid, max_shared_bytes,
-               l2_bytes, memory_bytes, cooperative_launch, peak_gb_per_s, peak_f32_gflops, peak_f64_gflops)
+               l2_bytes, memory_bytes, cooperative_launch, peak_gb_per_s, peak_f32_gflops, peak_f64_gflops, macros)
 WARPFIT_FIELDS(Context, problem, fingerprint, device, driver, compiler, size, timing, origin)
 WARPFIT_FIELDS(SourceEdit, file, offset, length, text)
 WARPFIT_FIELDS(Program, language, source, headers, include_dirs, includes_hash, defines, preamble, options, kernels,
-               symbols, grids, blocks, parameters, folder, edits, compiler_macros)
+               symbols, grids, blocks, parameters, folder, edits, compiler_macros, withheld_defines)
 WARPFIT_FIELDS(ParameterInfo, size, kind, pointee)
 WARPFIT_FIELDS(KernelInfo, name, lowered, registers, scalar_registers, spill_bytes, stack_bytes, shared_bytes,
                max_threads, parameters)

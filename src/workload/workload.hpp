@@ -19,6 +19,7 @@ struct Instance {
   Size size;
   DeviceInfo device;
   Configuration defaults;  // The problem's own, or the nearest configuration that is valid here.
+  std::string compiler;    // The one that builds its variants, as --compiler names it. Empty until it is chosen.
 };
 
 struct PlannedLaunch {

@@ -121,7 +121,8 @@ std::optional<Occupancy> occupancy(const DeviceInfo& target, const KernelInfo& k
   }
   const int warps = result.activeBlocksPerMultiprocessor * ((threads + warp_size - 1) / warp_size);
   if (warps > 0 && kernel.max_threads > 0 && threads > kernel.max_threads) return Occupancy{0, "warps"};
-  return Occupancy{static_cast<double>(warps * warp_size) / arch->threads, limit_name(result.limitingFactors)};
+  return Occupancy{static_cast<double>(warps * warp_size) / arch->threads, limit_name(result.limitingFactors),
+                   result.activeBlocksPerMultiprocessor};
 }
 
 std::int64_t most_threads_with(int registers) {

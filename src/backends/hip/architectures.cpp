@@ -84,7 +84,8 @@ std::optional<Occupancy> occupancy(const DeviceInfo& target, const KernelInfo& k
     return Occupancy{0, "warps"};
   if (kernel.shared_bytes + shape.shared_bytes > target.max_shared_bytes) return Occupancy{0, "shared memory"};
   const auto [blocks, cause] = blocks_on_a_unit(*arch, kernel, shape);
-  return Occupancy{static_cast<double>(blocks * waves_of(*arch, shape)) / static_cast<double>(slots_of(*arch)), cause};
+  const std::int64_t waves = blocks * waves_of(*arch, shape);
+  return Occupancy{static_cast<double>(waves) / static_cast<double>(slots_of(*arch)), cause, waves / simds};
 }
 
 }  // namespace warpfit::hip

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 
 #include "backends/opencl/api.hpp"
@@ -80,6 +81,36 @@ void add_vendor_facts(cl_device_id device, DeviceInfo& info) {
   }
 }
 
+// The optional features of OpenCL C 3.0 that the device has, such as __opencl_c_fp64. An older driver lists none.
+std::vector<std::string> language_features(cl_device_id device) {
+  constexpr cl_device_info opencl_c_features = 0x106F;
+  struct NamedVersion {
+    cl_uint version;
+    std::array<char, 64> name;
+  };
+  std::size_t bytes = 0;
+  if (api().GetDeviceInfo(device, opencl_c_features, 0, nullptr, &bytes) != CL_SUCCESS) return {};
+  std::vector<NamedVersion> features(bytes / sizeof(NamedVersion));
+  if (api().GetDeviceInfo(device, opencl_c_features, bytes, features.data(), nullptr) != CL_SUCCESS) return {};
+  std::vector<std::string> names;
+  names.reserve(features.size());
+  for (const NamedVersion& feature : features) names.emplace_back(feature.name.data());
+  return names;
+}
+
+// Those that the OpenCL C specification has a driver define.
+std::vector<std::string> predefined_macros(cl_device_id device) {
+  std::vector<std::string> macros = split(text(device, CL_DEVICE_EXTENSIONS), ' ');
+  std::erase(macros, "");
+  for (std::string& feature : language_features(device)) macros.push_back(std::move(feature));
+  // The text is "OpenCL <major>.<minor> <the vendor's own words>".
+  if (const std::vector<std::string> words = split(text(device, CL_DEVICE_VERSION), ' '); words.size() > 1) {
+    macros.push_back(fmt::format("__OPENCL_VERSION__={}0", join(split(words[1], '.'), "")));
+  }
+  if (number<cl_bool>(device, CL_DEVICE_IMAGE_SUPPORT) != 0) macros.emplace_back("__IMAGE_SUPPORT__");
+  return macros;
+}
+
 DeviceInfo describe(cl_device_id device, int index) {
   DeviceInfo info;
   info.identity = {.name = text(device, CL_DEVICE_NAME),
@@ -98,6 +129,7 @@ DeviceInfo describe(cl_device_id device, int index) {
   info.max_shared_bytes = number<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE);
   info.l2_bytes = number<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
   info.memory_bytes = number<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
+  info.macros = predefined_macros(device);
   add_vendor_facts(device, info);
   return info;
 }

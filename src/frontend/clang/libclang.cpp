@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "core/text.hpp"
 #include "system/process.hpp"
 
 namespace warpfit::frontend {
@@ -44,6 +45,21 @@ std::string LibClang::path() const {
 const LibClang& libclang() {
   static const LibClang library;
   return library;
+}
+
+std::optional<std::string> resource_folder() {
+  namespace fs = std::filesystem;
+  const fs::path library = libclang().path();
+  // Debian's libclang-19.so.19 has its headers in /usr/lib/llvm-19.
+  const std::string version = split(split(library.filename().string(), '.').front(), '-').back();
+  for (const fs::path& folder : {library.parent_path() / "clang", fs::path("/usr/lib/llvm-" + version) / "lib/clang",
+                                 library.parent_path() / "../lib/clang"}) {
+    std::error_code missing;
+    for (const auto& entry : fs::directory_iterator(folder, missing)) {
+      if (fs::exists(entry.path() / "include/stddef.h", missing)) return entry.path();
+    }
+  }
+  return std::nullopt;
 }
 
 std::string take_string(CXString text) {

@@ -71,6 +71,10 @@ class LibClang {
 // Throws LibraryError where it is not installed.
 const LibClang& libclang();
 
+// Clang's own headers, such as <stddef.h>, are in its `include`. libclang looks for them beside itself, where
+// distributions seldom put them, and some packages have none.
+std::optional<std::string> resource_folder();
+
 std::string take_string(CXString text);
 
 // Bytes of a file. Text that came from a macro is where the macro was used.

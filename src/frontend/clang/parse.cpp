@@ -101,9 +101,25 @@ class NameResolver {
   ParseResult result_;
 };
 
+// The built-in declarations are enough for a plain CUDA or HIP source, but not for OpenCL C or the vendors' headers.
+ParseResult parse_without_clangs_headers(const ParseJob& job) {
+  if (job.language == Language::cuda) {
+    const TranslationUnit unit(job, HeaderSet::built_in);
+    ParseResult result = NameResolver(job, unit).resolve();
+    const bool is_enough = job.survey ? result.complete : result.declarations.errors.empty();
+    result.complete = false;  // So that it is not kept for the time when the headers have been installed.
+    if (is_enough) return result;
+  }
+  throw JobError(fmt::format(
+      "{} is installed without clang's own headers, such as <stddef.h>; install the package of the same version that "
+      "has them (libclang-common-VERSION-dev on Debian and Ubuntu, clang on conda-forge)",
+      libclang().path()));
+}
+
 }  // namespace
 
 ParseResult parse_with_libclang(const ParseJob& job) {
+  if (!resource_folder()) return parse_without_clangs_headers(job);
   const bool has_toolkit = !job.toolkit_include.empty();
   // Function bodies use far more of a vendor's headers than the built-in declarations hold.
   const bool needs_bodies = job.used_variables || job.survey;

@@ -145,8 +145,10 @@ std::vector<UnknownName> unknown_names_in(const TranslationUnit& unit) {
 Survey survey_unit(const TranslationUnit& unit, const std::vector<std::pair<std::string, Cursor>>& named,
                    Declarations& declarations) {
   const MacroTable macros(unit);
-  Survey survey{
-      .macros = macros.surveyed(), .unknown_names = unknown_names_in(unit), .missing_headers = unit.missing_headers()};
+  Survey survey{.macros = macros.surveyed(),
+                .unknown_names = unknown_names_in(unit),
+                .missing_headers = unit.missing_headers(),
+                .error_directives = unit.error_directives()};
   for (const FileSpan& file : std::span(unit.files()).subspan(1)) {
     survey.headers.push_back(take_string(libclang().getFileName(file.file)));
   }

@@ -58,6 +58,10 @@ bool is_thread_variable(const std::string& name) {
   return name == "threadIdx" || name == "blockIdx" || name == "blockDim" || name == "gridDim";
 }
 
+SyntaxNode builtin_node(std::string name) {
+  return {.kind = NodeKind::builtin, .type = SyntaxNode::Type::integer, .size = 4, .text = std::move(name)};
+}
+
 // The first name in an expression that refers to a function, or to the first of a set of overloads.
 std::optional<Cursor> function_named_by(const Cursor& expression) {
   Cursor named = expression.referenced();
@@ -343,8 +347,7 @@ SyntaxNode SyntaxReader::read_member(const Cursor& cursor, SyntaxNode node) {
       if (node.text.empty() && (token.text == "x" || token.text == "y" || token.text == "z")) node.text = token.text;
     }
     if (node.text.size() != 1) return {};
-    return {
-        .kind = NodeKind::builtin, .type = SyntaxNode::Type::integer, .size = 4, .text = object.text + "." + node.text};
+    return builtin_node(object.text + "." + node.text);
   }
   if (node.text.empty()) return object;  // An unnamed struct or union.
   node.kind = NodeKind::member;
@@ -366,6 +369,15 @@ SyntaxNode SyntaxReader::read_call(const Cursor& cursor, SyntaxNode node) {
     // A copy is the value that it copies.
     const bool copies = arguments.size() == 1 && type_name(arguments[0].type()) == type_name(cursor.type());
     return copies ? std::move(node.children.front()) : std::move(node);
+  }
+  if (callee && callee->kind() == CXCursor_ConversionFunction && !children.empty()) {
+    // Clang's threadIdx has a type of its own, which becomes a uint3 or a dim3 through a conversion.
+    const std::vector<Cursor> object = code_children(children.front());
+    if (const std::string name = object.empty() ? "" : read(object.front()).text; is_thread_variable(name)) {
+      node.kind = NodeKind::construct;
+      for (const char* axis : {".x", ".y", ".z"}) node.children.push_back(builtin_node(name + axis));
+      return node;
+    }
   }
   node.kind = NodeKind::call;
   node.text = callee ? callee->name() : "";

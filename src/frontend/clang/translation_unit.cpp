@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 
 #include "core/embedded.hpp"
 #include "core/text.hpp"
+#include "device/compiler_options.hpp"
 
 namespace warpfit {
 std::span<const EmbeddedFile> front_end_headers();
@@ -42,20 +44,24 @@ std::string probe_lines(const ParseJob& job) {
   return text;
 }
 
-// Clang's own headers, such as <stddef.h>. libclang looks for them beside itself, where distributions seldom put them.
-std::optional<std::string> resource_folder() {
-  namespace fs = std::filesystem;
-  const fs::path library = libclang().path();
-  // Debian's libclang-19.so.19 has its headers in /usr/lib/llvm-19.
-  const std::string version = split(split(library.filename().string(), '.').front(), '-').back();
-  for (const fs::path& folder : {library.parent_path() / "clang", fs::path("/usr/lib/llvm-" + version) / "lib/clang",
-                                 library.parent_path() / "../lib/clang"}) {
-    std::error_code missing;
-    for (const auto& entry : fs::directory_iterator(folder, missing)) {
-      if (fs::exists(entry.path() / "include/stddef.h", missing)) return entry.path();
-    }
+// These follow the built-in declarations, which define some of them.
+std::string compiler_macro_lines(const std::vector<std::string>& macros) {
+  std::string lines;
+  for (const CompilerOptions::Macro& macro : CompilerOptions::parse(macros, "").macros)
+    lines += fmt::format("#undef {}\n{}\n", macro.name, macro.directive());
+  return lines;
+}
+
+// The vendor's headers must go on seeing clang as the compiler, so they are told of the architecture alone.
+std::string architecture_argument(const std::vector<std::string>& macros) {
+  constexpr std::string_view arch_macro = "-D__CUDA_ARCH__=";
+  constexpr int newest_for_libclang_17 = 90;
+  for (const std::string& macro : macros) {
+    if (!macro.starts_with(arch_macro)) continue;
+    const int arch = std::stoi(macro.substr(arch_macro.size())) / 10;
+    return fmt::format("--offload-arch=sm_{}", std::min(arch, newest_for_libclang_17));
   }
-  return std::nullopt;
+  return "--offload-arch=sm_80";
 }
 
 std::vector<SourceFile> stand_in_headers(const ParseJob& job, HeaderSet headers) {
@@ -92,10 +98,24 @@ std::vector<SourceFile> stand_in_headers(const ParseJob& job, HeaderSet headers)
       files.push_back({*folder + "/include/cuda.h", fmt::format("#include \"{}/cuda.h\"\n", job.toolkit_include)});
     return files;
   }
-  add("warpfit_first.h", "#include <warpfit_declarations.h>\n" + launches);
+  add("warpfit_first.h", "#include <warpfit_declarations.h>\n" + launches + compiler_macro_lines(job.compiler_macros));
+  if (!resource_folder()) add("stddef.h stdarg.h", "#include <warpfit_compiler_types.h>\n");
   add("cuda_fp16.h cuda_bf16.h cuComplex.h hip/hip_complex.h", "#include <warpfit_small_types.h>\n");
   add("cuda.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h vector_types.h vector_functions.h", "\n");
   return files;
+}
+
+// The target that stands for every OpenCL device has every extension, until it is told which ones the device has.
+void add_device_extensions(const std::vector<std::string>& macros, std::vector<std::string>& arguments) {
+  if (macros.empty()) return;
+  std::string extensions = "-cl-ext=-all";
+  for (const std::string& macro : macros) {
+    if (macro.starts_with("-Dcl_") || macro.starts_with("-D__opencl_c_")) extensions += ",+" + macro.substr(2);
+  }
+  arguments.insert(arguments.end(), {"-Xclang", extensions, "-U__IMAGE_SUPPORT__", "-U__OPENCL_VERSION__"});
+  // Clang defines a feature's macro itself, and only under a standard that has features.
+  std::ranges::copy_if(macros, std::back_inserter(arguments),
+                       [](const std::string& macro) { return !macro.starts_with("-D__opencl_c_"); });
 }
 
 std::vector<std::string> clang_arguments(const ParseJob& job, HeaderSet headers) {
@@ -104,14 +124,18 @@ std::vector<std::string> clang_arguments(const ParseJob& job, HeaderSet headers)
   const auto add = [&](std::string_view words) {
     for (std::string& word : split(words, ' ')) arguments.push_back(std::move(word));
   };
-  if (const auto folder = resource_folder()) arguments.push_back("-resource-dir=" + *folder);
+  const std::optional<std::string> resources = resource_folder();
+  if (resources) arguments.push_back("-resource-dir=" + *resources);
   if (job.language == Language::opencl) {
     add("-x cl -cl-std=CL1.2 --target=spir64 -D__OPENCL_VERSION__=120");
+    // libclang 18 does not look for OpenCL's declarations in a resource folder that has been moved.
+    if (resources) arguments.insert(arguments.end(), {"-isystem", *resources + "/include"});
+    add_device_extensions(job.compiler_macros, arguments);
   } else {
     const bool hip = job.vendor == VendorHeaders::hip;
     add(hip && headers == HeaderSet::toolkit
             ? "-x hip --offload-arch=gfx90a -D__HIP_PLATFORM_AMD__ -include __clang_hip_runtime_wrapper.h"
-            : "-x cuda --offload-arch=sm_80 --cuda-feature=+ptx78 --cuda-path=/warpfit/none");
+            : "-x cuda --cuda-feature=+ptx78 --cuda-path=/warpfit/none " + architecture_argument(job.compiler_macros));
     // The vendors' compilers accept narrowing in braces and the `register` keyword.
     add("--offload-device-only -nogpuinc -nogpulib -std=c++17 -Wno-c++11-narrowing -Wno-register");
     add(fmt::format("-isystem {} -include warpfit_first.h", stand_in_folder));
@@ -205,11 +229,26 @@ void TranslationUnit::collect_errors() {
   }
 }
 
+std::vector<std::string> TranslationUnit::error_directives() const {
+  std::vector<std::string> directives;
+  for (const ParseError& error : errors_) {
+    if (std::ranges::count(files_, error.span.file, &FileSpan::file) == 0) continue;
+    // Clang reports such an error at the directive's name.
+    const std::string_view whole = text(error.span.file);
+    const bool is_directive =
+        whole.substr(error.span.begin).starts_with("error") && trim(whole.substr(0, error.span.begin)).ends_with('#');
+    if (is_directive) directives.push_back(fmt::format("{}#error {}", error.place.prefix(), error.message));
+  }
+  return directives;
+}
+
 bool TranslationUnit::in_function_body(const FileSpan& span) const {
   return std::ranges::any_of(bodies_, [&](const FileSpan& body) { return body.contains(span); });
 }
 
 std::string_view TranslationUnit::text(CXFile file) const {
+  // What the compiler wrote by itself, such as the call of a conversion, is in no file.
+  if (file == nullptr) return {};
   std::size_t size = 0;
   const char* characters = libclang().getFileContents(unit_.get(), file, &size);
   return characters != nullptr ? std::string_view(characters, size) : std::string_view();

@@ -32,6 +32,8 @@ class TranslationUnit {
   TranslationUnit(const ParseJob& job, HeaderSet headers);
 
   const std::vector<ParseError>& errors() const { return errors_; }
+  // Each #error of the user's that was reached, with its place.
+  std::vector<std::string> error_directives() const;
   const std::vector<std::string>& missing_headers() const { return missing_headers_; }
   // These four are of the user's files alone. Declarations are those of namespaces and classes, at any depth.
   const std::vector<Cursor>& declarations() const { return declarations_; }
