@@ -110,6 +110,7 @@ struct LoopSpec {
 struct LaunchSpec {
   std::string kernel;            // Parameters and defines inside <...> are replaced by their values.
   std::vector<Expression> grid;  // In blocks.
+  // If it is zero along x, OpenCL's driver chooses the block, and the grid counts threads.
   std::vector<Expression> block;
   Expression shared;
   std::vector<ArgumentSpec> args;
@@ -134,20 +135,54 @@ struct ArgumentValue {
   std::string bytes;
 };
 
+// An instruction of a program, as addr2line takes it.
+struct CallSite {
+  std::string object;  // The path of a program or library.
+  std::uint64_t address = 0;
+};
+
 // One launch that a program made. It is one size of the captured problem.
 struct SeenLaunch {
   Size size;
-  std::string shape;                          // As the injected library describes a launch. Only compared.
-  std::vector<ArgumentValue> size_arguments;  // Those that became sizes of the problem.
-  double share = 0;                           // Of the kernel's time in the program, that launches of this shape took.
+  // As the injected library identifies the kernel with its build and device, and describes a launch. Both are only
+  // compared. A program that builds its kernels for its input's size has another `code` at each size.
+  std::string code;
+  std::string shape;
+  std::string listed_shape;  // As a listing of the program's kernels has it. Empty if no listing chose this launch.
+  double share = 0;  // Of the kernel's time in that run, what launches of this shape took. Zero if it is not known.
+  std::vector<ArgumentValue> size_arguments;  // Those that are sizes, and did not vary among launches of this shape.
+  std::vector<ArgumentValue> constant_arguments;  // Those that were the same at every launch of the kernel in that run.
+  std::vector<CallSite> callers;                  // From the innermost outward.
+  // Every number of the launch as an expression with no names, by keys such as "grid.nx" and "threads 0". When a size
+  // is added, the problem's expressions are fitted to these again.
+  std::vector<std::pair<std::string, std::string>> values;
+};
+
+// A file of the user's that was copied into a captured problem.
+struct OriginalFile {
+  std::string copy;  // Relative to the problem's folder.
+  // Absolute. Its text is in the copy word for word, perhaps with more around it. Empty if the program held the text
+  // and no file was found with it.
+  std::string path;
+  std::string hash;  // Of the content at `path` when it was copied.
 };
 
 // Where a captured problem came from, so that a winner can be substituted for those launches and no others.
 struct CaptureRecord {
-  std::string code;    // As the injected library identifies the kernel, its build and its device. Only compared.
-  std::string device;  // Its name.
-  std::vector<SeenLaunch> launches;
-  std::vector<ArgumentValue> constant_arguments;  // Those that were the same at every launch.
+  std::string kernel;     // As the source would write it, with its namespaces and template arguments.
+  std::string device;     // Its name.
+  std::string structure;  // A hash that is equal for launches that can be sizes of one problem.
+  std::vector<std::string> parameter_options;                  // As --parameter gave them.
+  std::vector<std::pair<std::string, std::string>> size_keys;  // Each size's name, and its key in SeenLaunch::values.
+  std::vector<OriginalFile> files;
+  std::string source_root;                // The user's folder that the folder of copies mirrors.
+  std::vector<std::string> build_macros;  // The names that the program's build gave with -D.
+  std::vector<SeenLaunch> launches;       // The first is the problem's default size.
+  std::string code_as_written;            // A hash of the copies, options and defines, as capture wrote them.
+  // A hash of each entry of the file as capture wrote it, by which a later capture knows what the user has edited.
+  std::vector<std::pair<std::string, std::string>> entries_as_written;
+  // A hash of the originals that have been edited since, as found when the problem was read. Empty if there are none.
+  std::string later_edits;
 };
 
 struct KernelSpec {
@@ -217,7 +252,7 @@ struct Problem {
   std::vector<StartSpec> starts;
   std::vector<StartSpec> defaults;   // The first that applies takes the place of the parameters' own defaults.
   std::vector<Expression> prefer;    // Constraints for the search alone.
-  std::vector<std::string> guesses;  // What a draft still marks FILL IN.
+  std::vector<std::string> guesses;  // What a draft still marks FILL IN: "size.n: its value in production".
   std::string unconfirmed_launch;    // Why a draft's launch could not be confirmed. Empty once the user has settled it.
 };
 

@@ -74,8 +74,11 @@ WARPFIT_FIELDS(LoopSpec, variable, values)
 WARPFIT_FIELDS(LaunchSpec, kernel, grid, block, shared, args, place, loop, cooperative)
 WARPFIT_FIELDS(Tolerance, rtol, atol)
 WARPFIT_FIELDS(ArgumentValue, name, argument, offset, bytes)
-WARPFIT_FIELDS(SeenLaunch, size, shape, size_arguments, share)
-WARPFIT_FIELDS(CaptureRecord, code, device, launches, constant_arguments)
+WARPFIT_FIELDS(CallSite, object, address)
+WARPFIT_FIELDS(SeenLaunch, size, code, shape, listed_shape, share, size_arguments, constant_arguments, callers, values)
+WARPFIT_FIELDS(OriginalFile, copy, path, hash)
+WARPFIT_FIELDS(CaptureRecord, kernel, device, structure, parameter_options, size_keys, files, source_root, build_macros,
+               launches, code_as_written, entries_as_written, later_edits)
 WARPFIT_FIELDS(KernelSpec, language, source, headers, include_dirs, options, defines, macro_style, buffers, launches,
                reference, tolerance, variables, compiler, folder, inputs, other_sizes, capture)
 WARPFIT_FIELDS(FamilySpec, family)

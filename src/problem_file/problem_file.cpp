@@ -7,6 +7,8 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "problem_file/capture_table.hpp"
+#include "problem_file/guesses.hpp"
 #include "problem_file/problem_check.hpp"
 #include "problem_file/problem_tables.hpp"
 #include "source/sources.hpp"
@@ -25,7 +27,8 @@ std::vector<TomlNode> named_entries(const TomlNode& root, std::string_view table
     // TOML puts a key in the table above it, which is easy to forget.
     const bool holds_tables = entry.kind == TomlNode::Kind::array && !entry.children.empty() &&
                               entry.children.front().kind == TomlNode::Kind::table;
-    if (entry.key == "constraints" || ((entry.key == "starts" || entry.key == "defaults") && holds_tables))
+    const bool names_a_list = entry.key == "starts" || entry.key == "defaults" || entry.key == "other_sizes";
+    if (entry.key == "constraints" || (names_a_list && holds_tables))
       entry.refuse(fmt::format("is inside [{}]; move it above the first table", table));
     if (!is_identifier(entry.key)) entry.refuse("is not a valid name: use letters, digits and _");
   }
@@ -36,6 +39,22 @@ Size read_sizes(const TomlNode& root, std::string_view table) {
   Size size;
   for (const TomlNode& entry : named_entries(root, table)) size.set(entry.key, entry.scalar());
   return size;
+}
+
+// A size that an entry leaves out keeps its usual value.
+std::vector<Size> read_other_sizes(const TomlNode* list, const Size& usual) {
+  std::vector<Size> sizes;
+  if (list == nullptr) return sizes;
+  for (const TomlNode& table : list->items()) {
+    Size& size = sizes.emplace_back(usual);
+    for (const TomlNode& entry : table.entries()) {
+      const Value* usual_value = usual.find(entry.key);
+      if (usual_value == nullptr) throw InputError(entry.place, unknown_name("size", entry.key, usual.names()));
+      if (usual_value->is_number() && !entry.scalar().is_number()) entry.refuse("must be a number, as it is in [size]");
+      size.set(entry.key, entry.scalar());
+    }
+  }
+  return sizes;
 }
 
 std::vector<Value> read_values(const TomlNode& node) {
@@ -122,7 +141,7 @@ void read_body(const TomlNode& root, const SourceLoader& load_source, Problem& p
   const std::string folder = std::filesystem::path(problem.location).parent_path();
   const TomlNode* source = root.find("source");
   for (const char* key : {"buffers", "launch", "reference", "defines", "options", "include_dirs", "verify", "variables",
-                          "compiler", "inputs"}) {
+                          "compiler", "inputs", "other_sizes", "capture"}) {
     if (const TomlNode* part = root.find(key);
         part != nullptr && source == nullptr && root.find("command") != nullptr) {
       part->refuse("belongs to a problem with a 'source', not to one with a [command]");
@@ -137,6 +156,8 @@ void read_body(const TomlNode& root, const SourceLoader& load_source, Problem& p
     problem.unrunnable = root.place.prefix() + "nothing to run: give a 'source' and a [[launch]], or a [command]";
   } else {
     KernelSpec kernel = read_kernel_tables(root, folder);
+    kernel.other_sizes = read_other_sizes(root.find("other_sizes"), problem.size);
+    if (const TomlNode* record = root.find("capture")) kernel.capture = read_capture_table(*record, problem.warnings);
     const std::string& name = source->text();
     kernel.language = lower_case(name).ends_with(".cl") ? Language::opencl : Language::cuda;
     try {
@@ -159,9 +180,11 @@ std::vector<NamedExpression> read_expressions(const TomlNode& root, std::string_
 
 Problem parse_problem(std::string_view text, const std::string& path, const SourceLoader& load_source) {
   const TomlNode root = parse_toml(text, path);
-  root.allow({"name",     "description", "source",  "family",  "constraints", "options",   "include_dirs", "size",
-              "cpu_size", "parameters",  "defines", "buffers", "launch",      "reference", "verify",       "metrics",
-              "command",  "compiler",    "inputs",  "starts",  "defaults",    "prefer",    "variables"});
+  root.allow(
+      {"name",     "description",       "source",  "family",  "constraints", "options",   "include_dirs", "size",
+       "cpu_size", "parameters",        "defines", "buffers", "launch",      "reference", "verify",       "metrics",
+       "command",  "compiler",          "inputs",  "starts",  "defaults",    "prefer",    "variables",    "other_sizes",
+       "capture",  "unconfirmed_launch"});
   for (const TomlNode& part : root.children) {
     if (part.children.size() > most_entries) part.refuse(fmt::format("has over the limit of {} entries", most_entries));
   }
@@ -176,6 +199,8 @@ Problem parse_problem(std::string_view text, const std::string& path, const Sour
     if (problem.name.empty()) name->refuse("is empty");
   }
   if (const TomlNode* description = root.find("description")) problem.description = description->text();
+  if (const TomlNode* doubt = root.find("unconfirmed_launch")) problem.unconfirmed_launch = doubt->text();
+  problem.guesses = read_guesses(text, root);
   for (const TomlNode& entry : root.entries_of("cpu_size")) {
     if (problem.size.find(entry.key) == nullptr)
       throw InputError(entry.place, unknown_name("size", entry.key, problem.size.names()));

@@ -10,7 +10,7 @@ namespace warpfit {
 namespace {
 
 TomlNode convert(const toml::node& source, const std::string& key, const Place& place) {
-  TomlNode node{.key = key, .place = place};
+  TomlNode node{.key = key, .place = place, .last_line = static_cast<int>(source.source().end.line)};
   const auto place_of = [&place](const toml::source_region& region) {
     return Place{place.file, static_cast<int>(region.begin.line)};
   };

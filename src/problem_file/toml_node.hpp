@@ -17,6 +17,7 @@ struct TomlNode {
   Kind kind = Kind::scalar;
   std::string key;  // For an array's element, the array's.
   Place place;
+  int last_line = 0;  // Of its value. A table with a heading ends at that heading.
   Value value;
   std::vector<TomlNode> children;
 

@@ -84,6 +84,7 @@ std::string kernel_fingerprint(const KernelSpec& kernel, const SpaceSpec& space)
 
   for (const VariableSpec& variable : kernel.variables)
     add(hasher.add("variable").add(variable.name), std::vector{variable.value});
+  if (kernel.capture && !kernel.capture->later_edits.empty()) hasher.add("edited").add(kernel.capture->later_edits);
 
   // The order of a table's keys means nothing.
   std::vector<std::string> unordered(kernel.buffers.size());

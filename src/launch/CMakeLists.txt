@@ -1,0 +1,1 @@
+warpfit_module(launch USES warpfit_tune warpfit_problem_file PRIVATE warpfit_frontend)

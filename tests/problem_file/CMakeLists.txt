@@ -1,0 +1,1 @@
+warpfit_test(problem_file USES warpfit_workload)
