@@ -89,6 +89,12 @@ DeviceInfo choose_device(const std::string& word, const Problem& problem, const 
   return devices.front();
 }
 
+std::optional<DeviceInfo> find_device(const DeviceIdentity& identity, const Environment& environment) {
+  const std::vector<DeviceInfo> devices = probe_backend(identity.backend, environment.worker).devices;
+  const auto device = std::ranges::find(devices, identity, &DeviceInfo::identity);
+  return device != devices.end() ? std::optional(*device) : std::nullopt;
+}
+
 DeviceInfo device_of_rank(int place_on_node, const std::string& word, const Problem& problem,
                           const Environment& environment) {
   std::vector<DeviceInfo> devices = choose_devices(word.empty() ? "all" : word, problem, environment);

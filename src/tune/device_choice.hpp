@@ -1,6 +1,7 @@
 // What --device means to the commands that measure.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ namespace warpfit {
 std::vector<DeviceInfo> choose_devices(const std::string& word, const Problem& problem, const Environment& environment);
 // Refuses a word that names several.
 DeviceInfo choose_device(const std::string& word, const Problem& problem, const Environment& environment);
+// This machine's device of that kind, if it has one.
+std::optional<DeviceInfo> find_device(const DeviceIdentity& identity, const Environment& environment);
 // Without a number in the word, the MPI ranks of a node take its devices in turn.
 DeviceInfo device_of_rank(int place_on_node, const std::string& word, const Problem& problem,
                           const Environment& environment);

@@ -13,6 +13,7 @@
 #include "tune/cluster_evaluator.hpp"
 #include "tune/default_check.hpp"
 #include "tune/device_choice.hpp"
+#include "tune/other_sizes.hpp"
 #include "workload/instance.hpp"
 
 namespace warpfit {
@@ -77,7 +78,7 @@ SearchSettings Session::settings_for(const Task& task, const Context& context, s
 }
 
 Session::Finished Session::tune_once(const TuningRun& run, const Instance& instance, Evaluator& evaluator,
-                                     std::size_t runs_left) const {
+                                     const WinnerCheck& check, std::size_t runs_left) const {
   const Task& task = *run.task;
   const std::unique_ptr<Workload> workload = workload_of(instance);
   space_of(task, instance);  // An empty space is refused before a store is created.
@@ -85,7 +86,7 @@ Session::Finished Session::tune_once(const TuningRun& run, const Instance& insta
   const Job job =
       begin_job(task, instance, workload.get(), run.context, settings_for(task, run.context, runs_left), store);
   const std::unique_ptr<Observer> progress = observer_.on_run(run);
-  return {run, tune(job, evaluator, store, *progress, environment_.stop(), workload.get())};
+  return {run, tune(job, evaluator, store, *progress, environment_.stop(), workload.get(), check)};
 }
 
 void Session::tune_on_groups(const Task& task, const std::vector<std::vector<DeviceInfo>>& groups) {
@@ -102,7 +103,8 @@ void Session::tune_on_groups(const Task& task, const std::vector<std::vector<Dev
     const TuningRun run{.context = setup.context, .task = &task, .device = setup.instance.device, .alone = !together};
     const std::size_t runs_left = together ? 1 : setups.size() - runs.size();
     runs.push_back(std::async(together ? std::launch::async : std::launch::deferred, [this, run, &setup, runs_left] {
-      Finished finished = tune_once(run, setup.instance, *setup.evaluator, runs_left);
+      const WinnerCheck check = check_at_other_sizes(setup.instance, run.context, request_.measure, environment_);
+      Finished finished = tune_once(run, setup.instance, *setup.evaluator, check, runs_left);
       setup.evaluator.reset();  // The check below needs the device's memory.
       const std::string doubt = doubt_about_default(setup.instance, finished.result, request_.measure, environment_);
       if (!doubt.empty()) finished.result.warnings.push_back(doubt);
@@ -172,7 +174,8 @@ void Session::lead_ranks(const Task& task, ClusterLink& link) {
     observer_.on_notice(fmt::format("{} ranks measure on {}", group.ranks.size(), context.device.name));
     ClusterEvaluator evaluator(link, group, environment_);
     const TuningRun run{.context = context, .task = &task, .device = instance.device};
-    observer_.on_result(run, tune_once(run, instance, evaluator, runs_left--).result);
+    const WinnerCheck check = check_on_first_rank(instance, context, request_.measure, environment_);
+    observer_.on_result(run, tune_once(run, instance, evaluator, check, runs_left--).result);
   }
 }
 
