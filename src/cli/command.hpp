@@ -28,6 +28,8 @@ class Options {
                       const std::string& help) = 0;
   // "90s", "5m", "250ms" or "1h", as seconds.
   virtual void duration(const std::string& name, std::optional<double>& target, const std::string& help) = 0;
+  // Every word after `--`, apart from the command's own arguments. The target stays empty where there is no `--`.
+  virtual void program(std::vector<std::string>& target, const std::string& help) = 0;
   // Makes an option or argument that is already declared mandatory.
   virtual void require(const std::string& name) = 0;
 };

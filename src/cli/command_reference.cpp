@@ -36,6 +36,10 @@ class RecordedOptions : public Options {
     add(name, "TIME", help);
   }
 
+  void program(std::vector<std::string>& /*target*/, const std::string& help) override {
+    add("-- PROGRAM", "ARGS...", help);
+  }
+
   void require(const std::string& name) override {
     for (OptionReference& option : options_) option.required |= option.names.back() == split(name, ',').back();
   }

@@ -57,7 +57,7 @@ std::string cases_of(const CommandReference& command) {
       continue;
     }
     for (const std::string& name : option.names) {
-      options.push_back(name);
+      options.push_back(split(name, ' ').front());  // Of "-- PROGRAM", only the dashes are typed.
       const std::string after = shell_quote(command.name + ":" + name + ":") + "*";
       if (const std::vector<std::string> values = values_of(option); !values.empty()) {
         text += case_line(after, values);

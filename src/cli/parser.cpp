@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <map>
+#include <span>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -65,7 +66,15 @@ class ParsedOptions : public Options {
     add(name, "TIME", help, [&target, name](const std::string& given) { target = parse_seconds(name, given); });
   }
 
+  void program(std::vector<std::string>& target, const std::string& help) override {
+    program_ = &target;
+    app_.footer(fmt::format("After the options:\n  {:<28}{}", "-- PROGRAM ARGS...", help));
+  }
+
   void require(const std::string& name) override { app_.get_option(split(name, ',').back())->required(); }
+
+  // Null unless the command takes a program.
+  std::vector<std::string>* program_target() const { return program_; }
 
  private:
   void add(const std::string& name, const std::string& value, const std::string& help,
@@ -76,7 +85,18 @@ class ParsedOptions : public Options {
   }
 
   CLI::App& app_;
+  std::vector<std::string>* program_ = nullptr;
 };
+
+// CLI11 would take the words after `--` for more of the command's own arguments. Returns how many words are left.
+int split_off_program(int argc, const char* const* argv, std::vector<std::string>& program) {
+  const std::span<const char* const> words(argv, static_cast<std::size_t>(argc));
+  const auto dashes = std::ranges::find(words, std::string_view("--"));
+  if (dashes == words.end()) return argc;
+  program.assign(dashes + 1, words.end());
+  if (program.empty()) throw InputError("a program and its arguments must follow --");
+  return static_cast<int>(dashes - words.begin());
+}
 
 CLI::App& innermost(CLI::App& app) {
   return app.get_subcommands().empty() ? app : innermost(*app.get_subcommands().front());
@@ -115,6 +135,9 @@ std::unique_ptr<Command> parse_command_line(int argc, const char* const* argv) {
     CLI::App* app = parent->add_subcommand(words.back(), entry.summary);
     ParsedOptions options(*app);
     (commands[app] = entry.make())->declare(options);
+    const bool is_chosen = argc > 1 && lower_case(argv[1]) == entry.name;
+    if (is_chosen && options.program_target() != nullptr)
+      argc = split_off_program(argc, argv, *options.program_target());
   }
 
   try {

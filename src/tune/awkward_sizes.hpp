@@ -10,8 +10,8 @@
 namespace warpfit {
 
 // A kernel may need its extents to be multiples of something, so awkward sizes come in grades. At a granule of 1 every
-// extent is odd, and at a granule of 16 it is an odd multiple of 16. These rise from 1, and are powers of two. There are
-// none if the size has no extent: a whole number large enough to be divided among blocks.
+// extent is odd, and at a granule of 16 it is an odd multiple of 16. These rise from 1, and are powers of two. There
+// are none if the size has no extent: a whole number large enough to be divided among blocks.
 std::vector<std::int64_t> granules_of(const Size& size);
 
 // Each extent becomes the granule times the nearest odd prime on that side, which no tile larger than the granule

@@ -52,7 +52,8 @@ class Session {
 
   bool for_each_task(const std::function<void(const Task&)>& tune_task);
   SearchSettings settings_for(const Task& task, const Context& context, std::size_t runs_left) const;
-  Finished tune_once(const TuningRun& run, const Instance& instance, Evaluator& evaluator, const WinnerCheck& check, std::size_t runs_left) const;
+  Finished tune_once(const TuningRun& run, const Instance& instance, Evaluator& evaluator, const WinnerCheck& check,
+                     std::size_t runs_left) const;
   void tune_on_groups(const Task& task, const std::vector<std::vector<DeviceInfo>>& groups);
   void lead_ranks(const Task& task, ClusterLink& link);
   void measure_as_rank(ClusterLink& link, const TaskPlanner& plan) const;
