@@ -22,7 +22,7 @@ void declare_measure_options(Options& options, MeasureOptions& measure) {
   options.integer("--jobs", measure.jobs, 1, "Parallel compiles. Default: one for each core");
   options.integer("--samples", measure.samples, 1, "Time each variant exactly this often");
   options.duration("--timeout", measure.timeout_s,
-                   "For one run. Default: 100 times the default configuration's, and at least 10s");
+                   "For one run. Default: 10 times the best so far, and at least 10s, or 30s for a program");
   options.duration("--compile-timeout", measure.compile_timeout_s,
                    "For one compile. Default: 120s, or 1h for a program's build");
 }

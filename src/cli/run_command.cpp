@@ -26,6 +26,7 @@ class RunCommand : public Command {
     options.list("--set", "P=V", settings_, "A parameter's value; the rest keep their defaults. Default: the profile");
     declare_measure_options(options, measure_);
     options.flag("--sanitize", measure_.sanitize, "On the cpu device, find out-of-bounds accesses and their lines");
+    options.flag("--energy", energy_, "Also measure the energy of a run");
     declare_format(options, format_);
   }
 
@@ -49,16 +50,18 @@ class RunCommand : public Command {
     }
     trial.outcome = evaluate(*setup.evaluator, trial.config, environment.stop());
     metrics_of(setup.instance).add_to(trial.outcome, trial.config);
-    if (trial.outcome.ok() && setup.workload && !measure_.sanitize) add_energy(trial, setup, environment.stop());
+    if (trial.outcome.ok() && !measure_.sanitize) add_meters(trial, setup, environment.stop());
     print(setup.context, trial);
     if (!trial.outcome.ok()) notice(fmt::format("{}: {}", to_string(trial.outcome.status), trial.outcome.message));
     return trial.outcome.ok() ? 0 : 1;
   }
 
  private:
-  static void add_energy(Trial& trial, const MeasurementSetup& setup, const StopToken& stop) {
+  void add_meters(Trial& trial, const MeasurementSetup& setup, const StopToken& stop) const {
+    const Meters asked = energy_ ? Meters{energy_meter} : Meters();
     try {
-      add_slow_metrics({&trial}, metrics_of(setup.instance), *setup.evaluator, {.of_default = trial.outcome}, stop);
+      add_metered_metrics({&trial}, asked, metrics_of(setup.instance), *setup.evaluator, {.of_default = trial.outcome},
+                          stop);
     } catch (const JobError& error) {
       notice(std::string("warning: ") + error.what());
     }
@@ -152,6 +155,7 @@ class RunCommand : public Command {
   std::vector<std::string> sizes_;
   std::vector<std::string> settings_;
   MeasureOptions measure_;
+  bool energy_ = false;
 };
 
 }  // namespace

@@ -71,12 +71,15 @@ class TuneCommand : public Command {
     options.text("--objective", "M", objective_, "time (default), max:METRIC or min:METRIC");
     options.text("--max-slowdown", "RATIO", max_slowdown_,
                  "With another objective than time: 1.05 allows a winner 5% slower than the fastest");
+    options.flag("--energy", energy_,
+                 "Also measure the energy of the winner and the default. Implied by a metric that needs it");
     options.integer("--budget", search.budget, 1, "Configurations in all, stored ones included");
     options.duration("--time-limit", search.seconds, "Ends the search early; what was found is still confirmed");
     options.integer("--seed", seed_, 0, "Seed of the search");
     options.flag("--no-transfer", no_transfer_, "Ignore what the store knows from other devices and sizes");
     options.flag("--fill-gaps", search.fill_gaps, "Also measure the winners of other devices and sizes");
     options.flag("--retry-failed", search.retry.failed, "Try stored failures again");
+    options.flag("--keep-going", search.keep_going, "Search on even if all but the default fail in the same way");
     options.text("--shard", "I/N", shard_, "Search one of N parts of the space, as in a job array");
     declare_measure_options(options, request_.measure);
     options.flag("--compile-only", compile_only_, "Fill the compile cache and measure nothing");
@@ -123,6 +126,7 @@ class TuneCommand : public Command {
     search.objective = Objective::parse(objective_);
     search.seed = static_cast<std::uint64_t>(seed_.value_or(0));
     search.transfer = !no_transfer_;
+    if (energy_) search.meters = {energy_meter};
     if (!shard_.empty()) search.shard = Shard::parse(shard_);
     if (!max_slowdown_.empty()) search.max_slowdown = parse_max_slowdown(max_slowdown_, search.objective);
     request_.is_suite = words_.empty() && replay_.path.empty();
@@ -244,6 +248,7 @@ class TuneCommand : public Command {
   std::string format_;
   std::optional<std::int64_t> seed_;
   std::optional<std::int64_t> batch_;
+  bool energy_ = false;
   bool no_transfer_ = false;
   bool compile_only_ = false;
 };

@@ -20,11 +20,11 @@ constexpr double least_trial_grace_s = 2;
 
 }  // namespace
 
-// Poor variants are often tens of times slower than the default, and a loaded host can stall any run for seconds.
+// A variant that is ten times slower will not win, but a loaded host can stall any run for seconds.
 double run_timeout_s(std::optional<double> given_s, double usual_ms) {
   constexpr double least_s = 10;
-  constexpr double times_the_default = 100;
-  return given_s.value_or(std::max(least_s, times_the_default * usual_ms / 1000));
+  constexpr double hopeless_factor = 10;
+  return given_s.value_or(std::max(least_s, hopeless_factor * usual_ms / 1000));
 }
 
 DeviceSupervisor::DeviceSupervisor(OpenMeasurer set_up, SupervisorSettings settings)
@@ -37,9 +37,16 @@ void DeviceSupervisor::open(const std::stop_token& stop) {
   const double limit_s =
       settings_.timeout_s ? std::max(least_set_up_limit_s, 10 * *settings_.timeout_s) : usual_set_up_limit_s;
   const DeviceInfo& device = set_up_.instance.device;
+  const auto tell_of_wait = [&](double silent_s) {
+    settings_.notice(fmt::format(
+        "the expected results are not ready after {:.0f} s. Does the reference, or the default configuration ({}), "
+        "ever end? It is given up after {:.0f} s, and --timeout changes that",
+        silent_s, set_up_.instance.defaults.text(" "), limit_s));
+  };
   Outcome prepared;
   try {
-    prepared = worker->call<Outcome>(set_up_, {.other_s = limit_s, .stop = stop, .grace_s = set_up_grace_s});
+    prepared = worker->call<Outcome>(
+        set_up_, {.other_s = limit_s, .stop = stop, .grace_s = set_up_grace_s, .on_long_silence = tell_of_wait});
   } catch (const WorkerLost& lost) {
     const bool traceable = lost.status() == Status::crash && device.identity.backend == "cpu";
     const char* hint = traceable ? "; `warpfit run --sanitize` finds accesses out of bounds" : "";
@@ -57,14 +64,24 @@ void DeviceSupervisor::open(const std::stop_token& stop) {
 }
 
 Timeouts DeviceSupervisor::timeouts(std::optional<double> default_ms, const std::stop_token& stop) const {
-  const double run_s = run_timeout_s(settings_.timeout_s, default_ms.value_or(set_up_ms_));
-  return {.run_s = run_s, .other_s = std::max(run_s, usual_set_up_limit_s), .stop = stop};
+  // Until the default has run, there is only the set-up to judge by, and its reference may be far quicker.
+  constexpr double times_the_set_up = 10;
+  const double run_s = run_timeout_s(settings_.timeout_s, default_ms.value_or(times_the_set_up * set_up_ms_));
+  Timeouts limits{.run_s = run_s, .other_s = std::max(run_s, usual_set_up_limit_s), .stop = stop};
+  if (default_ms) return limits;
+  limits.on_long_silence = [this, run_s](double silent_s) {
+    settings_.notice(fmt::format(
+        "the first run is still going after {:.0f} s. It is given up after {:.0f} s, and --timeout changes that",
+        silent_s, run_s));
+  };
+  return limits;
 }
 
 Outcome DeviceSupervisor::attempt(const TrialRequest& request, std::optional<double> default_ms,
                                   const std::stop_token& stop) {
   open(stop);
-  Timeouts limits = timeouts(default_ms, stop);
+  const bool has_best = default_ms && request.goal.best_ms;
+  Timeouts limits = timeouts(has_best ? std::min(default_ms, request.goal.best_ms) : default_ms, stop);
   // To wait longer than a new worker's set-up takes would save nothing.
   limits.grace_s = std::max(least_trial_grace_s, set_up_ms_ / 1000);
   try {

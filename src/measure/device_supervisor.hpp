@@ -11,7 +11,7 @@
 
 namespace warpfit {
 
-// How long one run may take: what the user said, else a multiple of the default configuration's time.
+// How long one run may take: what the user said, else a multiple of the time that it is set against.
 double run_timeout_s(std::optional<double> given_s, double usual_ms);
 
 struct SupervisorSettings {

@@ -1,6 +1,7 @@
 // Notices that a device's speed has changed, by running the best variant so far again. That is the drift reference.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -29,7 +30,13 @@ class DriftMonitor {
   Outcome take_checked_samples(const SamplingGoal& goal, const TakeSample& take_sample);
 
  private:
-  double slowdown_now();
+  enum class Speed : std::uint8_t { usual, slow };
+
+  // Runs the reference, and brings `slowdown_` up to date.
+  Speed check_speed();
+  Speed last_known_speed() const { return slowdown_ > 1 ? Speed::slow : Speed::usual; }
+  bool is_check_due() const;
+  bool may_wait_longer() const;
   void wait_for_recovery();
   Outcome sample_on_host(const SamplingGoal& goal, const TakeSample& take_sample);
   Outcome sample_on_gpu(const SamplingGoal& goal, const TakeSample& take_sample);

@@ -34,7 +34,7 @@ Measurer::Measurer(Device& device, const Workload& workload, const std::vector<B
                    MeasurerSettings settings, Heartbeat& heartbeat)
     : device_(device),
       heartbeat_(heartbeat),
-      open_slow_meter_(std::move(settings.open_slow_meter)),
+      open_meter_(std::move(settings.open)),
       stream_(device.create_stream()),
       reference_(load_modules(reference)),
       fixture_(set_up(workload, device, *stream_, reference_)),
@@ -88,9 +88,21 @@ Sample Measurer::timed_sample(Runner& runner) {
   return sample;
 }
 
-Meter& Measurer::slow_meter() {
-  if (!slow_meter_) slow_meter_ = open_slow_meter_(device_, *stream_);
-  return *slow_meter_;
+void Measurer::open_meters(const Meters& meters) {
+  for (const std::string& name : meters) {
+    if (!meters_.contains(name)) meters_.emplace(name, open_meter_(name, device_.info()));
+  }
+}
+
+void Measurer::add_meter_samples(const Meters& meters, Runner& runner, Outcome& outcome) {
+  const auto run_batch = [&](std::int64_t runs) {
+    for (std::int64_t run = 0; run < runs; ++run) {
+      runner.rewind(*stream_);
+      runner.run(*stream_);
+    }
+    stream_->synchronize();
+  };
+  for (const std::string& name : meters) outcome.add(meters_.at(name)->sample(run_batch));
 }
 
 // Boost clocks wander by a tenth or so under load, and a quarter under the peak is beyond that.
@@ -112,8 +124,10 @@ Outcome Measurer::measure(Runner& runner, const SamplingGoal& goal) {
     so_far.measure_ms += so_far.samples_ms.back();
   });
   outcome.throttled |= has_low_clock();
-  if (goal.slow_meter)
-    take_slow_samples(*goal.slow_meter, outcome, [&](Outcome& so_far) { so_far.add(slow_meter().sample(runner)); });
+  if (goal.metered) {
+    take_metered_samples(*goal.metered, outcome,
+                         [&](Outcome& so_far) { add_meter_samples(goal.metered->meters, runner, so_far); });
+  }
   return outcome;
 }
 
@@ -135,7 +149,7 @@ void Measurer::adopt(const DriftReference& reference) {
 
 Outcome Measurer::trial(const Variant& variant, const SamplingGoal& goal) {
   // A missing sensor ends the run before any variant has run.
-  if (goal.slow_meter) slow_meter();
+  if (goal.metered) open_meters(goal.metered->meters);
   try {
     Loaded loaded = load(variant);
     Outcome outcome = measure(*loaded.runner, goal);
@@ -155,13 +169,7 @@ Comparison Measurer::compare(const std::vector<Variant>& variants, const Compari
   release_drift_reference();
   std::vector<Loaded> loaded(variants.size());
   std::vector<ComparedVariant> entries(variants.size());
-  Meter* second_meter = nullptr;
-  try {
-    if (rules.slow_meter != SlowMeterUse::none) second_meter = &slow_meter();
-  } catch (const NoSensor&) {
-    if (rules.slow_meter == SlowMeterUse::required) throw;
-    return {.variants = entries};
-  }
+  open_meters(rules.meters);
   if (rules.with_rivals) {
     heartbeat_.blame(variants.size(), "a vendor's library");
     for (Rival& rival : fixture_->rivals()) {
@@ -196,7 +204,7 @@ Comparison Measurer::compare(const std::vector<Variant>& variants, const Compari
     attempt(index, [&] {
       Runner& runner = *loaded[index].runner;
       entries[index].add_round(timed_sample(runner));
-      if (second_meter != nullptr) entries[index].outcome.add(second_meter->sample(runner));
+      add_meter_samples(rules.meters, runner, entries[index].outcome);
       entries[index].outcome.throttled |= has_low_clock();
     });
   };

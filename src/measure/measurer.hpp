@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -9,8 +10,8 @@
 
 #include "measure/channel.hpp"
 #include "measure/drift_monitor.hpp"
-#include "measure/energy_meter.hpp"
 #include "measure/messages.hpp"
+#include "measure/meter.hpp"
 #include "measure/timer.hpp"
 
 namespace warpfit {
@@ -20,7 +21,7 @@ void sleep_for_seconds(double seconds);
 
 struct MeasurerSettings {
   bool cold = false;
-  MeterFactory open_slow_meter = open_energy_meter;
+  MeterFactory open = open_meter;
   std::function<void(double seconds)> pause = sleep_for_seconds;
 };
 
@@ -50,7 +51,8 @@ class Measurer {
   double first_run_ms(Runner& runner);
   Outcome verify(Runner& runner);
   Sample timed_sample(Runner& runner);
-  Meter& slow_meter();
+  void open_meters(const Meters& meters);
+  void add_meter_samples(const Meters& meters, Runner& runner, Outcome& outcome);
   Outcome measure(Runner& runner, const SamplingGoal& goal);
   bool has_low_clock();
   void watch(Loaded loaded, double usual_ms);
@@ -58,12 +60,12 @@ class Measurer {
 
   Device& device_;
   Heartbeat& heartbeat_;
-  MeterFactory open_slow_meter_;
+  MeterFactory open_meter_;
   std::unique_ptr<Stream> stream_;
   std::vector<std::unique_ptr<Module>> reference_;
   std::unique_ptr<Fixture> fixture_;
   Timer timer_;
-  std::unique_ptr<Meter> slow_meter_;
+  std::map<std::string, std::unique_ptr<Meter>> meters_;
   DriftMonitor drift_;
   std::unique_ptr<Loaded> drift_reference_;
   std::set<std::string> verified_;  // The keys of the configurations that were right in a trial here.

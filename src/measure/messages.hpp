@@ -79,14 +79,15 @@ struct ProcessRequest {
   std::vector<std::string> arguments;
   ProcessOptions options;
   std::optional<CommandSpec> patterns;  // How to read a sample from the output, which is too large to send whole.
-  // Run the program again and again instead, for a sample of this device's energy.
-  std::optional<DeviceInfo> energy_of;
+  // If a meter is named, the program runs again and again instead, for one sample of that meter on `device`.
+  std::string meter;
+  DeviceInfo device;
 };
 
 struct ProcessReply {
   ProcessResult process;  // With only enough of its output for a message.
   Outcome outcome;
-  std::string sensor_error;
+  std::string meter_error;
 };
 
 // From MPI rank 0 to the others.

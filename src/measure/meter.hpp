@@ -1,25 +1,29 @@
-// What can be measured of a run. Time is measured for every variant, and energy only where it is worth the wait.
+// The meters that core/meter_kind.hpp declares. Each serves kernels and whole programs alike.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 
 #include "core/outcome.hpp"
-#include "workload/workload.hpp"
+#include "device/device_info.hpp"
 
 namespace warpfit {
+
+// Does so many runs with no pause between them, and returns when they have ended.
+using RunBatch = std::function<void(std::int64_t runs)>;
 
 class Meter {
  public:
   virtual ~Meter() = default;
 
-  // Runs a verified variant as often as one sample needs, with Runner::rewind() before each run. The stream is idle on
-  // return. Throws JobError if the sensor fails.
-  virtual Sample sample(Runner& runner) = 0;
+  // One value for each of its kind's metrics. Throws JobError if its sensor fails.
+  virtual Sample sample(const RunBatch& run) = 0;
 };
 
-// Opens the meter of `slow_metrics` (tune/core/job.hpp), which needs some 300 ms for a sample. The device and the
-// stream outlive it. Throws SensorError where the device has no usable sensor.
-using MeterFactory = std::function<std::unique_ptr<Meter>(Device& device, Stream& stream)>;
+// Throws JobError where the device has no usable sensor.
+std::unique_ptr<Meter> open_meter(const std::string& name, const DeviceInfo& device);
+using MeterFactory = std::function<decltype(open_meter)>;
 
 }  // namespace warpfit

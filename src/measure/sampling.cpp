@@ -64,11 +64,11 @@ Outcome take_samples(const SamplingGoal& goal, const TakeSample& take_sample) {
   return outcome;
 }
 
-void take_slow_samples(const SlowMeterGoal& goal, Outcome& outcome, const TakeSample& take_sample) {
-  constexpr int most_slow_samples = 3;
-  // A sample of energy is good to about 3%, so one that is 5% behind the best will not become the best.
-  constexpr double clearly_behind = 0.05;
-  for (int taken = 0; taken < most_slow_samples && !outcome.cut_short; ++taken) {
+void take_metered_samples(const MeteredGoal& goal, Outcome& outcome, const TakeSample& take_sample) {
+  constexpr int most_metered_samples = 3;
+  double clearly_behind = 0;
+  for (const std::string& meter : goal.meters) clearly_behind += meter_kind(meter).resolution;
+  for (int taken = 0; taken < most_metered_samples && !outcome.cut_short; ++taken) {
     take_sample(outcome);
     const std::optional<double> cost = goal.objective.cost(outcome);
     outcome.cut_short = cost && goal.best_cost && *cost > *goal.best_cost + clearly_behind * std::abs(*goal.best_cost);

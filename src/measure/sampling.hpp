@@ -1,19 +1,20 @@
 // How many samples a variant gets, alone in a search or side by side in a comparison.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/meter_kind.hpp"
 #include "core/objective.hpp"
 #include "core/outcome.hpp"
 
 namespace warpfit {
 
-// For an objective that needs the slow meter.
-struct SlowMeterGoal {
+// For an objective that needs more than time.
+struct MeteredGoal {
+  Meters meters;
   Objective objective;
   std::optional<double> best_cost;
 };
@@ -21,7 +22,7 @@ struct SlowMeterGoal {
 struct SamplingGoal {
   std::optional<double> best_ms;  // The time to beat.
   std::optional<int> samples;     // Exactly so many instead.
-  std::optional<SlowMeterGoal> slow_meter;
+  std::optional<MeteredGoal> metered;
 };
 
 // Runs the variant, and adds the sample to the outcome or makes it a failure. It adds to `measure_ms` what that took.
@@ -30,10 +31,7 @@ using TakeSample = std::function<void(Outcome&)>;
 // Samples go where they matter: one or two far behind the best, up to 30 close to it.
 Outcome take_samples(const SamplingGoal& goal, const TakeSample& take_sample);
 // One sample for a variant that is clearly behind the best, and three for the others.
-void take_slow_samples(const SlowMeterGoal& goal, Outcome& outcome, const TakeSample& take_sample);
-
-// With `if_present`, a device that has no sensor gives a comparison of no rounds instead of an error.
-enum class SlowMeterUse : std::uint8_t { none, if_present, required };
+void take_metered_samples(const MeteredGoal& goal, Outcome& outcome, const TakeSample& take_sample);
 
 struct ComparisonRules {
   int least_rounds = 6;
@@ -41,7 +39,7 @@ struct ComparisonRules {
   double seconds = 1;  // Past the least, no round starts later than this.
   // Verify before and after the rounds. Otherwise only what this worker has not yet verified is, before them.
   bool verify_again = true;
-  SlowMeterUse slow_meter = SlowMeterUse::none;
+  Meters meters;             // Each gives a sample in every turn.
   bool with_rivals = false;  // A lone variant then gets no rounds, unless a vendor's library joins it.
   bool with_copy = false;
 };

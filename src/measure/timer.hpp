@@ -3,11 +3,12 @@
 
 #include <memory>
 
-#include "measure/meter.hpp"
+#include "core/outcome.hpp"
+#include "workload/workload.hpp"
 
 namespace warpfit {
 
-class Timer : public Meter {
+class Timer {
  public:
   // With `cold`, the last-level cache is overwritten before each sample.
   Timer(Device& device, Stream& stream, Clock clock, bool cold);
@@ -15,7 +16,7 @@ class Timer : public Meter {
   // A first run may load code and wait for the device, so it is not gated.
   double first_run_ms(Runner& runner) { return time_ms(runner, false); }
   // "time_ms", and what the run counted.
-  Sample sample(Runner& runner) override;
+  Sample sample(Runner& runner);
 
  private:
   double time_ms(Runner& runner, bool gated);

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <utility>
 
 #include "core/text.hpp"
 #include "system/stopwatch.hpp"
@@ -66,6 +67,7 @@ void Worker::await_reply(const Timeouts& timeouts) {
   std::array<pollfd, 2> watched = {{{socket_.number(), POLLIN, 0}, {printed_.number(), POLLIN, 0}}};
   std::uint64_t beats = heartbeat_->beats;
   double silent_s = 0;
+  bool has_told_of_silence = false;
   std::optional<Stopwatch> since_stop;
   for (;;) {
     const Stopwatch tick;
@@ -86,6 +88,8 @@ void Worker::await_reply(const Timeouts& timeouts) {
     } else if (silent_s > limit_s) {
       throw WorkerLost(Status::timeout, fmt::format("did not finish in {:.3g} s", limit_s));
     }
+    const bool is_long_silence = timeouts.on_long_silence && silent_s > timeouts.long_silence_s;
+    if (is_long_silence && !std::exchange(has_told_of_silence, true)) timeouts.on_long_silence(silent_s);
   }
 }
 

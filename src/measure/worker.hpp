@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <stop_token>
@@ -33,6 +34,9 @@ struct Timeouts {
   std::stop_token stop;
   // After `stop`, the worker is told to cancel and has this long to reply, which keeps it usable.
   double grace_s = 0;
+  // Called once, with the seconds, when the worker has been silent so long that a user would wonder.
+  std::function<void(double silent_s)> on_long_silence;
+  double long_silence_s = 30;
 };
 
 class Worker {

@@ -113,22 +113,22 @@ class Server {
     }
   }
 
-  // The energy is that of whole runs, start-up included. The reply has the first run that failed, if one did.
-  ProcessReply run_for_energy(const ProcessRequest& request, const DeviceInfo& device) {
+  // The sample is of whole runs, start-up included. The reply has the first run that failed, if one did.
+  ProcessReply run_for_meter(const ProcessRequest& request) {
     ProcessReply reply;
     try {
-      const EnergyReading reading = read_energy(*open_energy_sensor(device), [&](std::int64_t runs) {
+      const Sample sample = open_meter(request.meter, request.device)->sample([&](std::int64_t runs) {
         for (std::int64_t run = 0; run < runs; ++run) {
           reply.process = run_process(request.arguments, request.options);
           if (!reply.process.ok()) throw Abandoned();
           heartbeat_->beat(false);
         }
       });
-      reply.outcome.add(sample_of(reading));
+      reply.outcome.add(sample);
     } catch (const Abandoned&) {
       reply.outcome.status = Status::crash;
-    } catch (const SensorError& error) {
-      reply.sensor_error = error.what();
+    } catch (const JobError& error) {
+      reply.meter_error = error.what();
     }
     return reply;
   }
@@ -136,8 +136,9 @@ class Server {
   ProcessReply serve(const ProcessRequest& request) {
     // A compiler's first errors are at the start of its output, and a program's last words at the end.
     constexpr std::size_t kept_at_each_end = std::size_t{256} << 10;
-    ProcessReply reply = request.energy_of ? run_for_energy(request, *request.energy_of)
-                                           : ProcessReply{.process = run_process(request.arguments, request.options)};
+    ProcessReply reply = request.meter.empty()
+                             ? ProcessReply{.process = run_process(request.arguments, request.options)}
+                             : run_for_meter(request);
     if (request.patterns && reply.process.ok()) reply.outcome = OutputReader(*request.patterns).read(reply.process);
     for (std::string* text : {&reply.process.out, &reply.process.err}) {
       if (text->size() > 2 * kept_at_each_end) text->erase(kept_at_each_end, text->size() - 2 * kept_at_each_end);

@@ -31,14 +31,19 @@ std::pair<std::string, std::string> only_device(const DeviceInfo& device) {
           visible ? split(*visible, ',').at(static_cast<std::size_t>(device.index)) : std::to_string(device.index)};
 }
 
+// A program that prints such figures itself needs no sensor.
+bool prints_metrics_of(const MeterKind& meter, const CommandSpec& command) {
+  const auto is_the_meters = [&meter](const OutputPattern& metric) {
+    return std::ranges::count(meter.metrics, metric.name) > 0;
+  };
+  return std::ranges::any_of(command.metrics, is_the_meters);
+}
+
 }  // namespace
 
 CommandRunner::CommandRunner(const Instance& instance, CommandSettings settings)
     : command_(*kind_of(instance.problem)->command()),
       device_(instance.device),
-      prints_energy_(std::ranges::any_of(
-          command_.metrics,
-          [](const OutputPattern& metric) { return std::ranges::count(slow_metrics, metric.name) > 0; })),
       constants_(constants_of(instance)),
       settings_(std::move(settings)) {
   // A bad pattern is refused before anything is built.
@@ -70,19 +75,20 @@ std::string CommandRunner::build_key(const Configuration& config) const {
 }
 
 // Each step has a worker of its own, whose process group goes with it and takes along whatever the step left running.
-ProcessReply CommandRunner::execute(Step step, const Configuration& config, double timeout_s,
-                                    const RunContext& context) const {
+ProcessReply CommandRunner::execute(Step step, const Configuration& config, double timeout_s, const RunContext& context,
+                                    const std::string& meter) const {
   const bool is_build = step == Step::build;
   const bool is_check = step == Step::check;
   const std::vector<std::string>& after_build = is_check ? command_.check : command_.run;
   ProcessRequest request{.arguments = filled(is_build ? command_.build : after_build, config),
-                         .options = {.folder = command_.folder}};
+                         .options = {.folder = command_.folder},
+                         .meter = meter,
+                         .device = device_};
   request.options.environment.emplace_back("TMPDIR", environment_variable("TMPDIR").value_or("/tmp"));
   for (const auto& [name, value] : command_.environment) {
     if (!is_build) request.options.environment.emplace_back(name, filled({value}, config).front());
   }
-  if (step == Step::run) request.patterns = command_;
-  if (step == Step::run_for_energy) request.energy_of = device_;
+  if (step == Step::run && meter.empty()) request.patterns = command_;
   const std::string& program = request.arguments.front();
   ProcessReply reply;
   try {
@@ -93,7 +99,7 @@ ProcessReply CommandRunner::execute(Step step, const Configuration& config, doub
   } catch (const JobError& error) {
     throw InputError(command_.place, error.what());
   }
-  if (!reply.sensor_error.empty()) throw JobError(reply.sensor_error);
+  if (!reply.meter_error.empty()) throw JobError(reply.meter_error);
   if (reply.process.ok()) return reply;
   const Status failed_run = is_check ? Status::wrong_result : Status::crash;
   const Exit exit{.code = reply.process.exit_code, .signal = reply.process.signal};
@@ -138,14 +144,17 @@ double CommandRunner::run_limit_s(const RunContext& context) {
 }
 
 // It follows a run of the same configuration, so the program is built.
-void CommandRunner::add_energy(const Configuration& config, Outcome& outcome, const RunContext& context) {
-  if (prints_energy_ || !outcome.ok()) return;
-  const Descriptor held = lock_ ? lock_->acquire(context.stop) : Descriptor();
-  const Outcome read = execute(Step::run_for_energy, config, run_limit_s(context), context).outcome;
-  if (read.ok()) {
-    outcome.add(read.metrics);
-  } else {
-    outcome = read;
+void CommandRunner::add_meter_samples(const Meters& meters, const Configuration& config, Outcome& outcome,
+                                      const RunContext& context) {
+  for (const std::string& meter : meters) {
+    if (!outcome.ok() || prints_metrics_of(meter_kind(meter), command_)) continue;
+    const Descriptor held = lock_ ? lock_->acquire(context.stop) : Descriptor();
+    const Outcome read = execute(Step::run, config, run_limit_s(context), context, meter).outcome;
+    if (read.ok()) {
+      outcome.add(read.metrics);
+    } else {
+      outcome = read;
+    }
   }
 }
 
@@ -176,8 +185,11 @@ void CommandRunner::run_once(const Configuration& config, Outcome& outcome, cons
 Outcome CommandRunner::measure(std::size_t /*lane*/, const Variant& variant, const SamplingGoal& goal,
                                const RunContext& context) {
   Outcome outcome = take_samples(goal, [&](Outcome& so_far) { run_once(variant.config, so_far, context); });
-  if (goal.slow_meter && !prints_energy_)
-    take_slow_samples(*goal.slow_meter, outcome, [&](Outcome& so_far) { add_energy(variant.config, so_far, context); });
+  if (goal.metered) {
+    take_metered_samples(*goal.metered, outcome, [&](Outcome& so_far) {
+      add_meter_samples(goal.metered->meters, variant.config, so_far, context);
+    });
+  }
   return outcome;
 }
 
@@ -196,7 +208,7 @@ Comparison CommandRunner::compare(const std::vector<Variant>& variants, const Co
       const std::size_t index = group.second[member];
       ComparedVariant& entry = comparison.variants[index];
       if (entry.outcome.ok()) run_once(variants[index].config, entry.outcome, context);
-      if (rules.slow_meter == SlowMeterUse::required) add_energy(variants[index].config, entry.outcome, context);
+      add_meter_samples(rules.meters, variants[index].config, entry.outcome, context);
       entry.rounds = static_cast<int>(entry.outcome.samples_ms.size());
     });
   }

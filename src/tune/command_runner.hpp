@@ -37,19 +37,20 @@ class CommandRunner : public TrialRunner {
                      const RunContext& context) override;
 
  private:
-  enum class Step : std::uint8_t { build, run, run_for_energy, check };
+  enum class Step : std::uint8_t { build, run, check };
 
   std::vector<std::string> filled(const std::vector<std::string>& arguments, const Configuration& config) const;
-  ProcessReply execute(Step step, const Configuration& config, double timeout_s, const RunContext& context) const;
+  ProcessReply execute(Step step, const Configuration& config, double timeout_s, const RunContext& context,
+                       const std::string& meter = "") const;
   Outcome build(const Configuration& config, const RunContext& context);
   double run_limit_s(const RunContext& context);
-  void add_energy(const Configuration& config, Outcome& outcome, const RunContext& context);
+  void add_meter_samples(const Meters& meters, const Configuration& config, Outcome& outcome,
+                         const RunContext& context);
   void run_once(const Configuration& config, Outcome& outcome, const RunContext& context);
 
   CommandSpec command_;
   CommandFileWatch files_{command_};
   DeviceInfo device_;
-  bool prints_energy_;  // The problem reads energy from the program's output, so no sensor is needed.
   NamedValues constants_;
   CommandSettings settings_;
   std::optional<DeviceLock> lock_;

@@ -4,6 +4,7 @@
 
 #include "system/stopwatch.hpp"
 #include "tune/core/search.hpp"
+#include "tune/lost_cause.hpp"
 
 namespace warpfit {
 namespace {
@@ -12,10 +13,11 @@ SamplingGoal sampling_goal(const Job& job, const TrialLog& log) {
   const Objective& objective = job.settings.objective;
   SamplingGoal goal;
   if (objective.is_time()) goal.best_ms = log.time_to_beat_ms();
-  if (job.metrics.needs_slow_meter(objective.metric)) {
+  if (Meters meters = job.meters_of_objective(); !meters.empty()) {
     // Under a limit on time, the best cost so far may belong to a configuration that is too slow to win.
     const bool has_best = log.best() != nullptr && !job.settings.max_slowdown;
-    goal.slow_meter = {.objective = objective, .best_cost = has_best ? log.best()->cost : std::nullopt};
+    goal.metered = {
+        .meters = std::move(meters), .objective = objective, .best_cost = has_best ? log.best()->cost : std::nullopt};
   }
   return goal;
 }
@@ -40,10 +42,11 @@ Hints hints_for(const Job& job, TrialLog& log) {
   return hints;
 }
 
-std::string run_search(const Job& job, Evaluator& evaluator, const Store& store, TrialLog& log, Observer& observer,
-                       const StopToken& stop) {
+SearchEnd run_search(const Job& job, Evaluator& evaluator, const Store& store, TrialLog& log, Observer& observer,
+                     const StopToken& stop) {
   const Stopwatch clock;
   Search search(job, store, log);
+  LostCauseWatch cause(job, log);
   Hints hints = hints_for(job, log);
   Progress progress = progress_at_start(job, log, search);
   const auto has_used = [&](double share) {
@@ -52,8 +55,9 @@ std::string run_search(const Job& job, Evaluator& evaluator, const Store& store,
 
   while (!search.why_it_ended() || search.pending() > 0) {
     stop.throw_if_interrupted();
-    if (stop.asked_to_finish()) return "told to finish (SIGTERM)";
-    if (has_used(1)) return "the time limit was reached";
+    if (stop.asked_to_finish()) return {"told to finish (SIGTERM)"};
+    if (has_used(1)) return {"the time limit was reached"};
+    if (cause.is_lost()) return {"every variant but the default fails in the same way", cause.explanation()};
     if (has_used(0.5)) search.stop_seeking_fastest();
     while (!search.why_it_ended() && evaluator.room() > 0) {
       for (const Configuration& config : search.ask(evaluator.room())) evaluator.submit(config, hints);
@@ -64,6 +68,7 @@ std::string run_search(const Job& job, Evaluator& evaluator, const Store& store,
     if (trial && (trial->outcome.ok() || !stop.asked_to_finish())) {
       const LoggedTrial& logged = search.tell(*trial);
       const bool is_best = &logged == log.best();
+      cause.note(*trial, search);
       ++progress.done;
       progress.failed += trial->outcome.ok() ? 0 : 1;
       if (is_best) progress.best_ms = logged.time_ms;
@@ -73,7 +78,7 @@ std::string run_search(const Job& job, Evaluator& evaluator, const Store& store,
     }
     observer.on_progress(progress);
   }
-  return search.why_it_ended().value();
+  return {search.why_it_ended().value()};
 }
 
 }  // namespace warpfit

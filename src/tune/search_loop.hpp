@@ -32,8 +32,13 @@ class Observer {
 
 Hints hints_for(const Job& job, TrialLog& log);
 
-// Returns why it stopped, and leaves the evaluator with what was still in flight. Throws Interrupted.
-std::string run_search(const Job& job, Evaluator& evaluator, const Store& store, TrialLog& log, Observer& observer,
-                       const StopToken& stop);
+struct SearchEnd {
+  std::string why;
+  std::string warning;  // Where the user has something to mend.
+};
+
+// Leaves the evaluator with what was still in flight. Throws Interrupted.
+SearchEnd run_search(const Job& job, Evaluator& evaluator, const Store& store, TrialLog& log, Observer& observer,
+                     const StopToken& stop);
 
 }  // namespace warpfit

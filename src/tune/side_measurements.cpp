@@ -3,6 +3,30 @@
 #include <algorithm>
 
 namespace warpfit {
+namespace {
+
+Meters meters_still_needed(const Outcome& outcome, const Meters& asked, const Metrics& metrics) {
+  Meters wanted = asked;
+  for (const NamedExpression& formula : metrics.formulas) {
+    const Meters of_formula = metrics.meters_for(formula.name);
+    wanted.insert(wanted.end(), of_formula.begin(), of_formula.end());
+  }
+  Meters needed;
+  for (const MeterKind& meter : meter_kinds()) {
+    const auto was_sampled = [&outcome](const std::string& metric) { return !outcome.samples_of(metric).empty(); };
+    const bool is_wanted = std::ranges::count(wanted, meter.name) > 0;
+    if (is_wanted && std::ranges::none_of(meter.metrics, was_sampled)) needed.push_back(meter.name);
+  }
+  return needed;
+}
+
+void copy_samples(const MeterKind& meter, const Outcome& from, Outcome& to) {
+  for (const std::string& metric : meter.metrics) {
+    for (const double value : from.samples_of(metric)) to.add({{metric, value}});
+  }
+}
+
+}  // namespace
 
 SideMeasurements measure_alternatives(const Job& job, const Workload& workload, const Profile& winner,
                                       Evaluator& evaluator, const Hints& hints, const StopToken& stop) {
@@ -41,26 +65,24 @@ SideMeasurements measure_alternatives(const Job& job, const Workload& workload, 
   return side;
 }
 
-bool add_slow_metrics(const std::vector<Trial*>& trials, const Metrics& metrics, Evaluator& evaluator,
-                      const Hints& hints, const StopToken& stop) {
+Meters add_metered_metrics(const std::vector<Trial*>& trials, const Meters& asked, const Metrics& metrics,
+                           Evaluator& evaluator, const Hints& hints, const StopToken& stop) {
+  Meters meters = meters_still_needed(trials.front()->outcome, asked, metrics);
+  if (meters.empty()) return meters;
   std::vector<Configuration> configs;
   for (const Trial* trial : trials) {
     if (std::ranges::count(configs, trial->config) == 0) configs.push_back(trial->config);
   }
-  const ComparisonRules rules{.least_rounds = least_final_rounds,
-                              .most_rounds = least_final_rounds,
-                              .verify_again = false,
-                              .slow_meter = SlowMeterUse::if_present};
+  const ComparisonRules rules{
+      .least_rounds = least_final_rounds, .most_rounds = least_final_rounds, .verify_again = false, .meters = meters};
   const Comparison comparison = evaluator.compare(configs, rules, hints, stop);
   for (Trial* trial : trials) {
     const auto place = std::ranges::find(configs, trial->config) - configs.begin();
     const Outcome& measured = comparison.variants.at(static_cast<std::size_t>(place)).outcome;
-    for (const char* name : slow_metrics) {
-      for (const double value : measured.samples_of(name)) trial->outcome.add({{name, value}});
-    }
+    for (const std::string& meter : meters) copy_samples(meter_kind(meter), measured, trial->outcome);
     metrics.add_to(trial->outcome, trial->config);
   }
-  return comparison.variants.front().rounds > 0;
+  return meters;
 }
 
 }  // namespace warpfit

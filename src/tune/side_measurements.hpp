@@ -1,4 +1,4 @@
-// What is measured beside a winner that is already chosen and stored: other implementations, a plain copy, and energy.
+// What is measured beside a winner that is already chosen and stored: other implementations, a plain copy, and meters.
 #pragma once
 
 #include <optional>
@@ -28,9 +28,9 @@ struct SideMeasurements {
 SideMeasurements measure_alternatives(const Job& job, const Workload& workload, const Profile& winner,
                                       Evaluator& evaluator, const Hints& hints, const StopToken& stop);
 
-// Adds the slow meter's samples to trials that worked. False if the device has no sensor, and JobError if it has one
-// that cannot be used.
-bool add_slow_metrics(const std::vector<Trial*>& trials, const Metrics& metrics, Evaluator& evaluator,
-                      const Hints& hints, const StopToken& stop);
+// Adds the samples of the meters that were `asked` for, and of those that a formula needs, to trials that worked and
+// lack them. Returns the meters that it used. Throws JobError if a sensor is missing or cannot be used.
+Meters add_metered_metrics(const std::vector<Trial*>& trials, const Meters& asked, const Metrics& metrics,
+                           Evaluator& evaluator, const Hints& hints, const StopToken& stop);
 
 }  // namespace warpfit

@@ -6,6 +6,7 @@
 
 #include "core/text.hpp"
 #include "problems/problem_kind.hpp"
+#include "tune/core/make_job.hpp"
 #include "workload/instance.hpp"
 
 namespace warpfit {
@@ -20,7 +21,7 @@ bool has_parameter(const Problem& problem, const std::string& name) {
 void check_problem_has(const Problem& problem, const Objective& objective) {
   std::vector<std::string> known = metric_names(problem);
   known.emplace_back("time");
-  known.insert(known.end(), slow_metrics.begin(), slow_metrics.end());
+  for (const MeterKind& meter : meter_kinds()) known.insert(known.end(), meter.metrics.begin(), meter.metrics.end());
   if (std::ranges::count(known, objective.metric) == 0)
     throw InputError("--objective for " + problem.name + ": " + unknown_name("metric", objective.metric, known));
 }
@@ -82,16 +83,7 @@ Space space_of(const Task& task, const Instance& instance) {
 Job begin_job(const Task& task, const Instance& instance, const Workload* workload, const Context& context,
               const SearchSettings& settings, Store& store) {
   const Problem& problem = task.problem;
-  Job job{.context = context,
-          .space = space_of(task, instance),
-          .whole_space = Space(problem.space, constants_of(instance)),
-          .defaults = instance.defaults,
-          .starts = {instance.defaults},
-          .metrics = metrics_of(instance),
-          .device_facts = instance.device.facts(),
-          .settings = settings};
-  for (Configuration& start : starts_of(instance)) job.starts.push_back(std::move(start));
-  job.space = job.settings.shard.part_of(job.space);
+  Job job = make_job(instance, task.narrowed, context, settings);
   if (workload != nullptr) {
     for (Baseline& baseline : workload->baselines(instance.defaults))
       job.suggestions.push_back(std::move(baseline.config));
@@ -99,7 +91,6 @@ Job begin_job(const Task& task, const Instance& instance, const Workload* worklo
   RetryRules& retry = job.settings.retry;
   retry.wrong = has_other_reference(problem, job, store);
   retry.if_none_worked = true;
-  retry.without_objective = job.metrics.needs_slow_meter(settings.objective.metric);
 
   const Size cpu_size = stored_size(problem, problem.size.with(problem.cpu_size));
   store.put_problem(record_of(problem, context.fingerprint, stored_size(problem, problem.size)), Origin::measured,

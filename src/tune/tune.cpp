@@ -7,14 +7,25 @@
 namespace warpfit {
 namespace {
 
+void warn_of_caveats(const Meters& meters, TuningResult& result) {
+  for (const std::string& meter : meters) {
+    std::string caveat = meter_kind(meter).caveat(result.context.device);
+    if (!caveat.empty()) result.warnings.push_back(std::move(caveat));
+  }
+}
+
 // The winner is stored by now, so whatever goes wrong here costs only these extra figures.
-void measure_beside_winner(const Job& job, const Workload& workload, Evaluator& evaluator, const Hints& hints,
+void measure_beside_winner(const Job& job, const Workload* workload, Evaluator& evaluator, const Hints& hints,
                            Store& store, const StopToken& stop, TuningResult& result) try {
   Profile& chosen = result.decision.value().chosen;
-  result.side = measure_alternatives(job, workload, chosen, evaluator, hints, stop);
+  if (workload != nullptr) result.side = measure_alternatives(job, *workload, chosen, evaluator, hints, stop);
+
   std::vector<Trial*> trials = {&chosen.best};
   if (chosen.baseline) trials.push_back(&*chosen.baseline);
-  if (hints.goal.slow_meter || !add_slow_metrics(trials, job.metrics, evaluator, hints, stop)) return;
+  const Meters added = add_metered_metrics(trials, job.settings.meters, job.metrics, evaluator, hints, stop);
+  warn_of_caveats(job.meters_of_objective(), result);
+  warn_of_caveats(added, result);
+  if (added.empty()) return;
   const std::optional<Profile> stored = incumbent_of(job, store);
   if (stored && stored->best.config == chosen.best.config) store.put_profile(chosen);
 } catch (const ToldToFinish&) {
@@ -41,7 +52,9 @@ TuningResult tune(const Job& job, Evaluator& evaluator, Store& store, Observer& 
   TrialLog log(job, store);
   TuningResult result{.context = job.context, .space = job.space};
   try {
-    result.why_it_stopped = run_search(job, evaluator, store, log, observer, stop);
+    const SearchEnd end = run_search(job, evaluator, store, log, observer, stop);
+    result.why_it_stopped = end.why;
+    if (!end.warning.empty()) result.warnings.push_back(end.warning);
   } catch (const Interrupted&) {
     log.flush();
     throw;
@@ -55,8 +68,9 @@ TuningResult tune(const Job& job, Evaluator& evaluator, Store& store, Observer& 
     result.warnings.emplace_back(
         "every configuration of this run is too slow for --max-slowdown, which counts from the fastest in the store");
   }
-  if (result.decision && workload != nullptr && !stop.asked_to_finish())
-    measure_beside_winner(job, *workload, evaluator, hints_for(job, log), store, strict_stop, result);
+  const bool can_measure_more = job.context.origin == Origin::measured && !stop.asked_to_finish();
+  if (result.decision && can_measure_more)
+    measure_beside_winner(job, workload, evaluator, hints_for(job, log), store, strict_stop, result);
   result.trials = trials_to_report(job, log);
   result.failures = log.failures();
   result.told_to_finish = stop.asked_to_finish();

@@ -24,7 +24,7 @@ struct TuningResult {
   double seconds = 0;
 };
 
-// `workload` is null for a recording or a whole program, which have no side measurements.
+// `workload` is null for a recording or a whole program, which have no other implementations to be set against.
 TuningResult tune(const Job& job, Evaluator& evaluator, Store& store, Observer& observer, const StopToken& stop = {},
                   const Workload* workload = nullptr, const WinnerCheck& check = {});
 

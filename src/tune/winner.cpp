@@ -13,9 +13,8 @@ namespace {
 bool can_afford_shortlist(const std::vector<Configuration>& configs, const Job& job, TrialLog& log,
                           const StopToken& stop) {
   constexpr double always_affordable_s = 1;
-  constexpr double slow_sample_s = 0.3;
-  const double turn_s = log.stored(configs.front()).value_or(Trial()).outcome.time_ms / 1000 +
-                        (job.metrics.needs_slow_meter(job.settings.objective.metric) ? slow_sample_s : 0);
+  double turn_s = log.stored(configs.front()).value_or(Trial()).outcome.time_ms / 1000;
+  for (const std::string& meter : job.meters_of_objective()) turn_s += meter_kind(meter).sample_s;
   const double needed_s = ConfirmationSettings().shortlist_rounds * static_cast<double>(configs.size()) * turn_s;
   if (needed_s <= always_affordable_s) return true;
   return !stop.asked_to_finish() && needed_s <= job.settings.seconds.value_or(needed_s);
@@ -50,7 +49,7 @@ ComparisonRules rules_for(const WantedComparison& wanted, const Job& job, const 
     rules.verify_again = false;
     rules.seconds /= 2;
   }
-  if (job.metrics.needs_slow_meter(job.settings.objective.metric)) rules.slow_meter = SlowMeterUse::required;
+  rules.meters = job.meters_of_objective();
   return rules;
 }
 

@@ -34,8 +34,22 @@ class Energy : public Tuning {
   }
 };
 
-TEST_F(Energy, TuningForTimeMeasuresTheWinnerAndTheDefaultAlone) {
+TEST_F(Energy, TuningForTimeReadsNoSensorUnasked) {
+  box_.set_environment("STAND_IN_SENSOR", "stuck");
   const ProcessResult result = tune_fill();
+  ASSERT_EQ(result.exit_code, 0) << result.err;
+  EXPECT_FALSE(contains(result.out + result.err, "energy"));
+}
+
+TEST_F(Energy, AMetricThatNeedsItImpliesIt) {
+  box_.write("fill.toml", box_.read("fill.toml") + "[metrics]\nedp = 'energy_j * time_ms'\n");
+  const ProcessResult result = tune_fill(" --set BLOCKS=400");
+  ASSERT_EQ(result.exit_code, 0) << result.err;
+  EXPECT_GT(nlohmann::json::parse(result.out).at(0).at("best").at("metrics").at("edp"), 0);
+}
+
+TEST_F(Energy, TheOptionMeasuresTheWinnerAndTheDefaultAlone) {
+  const ProcessResult result = tune_fill(" --energy");
   ASSERT_EQ(result.exit_code, 0) << result.err;
   const auto tuned = nlohmann::json::parse(result.out).at(0);
   for (const char* which : {"best", "default"}) {
@@ -67,7 +81,7 @@ TEST_F(Energy, AFaultySensorIsNamedAndBlamesNoVariant) {
     EXPECT_EQ(stored_trials(), 0);
   }
   box_.set_environment("STAND_IN_SENSOR", "stuck");
-  const ProcessResult timed = tune_fill();
+  const ProcessResult timed = tune_fill(" --energy");
   EXPECT_EQ(timed.exit_code, 0) << timed.err;
   EXPECT_TRUE(contains(timed.err, "is stuck"));
   EXPECT_FALSE(contains(timed.out, "\"energy_j\""));

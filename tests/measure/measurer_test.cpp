@@ -19,7 +19,7 @@ class Measuring : public ::testing::Test {
   // Each sample is the next of `joules`.
   struct ScriptedMeter : Meter {
     explicit ScriptedMeter(std::vector<double>& given) : joules(given) {}
-    Sample sample(Runner& /*runner*/) override {
+    Sample sample(const RunBatch& /*run*/) override {
       const double next = joules.at(0);
       joules.erase(joules.begin());
       return {{"energy_j", next}};
@@ -30,7 +30,7 @@ class Measuring : public ::testing::Test {
   Measurer measurer(bool cold = false) {
     const MeasurerSettings settings{
         .cold = cold,
-        .open_slow_meter = [this](Device&, Stream&) { return std::make_unique<ScriptedMeter>(joules_); },
+        .open = [this](const std::string&, const DeviceInfo&) { return std::make_unique<ScriptedMeter>(joules_); },
         .pause =
             [this](double) {
               if (++pauses_ == recovers_at_pause_) script_.slowdown = 1;
@@ -137,8 +137,8 @@ TEST_F(Measuring, OnTheHostDriftIsMeasuredBesideCloseVariantsAndChangesNoTime) {
   EXPECT_EQ(pauses_, 0);
 }
 
-TEST_F(Measuring, TheSlowMeterGivesOneSampleFarBehindThreeNearTheBestAndNoneUnasked) {
-  const SamplingGoal goal{.slow_meter = SlowMeterGoal{Objective::parse("min:energy_j"), 10}};
+TEST_F(Measuring, AMeterGivesOneSampleFarBehindThreeNearTheBestAndNoneUnasked) {
+  const SamplingGoal goal{.metered = MeteredGoal{{energy_meter}, Objective::parse("min:energy_j"), 10}};
   joules_ = {12, 10.2, 9, 10.1};
   EXPECT_EQ(measurer().trial(variant("name=a,ms=1"), {}).metrics.find("energy_j"), nullptr);
   EXPECT_TRUE(measurer().trial(variant("name=a,ms=1"), goal).cut_short);

@@ -83,13 +83,13 @@ TEST_F(TuningCore, MessagesAreStoredAsValidUtf8) {
   EXPECT_EQ(store_.trial(job_.context, {{"X", 0}}).value_or(Trial()).outcome.message, "M\uFFFDller");
 }
 
-TEST(Metrics, AFormulaThatUsesEnergyNeedsTheSlowMeter) {
+TEST(Metrics, AFormulaThatUsesEnergyNeedsItsMeter) {
   const Metrics metrics{.formulas = {{"edp", Expression("energy_j * time_ms")},
                                      {"inverse", Expression("1 / edp")},
                                      {"rate", Expression("1 / time_ms")},
                                      {"power_w", Expression("300")}}};
-  for (const char* slow : {"energy_j", "edp", "inverse"}) EXPECT_TRUE(metrics.needs_slow_meter(slow)) << slow;
-  for (const char* quick : {"time", "rate", "power_w"}) EXPECT_FALSE(metrics.needs_slow_meter(quick)) << quick;
+  for (const char* name : {"energy_j", "edp", "inverse"}) EXPECT_EQ(metrics.meters_for(name), Meters{"energy"}) << name;
+  for (const char* name : {"time", "rate", "power_w"}) EXPECT_EQ(metrics.meters_for(name), Meters()) << name;
 }
 
 TEST_F(TuningCore, ASixRoundFinalSeldomClaimsASpeedUpBetweenEquals) {

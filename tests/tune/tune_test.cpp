@@ -18,9 +18,12 @@ class ModelEvaluator : public Evaluator {
   void submit(const Configuration& config, const Hints& /*hints*/) override { pending_.push_back(config); }
   void abandon() override { pending_.clear(); }
 
-  // The newest first, as happens when compiles overtake each other.
+  // The newest first, as happens when compiles overtake each other. None waits for ever.
   std::optional<Trial> next(const Hints& /*hints*/) override {
+    if (evaluated % 2 == 1) std::ranges::rotate(pending_, pending_.begin() + 1);
     Trial trial{pending_.back(), {.time_ms = sample_ms(pending_.back())}};
+    if (const Status status = status_in_search(trial.config.at("X").as_int()); status != Status::ok)
+      trial.outcome = Outcome::failure(status, "out[3] is 0, expected 1");
     pending_.pop_back();
     ++evaluated;
     return trial;
@@ -33,6 +36,7 @@ class ModelEvaluator : public Evaluator {
     run_rounds(configs.size(), {rules.most_rounds, rules.most_rounds},
                [&](std::size_t i) { comparison.variants[i].add_round({{"time_ms", sample_ms(configs[i])}}); });
     for (std::size_t i = 0; i < configs.size(); ++i) {
+      comparison.variants[i].outcome.perturbed = perturbed;
       if (wrong_when_confirmed.contains(configs[i].at("X").as_int()))
         comparison.variants[i].outcome = Outcome::failure(Status::wrong_result, "a race");
     }
@@ -40,6 +44,8 @@ class ModelEvaluator : public Evaluator {
   }
 
   std::function<double(double)> time_ms = [](double x) { return 100 - x; };
+  std::function<Status(std::int64_t)> status_in_search = [](std::int64_t) { return Status::ok; };
+  PerturbedCheck perturbed;
   std::function<void()> while_confirming;
   double noise = 0;
   std::set<std::int64_t> wrong_when_confirmed;
@@ -115,6 +121,37 @@ TEST_F(Tuning, AChangeOfSpeedInMidRoundDoesNotDecideTheShortlistRound) {
     model_.time_ms = [&](double x) { return steady_ms(x) * (++turns[x] > (x == 1 ? 16 : 15) ? 1.5 : 1); };
   };
   EXPECT_EQ(winner(run(job_over("[0, 1, 2]"))), 2);
+}
+
+TEST_F(Tuning, TheProfileSaysWhatBecameOfThePerturbedData) {
+  model_.perturbed.passed = true;
+  EXPECT_TRUE(chosen(run(job_over("[0, 20]"))).evidence.passed_perturbed_data);
+  model_.perturbed = {.why_impossible = "the reference crashed"};
+  const Evidence evidence = chosen(run(job_over("[0, 20]"))).evidence;
+  EXPECT_FALSE(evidence.passed_perturbed_data);
+  EXPECT_EQ(evidence.why_no_perturbed_data, "the reference crashed");
+}
+
+TEST_F(Tuning, StopsEarlyWhenAllButTheDefaultFailAlike) {
+  model_.status_in_search = [](std::int64_t x) { return x == 0 ? Status::ok : Status::wrong_result; };
+  Job job = job_over("range(90)");
+  const TuningResult result = run(job);
+  EXPECT_LT(model_.evaluated, 15);
+  EXPECT_EQ(winner(result), 0);
+  ASSERT_EQ(result.warnings.size(), 1U);
+  EXPECT_NE(result.warnings.front().find("likely cause is that the grid"), std::string::npos);
+
+  job.settings.keep_going = true;
+  EXPECT_EQ(run(job).trials.size(), 90U);
+}
+
+TEST_F(Tuning, ABadCornerOfTheSpaceIsNoLostCause) {
+  model_.status_in_search = [](std::int64_t x) { return x < 60 ? Status::crash : Status::ok; };
+  Job job = job_over("range(90)");
+  job.defaults = job.starts.front() = {{"X", 70}};
+  const TuningResult result = run(job);
+  EXPECT_EQ(winner(result), 89);
+  EXPECT_TRUE(result.warnings.empty());
 }
 
 TEST_F(Tuning, TheBudgetCountsStoredTrials) {

@@ -213,11 +213,14 @@ std::optional<Decision> decide(const Job& job, const TrialLog& log, std::span<co
 }
 
 Profile profile_of(const Job& job, const TrialLog& log, Trial best) {
+  const Evidence evidence{.passed_perturbed_data = best.outcome.perturbed.passed,
+                          .why_no_perturbed_data = best.outcome.perturbed.why_impossible};
   return {.context = job.context,
           .objective = job.settings.objective.text(),
           .best = std::move(best),
           .trials = std::ssize(log.trials()),
-          .device_facts = job.device_facts};
+          .device_facts = job.device_facts,
+          .evidence = evidence};
 }
 
 std::optional<Profile> incumbent_of(const Job& job, const Store& store) {

@@ -24,16 +24,19 @@ void Metrics::add_to(Outcome& outcome, const Configuration& config) const {
   }
 }
 
-bool Metrics::needs_slow_meter(std::string_view metric) const {
-  // A formula may use those before it, and one that takes a slow metric's name replaces it.
-  std::vector<std::string_view> slow(slow_metrics.begin(), slow_metrics.end());
-  for (const NamedExpression& formula : formulas) {
-    const auto is_used = [&formula](std::string_view name) { return mentions(formula.expression.text(), name); };
-    const bool is_slow = std::ranges::any_of(slow, is_used);
-    std::erase(slow, formula.name);
-    if (is_slow) slow.emplace_back(formula.name);
+Meters Metrics::meters_for(std::string_view metric) const {
+  Meters needed;
+  for (const MeterKind& meter : meter_kinds()) {
+    // A formula may use those before it, and one that takes a metric's name replaces it.
+    std::vector<std::string> from_meter = meter.metrics;
+    for (const NamedExpression& formula : formulas) {
+      const bool uses_meter = std::ranges::find_first_of(from_meter, formula.expression.names()) != from_meter.end();
+      std::erase(from_meter, formula.name);
+      if (uses_meter) from_meter.push_back(formula.name);
+    }
+    if (std::ranges::count(from_meter, metric) > 0) needed.push_back(meter.name);
   }
-  return std::ranges::count(slow, metric) > 0;
+  return needed;
 }
 
 Shard Shard::parse(const std::string& text) {

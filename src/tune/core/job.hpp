@@ -1,22 +1,20 @@
 // One tuning run: a problem on one kind of device at one size, and how it is to be searched.
 #pragma once
 
-#include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/meter_kind.hpp"
 #include "core/objective.hpp"
 #include "core/problem.hpp"
 #include "core/records.hpp"
 #include "core/space.hpp"
 
 namespace warpfit {
-
-// What the slow meter gives. It runs a variant for some 300 ms, so it is not used in every trial unless it must be.
-inline constexpr std::array<const char*, 2> slow_metrics = {"energy_j", "power_w"};
 
 // A problem's [metrics] at one size on one device.
 struct Metrics {
@@ -25,8 +23,8 @@ struct Metrics {
 
   // Adds them to an outcome's counters. One that cannot be computed, as by a division by zero, is left out.
   void add_to(Outcome& outcome, const Configuration& config) const;
-  // Whether `metric` is one of `slow_metrics`, or a formula that uses one.
-  bool needs_slow_meter(std::string_view metric) const;
+  // The meters that give `metric`, or that its formula uses.
+  Meters meters_for(std::string_view metric) const;
 };
 
 // Part `index` of `count`, counted from 0.
@@ -47,7 +45,8 @@ struct RetryRules {
   bool wrong = false;
   // Where nothing at all worked, the cause is more likely a missing module or library than the variants.
   bool if_none_worked = false;
-  bool without_objective = false;  // Those that ran, but did not measure the objective.
+  bool without_objective = false;                 // Those that ran, but did not measure the objective.
+  std::function<bool(const Trial&)> is_outdated;  // Asked of those that ran.
   // A stored timeout that was given less time than these.
   double run_timeout_s = 0;
   double compile_timeout_s = 0;
@@ -58,6 +57,8 @@ struct SearchSettings {
   Objective objective;
   // The winner by the objective may take at most this many times as long as the fastest configuration.
   std::optional<double> max_slowdown;
+  Meters meters;            // They measure the winner and the default, even if no metric needs them.
+  bool keep_going = false;  // Even if every variant but the default fails in the same way.
   std::uint64_t seed = 0;
   std::optional<std::int64_t> budget;
   std::optional<double> seconds;
@@ -82,6 +83,9 @@ struct Job {
   Metrics metrics;
   NamedValues device_facts;
   SearchSettings settings;
+
+  // Those that every trial needs.
+  Meters meters_of_objective() const { return metrics.meters_for(settings.objective.metric); }
 };
 
 // `default_size` is the problem's own size, as the store knows it.

@@ -97,6 +97,12 @@ std::vector<Configuration> Search::ask(std::size_t count) {
   return configs;
 }
 
+void Search::try_next(const Point& point) {
+  if (pending_.contains(job_.space.configuration(point).key())) return;
+  std::erase(openers_, point);
+  openers_.push_front(point);
+}
+
 const LoggedTrial& Search::tell(Trial& trial) {
   Strategy& learner = strategy();
   const std::string key = trial.config.key();

@@ -22,6 +22,9 @@ class Search {
   // For a configuration that was asked. It adds the problem's metrics to the trial, and stores it.
   const LoggedTrial& tell(Trial& trial);
 
+  // Proposes an untried point before any other, unless it is already out. The budget still holds.
+  void try_next(const Point& point);
+
   // How many configurations were asked and not told.
   std::size_t pending() const { return pending_.size(); }
   // Why nothing more is proposed, once that is so.

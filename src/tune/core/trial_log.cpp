@@ -57,6 +57,7 @@ bool TrialLog::deserves_retry(const Trial& trial) const {
   constexpr double clearly_longer = 1.1;
   const RetryRules& retry = job_.settings.retry;
   const Status status = trial.outcome.status;
+  if (status == Status::ok && retry.is_outdated && retry.is_outdated(trial)) return true;
   if (status == Status::ok) return retry.without_objective && !job_.settings.objective.cost(trial.outcome);
   if (retry.failed || (retry.wrong && status == Status::wrong_result)) return true;
   if (status != Status::timeout || retry.run_timeout_s + retry.compile_timeout_s == 0) return false;
