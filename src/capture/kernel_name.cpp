@@ -2,6 +2,7 @@
 
 #include <cxxabi.h>
 
+#include <charconv>
 #include <cstdlib>
 #include <memory>
 
@@ -37,9 +38,29 @@ std::string without_spaces(std::string_view text) {
   return result;
 }
 
+struct LinkedName {
+  std::string_view file_id;
+  std::string_view symbol;
+};
+
+// With separable compilation, nvcc registers what is local to a file as "__nv_static_LENGTH_ID_SYMBOL".
+LinkedName split_linked_name(std::string_view registered) {
+  constexpr std::string_view prefix = "__nv_static_";
+  if (!registered.starts_with(prefix)) return {"", registered};
+  std::size_t length = 0;
+  const char* const end = registered.data() + registered.size();
+  const std::string_view rest(std::from_chars(registered.data() + prefix.size(), end, length).ptr, end);
+  const bool fits = length > 0 && length < rest.size() && rest.size() - length > 2;
+  if (!fits || rest.front() != '_' || rest[length + 1] != '_') return {"", registered};
+  return {rest.substr(1, length), rest.substr(length + 2)};
+}
+
 }  // namespace
 
-std::string source_name(const std::string& symbol) {
+std::string_view file_id_of(std::string_view registered) { return split_linked_name(registered).file_id; }
+
+std::string source_name(const std::string& registered) {
+  std::string symbol(split_linked_name(registered).symbol);
   if (!symbol.starts_with("_Z")) return symbol;
   // clang adds a suffix such as ".static.1a2b" to what is local to a file.
   const std::string mangled = symbol.substr(0, symbol.find('.'));

@@ -8,7 +8,11 @@
 namespace warpfit::capture {
 
 // As the source would write it: "_ZN3sim4fluxIfLi3EEEvPT_" is "sim::flux<float, 3>". Other names stay as they are.
-std::string source_name(const std::string& symbol);
+std::string source_name(const std::string& registered);
+
+// What tells the static kernels and variables of one file from another's, under nvcc's separable compilation. Empty for
+// any other name.
+std::string_view file_id_of(std::string_view registered);
 
 struct KernelName {
   std::string qualified;                        // "sim::flux"

@@ -1,5 +1,6 @@
 #include "capture/program_run.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
 #include <sys/wait.h>
@@ -7,6 +8,7 @@
 
 #include <array>
 #include <atomic>
+#include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstring>
@@ -38,10 +40,10 @@ std::string injected_library(const std::string& name, const TemporaryFolder& lin
   return {};
 }
 
-std::vector<std::string> capture_environment(const ProgramRun& run, const std::string& spool,
-                                             const TemporaryFolder& links) {
-  std::map<std::string, std::string> changed = {
-      {spool_variable, spool}, {kernel_variable, run.kernel}, {skip_variable, std::to_string(run.skip)}};
+using Variables = std::map<std::string, std::string>;
+
+Variables injection_variables(const char* task, const SpoolFolder& spool, const TemporaryFolder& links) {
+  Variables changed = {{spool_variable, spool.path()}, {task_variable, task}};
   const auto append = [&changed](const char* name, const std::string& item) {
     const std::string list = environment_variable(name).value_or("");
     if (!item.empty()) changed[name] = list.empty() ? item : list + ":" + item;
@@ -52,7 +54,12 @@ std::vector<std::string> capture_environment(const ProgramRun& run, const std::s
   append("OPENCL_LAYERS", injected_library("opencl", links));
   // A program built with AddressSanitizer would otherwise refuse to start behind a preloaded library.
   append("ASAN_OPTIONS", "verify_asan_link_order=0");
+  // With its cache, PyOpenCL adds a random line to each source, and in later runs it loads a binary instead.
+  changed["PYOPENCL_NO_CACHE"] = "1";
+  return changed;
+}
 
+std::vector<std::string> environment_with(const Variables& changed) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (!changed.contains(std::string(*entry, std::strcspn(*entry, "=")))) entries.emplace_back(*entry);
@@ -69,10 +76,24 @@ std::vector<char*> c_strings(std::vector<std::string>& strings) {
   return pointers;
 }
 
-pid_t start_program(std::vector<std::string> command, std::vector<std::string> environment, bool output_to_stderr) {
+void redirect_streams(const ProgramRun& run, posix_spawn_file_actions_t& actions) {
+  using enum ProgramRun::Output;
+  if (!run.input_file.empty()) {
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, run.input_file.c_str(), O_RDONLY, 0);
+  }
+  if (run.output == to_file || run.output == discarded) {
+    const char* path = run.output == to_file ? run.output_file.c_str() : "/dev/null";
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+  }
+  if (run.output != inherited) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+}
+
+pid_t start_program(const ProgramRun& run, const Variables& changed) {
+  std::vector<std::string> command = run.command;
+  std::vector<std::string> environment = environment_with(changed);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  if (output_to_stderr) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  redirect_streams(run, actions);
   // These are the signals that warpfit may ignore for its own sake.
   sigset_t ignored_by_us;
   sigemptyset(&ignored_by_us);
@@ -99,7 +120,11 @@ class SignalRelay {
     relay.sa_flags = SA_SIGINFO | SA_RESTART;
     // What the terminal sends has reached the program already.
     relay.sa_sigaction = [](int number, siginfo_t* sender, void*) {
-      if (sender->si_code == SI_USER) waiting_ = number;
+      if (sender->si_code != SI_USER) return;
+      const int interrupted_errno = errno;
+      waiting_ = number;
+      pass_on();
+      errno = interrupted_errno;
     };
     for (std::size_t i = 0; i < numbers.size(); ++i) {
       sigaction(numbers[i], nullptr, &before_[i]);
@@ -110,37 +135,94 @@ class SignalRelay {
   SignalRelay(const SignalRelay&) = delete;
   SignalRelay& operator=(const SignalRelay&) = delete;
   ~SignalRelay() {
+    program_ = 0;
     for (std::size_t i = 0; i < numbers.size(); ++i) sigaction(numbers[i], &before_[i], nullptr);
   }
 
   static void pass_to(pid_t program) {
-    if (const int number = waiting_.exchange(0); number != 0) kill(program, number);
+    program_ = program;
+    pass_on();
   }
 
  private:
+  static void pass_on() {
+    const pid_t program = program_;
+    if (program == 0) return;
+    if (const int number = waiting_.exchange(0); number != 0) kill(program, number);
+  }
+
   static constexpr std::array<int, 6> numbers = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+  static inline std::atomic<pid_t> program_ = 0;
   static inline std::atomic<int> waiting_ = 0;
   std::array<struct sigaction, numbers.size()> before_{};
 };
 
-}  // namespace
-
-Exit run_with_capture(const ProgramRun& run, const std::string& spool, const std::function<void()>& meanwhile) {
+// Without `meanwhile` nothing is polled, so the time is exact and the program has the processors to itself.
+ProgramEnd run_program(const ProgramRun& run, const Variables& changed, const std::function<void()>& meanwhile) {
   constexpr std::chrono::milliseconds between_looks{10};
-  const std::string& name = run.command.front();
-  if (links_cuda_statically(name.find('/') != std::string::npos ? name : find_program(name).value_or(""))) {
-    throw InputError(static_runtime_advice(name));
-  }
-  const TemporaryFolder links;
   const SignalRelay relay;
-  const pid_t program = start_program(run.command, capture_environment(run, spool, links), run.output_to_stderr);
+  const auto start = std::chrono::steady_clock::now();
+  const pid_t program = start_program(run, changed);
+  SignalRelay::pass_to(program);
   int status = 0;
-  while (waitpid(program, &status, WNOHANG) == 0) {
-    SignalRelay::pass_to(program);
+  for (;;) {
+    const pid_t ended = waitpid(program, &status, meanwhile ? WNOHANG : 0);
+    if (ended == program) break;
+    if (ended < 0 && errno != EINTR) {
+      throw JobError(fmt::format("cannot wait for {}: {}", run.command.front(), std::strerror(errno)));
+    }
+    if (!meanwhile) continue;
     meanwhile();
     std::this_thread::sleep_for(between_looks);
   }
-  return WIFSIGNALED(status) ? Exit{128 + WTERMSIG(status), WTERMSIG(status)} : Exit{WEXITSTATUS(status), 0};
+  const std::chrono::duration<double, std::milli> wall = std::chrono::steady_clock::now() - start;
+  return {WIFSIGNALED(status) ? Exit{128 + WTERMSIG(status), WTERMSIG(status)} : Exit{WEXITSTATUS(status), 0},
+          wall.count()};
+}
+
+ProgramEnd run_injected(const ProgramRun& run, const char* task, const SpoolFolder& spool,
+                        const std::function<void()>& meanwhile = {}) {
+  const TemporaryFolder links;
+  return run_program(run, injection_variables(task, spool, links), meanwhile);
+}
+
+// A simulation may run for hours, so this is said before it starts.
+void refuse_static_runtime(const ProgramRun& run) {
+  const std::string& name = run.command.front();
+  const std::string path = name.find('/') != std::string::npos ? name : find_program(name).value_or("");
+  if (links_cuda_statically(path)) throw InputError(static_runtime_advice(name));
+}
+
+Records wanted_records(const RecordingRequest& request) {
+  Records records = {{"limit", std::to_string(request.most_bytes)}};
+  for (const WantedLaunch& launch : request.launches) {
+    records.emplace_back("kernel", launch.kernel);
+    records.emplace_back("code", launch.code);
+    records.emplace_back("shape", launch.shape);
+    records.emplace_back("skip", std::to_string(launch.skip));
+  }
+  return records;
+}
+
+}  // namespace
+
+ProgramEnd run_plain(const ProgramRun& run) { return run_program(run, {}, {}); }
+
+ProgramEnd run_listing(const ProgramRun& run, const SpoolFolder& spool) {
+  refuse_static_runtime(run);
+  return run_injected(run, listing_task, spool);
+}
+
+ProgramEnd run_recording(const ProgramRun& run, const SpoolFolder& spool, const RecordingRequest& request,
+                         const std::function<void()>& meanwhile) {
+  refuse_static_runtime(run);
+  write_file_atomically(spool.path() / wanted_file, records_text(wanted_records(request)));
+  return run_injected(run, recording_task, spool, meanwhile);
+}
+
+ProgramEnd run_substituted(const ProgramRun& run, const SpoolFolder& spool, const std::vector<BundleRow>& rows) {
+  write_file_atomically(spool.path() / bundle_file, encode_bundle(rows));
+  return run_injected(run, substituting_task, spool);
 }
 
 }  // namespace warpfit::capture

@@ -1,4 +1,4 @@
-// Running the user's program with the capture libraries inside it.
+// Running the user's program: plain, or with the injected libraries inside it.
 #pragma once
 
 #include <cstdint>
@@ -6,19 +6,46 @@
 #include <string>
 #include <vector>
 
+#include "capture/bundle.hpp"
+#include "capture/spool_folder.hpp"
+#include "capture/wanted_launches.hpp"
 #include "system/child.hpp"
 
 namespace warpfit::capture {
 
 struct ProgramRun {
+  enum class Output : std::uint8_t {
+    inherited,
+    to_stderr,  // Its standard output goes to our standard error.
+    to_file,    // Both go to `output_file`, which is emptied first.
+    discarded,  // Both.
+  };
+
   std::vector<std::string> command;
-  std::string kernel;  // Empty to time every kernel and capture none.
-  std::int64_t skip = 0;
-  bool output_to_stderr = false;
+  Output output = Output::inherited;
+  std::string output_file;
+  std::string input_file;  // Its standard input, such as /dev/null. Empty for ours.
 };
 
-// The program keeps our standard streams and process group, and gets the signals that are sent to us. `meanwhile` is
-// called every few milliseconds, and must not throw. Throws InputError if the program cannot be started or watched.
-Exit run_with_capture(const ProgramRun& run, const std::string& spool, const std::function<void()>& meanwhile);
+struct ProgramEnd {
+  Exit exit;
+  double wall_ms = 0;
+};
+
+// In each of these the program keeps our process group, and gets the signals that are sent to us. They throw InputError
+// if it cannot be started. Each run needs a new spool, which holds the results afterwards.
+
+ProgramEnd run_plain(const ProgramRun& run);
+
+// Counts and times every kernel, for SpoolFolder::kernels().
+ProgramEnd run_listing(const ProgramRun& run, const SpoolFolder& spool);
+
+// Saves launches, for SpoolFolder::launch(). Kernels are counted but not timed. `meanwhile` is called every few
+// milliseconds to answer the program's questions, and must not throw.
+ProgramEnd run_recording(const ProgramRun& run, const SpoolFolder& spool, const RecordingRequest& request,
+                         const std::function<void()>& meanwhile);
+
+// Launches the rows' winners in place of the program's own, for SpoolFolder::substitutions().
+ProgramEnd run_substituted(const ProgramRun& run, const SpoolFolder& spool, const std::vector<BundleRow>& rows);
 
 }  // namespace warpfit::capture

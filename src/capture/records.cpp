@@ -43,9 +43,58 @@ RecordedArgument recorded_argument(std::string_view key, std::string_view text) 
   return argument;
 }
 
+std::vector<std::uint64_t> take_numbers(std::string_view text) {
+  std::vector<std::uint64_t> numbers;
+  while (!text.empty()) numbers.push_back(take_number<std::uint64_t>(text));
+  return numbers;
+}
+
 double mean_ms(const TallyRecord::Timings& timings, double otherwise) {
   return timings.count == 0 ? otherwise
                             : static_cast<double>(timings.nanoseconds) / static_cast<double>(timings.count) / 1e6;
+}
+
+double total_ms(const TallyRecord& record) {
+  const std::uint64_t first = std::min(record.launches, launches_all_timed);
+  const double first_ms = mean_ms(record.first, 0);
+  const double later_ms = mean_ms(record.later, first_ms);
+  return static_cast<double>(first) * first_ms + static_cast<double>(record.launches - first) * later_ms;
+}
+
+std::vector<ArgumentUse> split_arguments(std::string_view sizes, std::string_view bytes, std::string_view varied) {
+  std::vector<ArgumentUse> arguments;
+  for (const std::uint64_t size : take_numbers(sizes)) {
+    if (size > bytes.size()) refuse_damaged_record();
+    arguments.push_back({std::string(bytes.substr(0, size)), std::string(varied.substr(0, size))});
+    bytes.remove_prefix(size);
+    varied.remove_prefix(size);
+  }
+  return arguments;
+}
+
+// `parts` is what follows the record in its file.
+Tally tally_of(const TallyRecord& record, std::string_view parts) {
+  Tally tally;
+  tally.outcomes = record.outcomes;
+  ShapeUse& use = tally.use;
+  use.launches = use.most_in_one_process = record.launches;
+  use.time_ms = total_ms(record);
+  const std::string_view bytes = parts.substr(record.text_bytes, record.argument_bytes);
+  const std::string_view varied = parts.substr(record.text_bytes + record.argument_bytes, record.argument_bytes);
+  for (const auto& [key, value] : parse_records(parts.substr(0, record.text_bytes))) {
+    std::string_view rest = value;
+    if (key == "api") tally.api = value;
+    if (key == "kernel") tally.kernel = value;
+    if (key == "code") tally.code = value;
+    if (key == "device") tally.device = value;
+    if (key == "shape") use.shape = value;
+    if (key == "threads") use.threads = take_dimensions(value);
+    if (key == "block") use.block = take_dimensions(value);
+    if (key == "buffer_bytes") use.buffer_bytes = take_number<std::uint64_t>(rest);
+    if (key == "first") use.is_first = true;
+    if (key == "argument_bytes") use.arguments = split_arguments(value, bytes, varied);
+  }
+  return tally;
 }
 
 }  // namespace
@@ -76,6 +125,16 @@ LaunchFacts parse_launch_facts(std::string_view bytes) {
     if (key == "api") facts.api = value;
     if (key == "kernel") facts.kernel = value;
     if (key == "device") facts.device = value;
+    if (key == "code") facts.code = value;
+    if (key == "shape") facts.shape = value;
+    if (key == "object") facts.object = value;
+    if (key == "argument_bytes") facts.argument_bytes = take_numbers(value);
+    if (key == "unregistered") facts.unregistered_variables.push_back(value);
+    if (key == "unit") facts.units.push_back(value);
+    if (key == "caller") {
+      const auto address = take_number<std::uint64_t>(rest);
+      facts.callers.push_back({std::string(rest), address});
+    }
     if (key == "options") facts.options = value;
     if (key == "folder") facts.folder = value;
     if (key == "header") facts.headers.push_back(value);
@@ -99,24 +158,19 @@ LaunchFacts parse_launch_facts(std::string_view bytes) {
   return facts;
 }
 
-std::vector<KernelUse> parse_tally(std::string_view bytes) {
-  std::vector<KernelUse> kernels;
+std::vector<Tally> parse_tally(std::string_view bytes) {
+  std::vector<Tally> tallies;
   while (bytes.size() >= sizeof(TallyRecord)) {
     TallyRecord record{};
     std::memcpy(&record, bytes.data(), sizeof(record));
-    if (record.name_bytes == 0) break;
-    if (record.name_bytes > bytes.size() || tally_record_bytes(record.name_bytes) > bytes.size())
-      refuse_damaged_record();
-    const std::uint64_t first = std::min(record.launches, launches_all_timed);
-    const double first_ms = mean_ms(record.first, 0);
-    if (record.launches > 0) {
-      kernels.push_back({std::string(bytes.substr(sizeof(record), record.name_bytes)), record.launches,
-                         static_cast<double>(first) * first_ms +
-                             static_cast<double>(record.launches - first) * mean_ms(record.later, first_ms)});
-    }
-    bytes.remove_prefix(tally_record_bytes(record.name_bytes));
+    if (record.text_bytes == 0) break;
+    if (record.text_bytes > bytes.size() || record.argument_bytes > bytes.size()) refuse_damaged_record();
+    const std::size_t size = tally_record_bytes(record.text_bytes, record.argument_bytes);
+    if (size > bytes.size()) refuse_damaged_record();
+    if (record.launches > 0) tallies.push_back(tally_of(record, bytes.substr(sizeof(record))));
+    bytes.remove_prefix(size);
   }
-  return kernels;
+  return tallies;
 }
 
 }  // namespace warpfit::capture

@@ -8,9 +8,9 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
+#include <iterator>
 #include <set>
 
-#include "capture/kernel_name.hpp"
 #include "capture/protocol.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -33,7 +33,43 @@ void remove_abandoned_spools(const fs::path& parent) {
   }
 }
 
+std::vector<Tally> tallies_in(const fs::path& spool) {
+  std::vector<Tally> tallies;
+  std::error_code ignored;  // The program may have removed the folder.
+  for (const auto& entry : fs::directory_iterator(spool, ignored)) {
+    if (!entry.path().filename().string().starts_with(tally_prefix)) continue;
+    std::ranges::move(parse_tally(read_file(entry.path(), most_record_bytes)), std::back_inserter(tallies));
+  }
+  return tallies;
+}
+
 }  // namespace
+
+bool LaunchFolder::was_reached() const { return fs::exists(path_); }
+
+std::optional<LaunchFacts> LaunchFolder::open_question() const {
+  std::error_code ignored;
+  return fs::exists(file(answer_file), ignored) ? std::nullopt : facts_in(question_file);
+}
+
+void LaunchFolder::answer(const Records& records) const {
+  write_file_atomically(file(answer_file), records_text(records));
+}
+
+void LaunchFolder::call_off() const {
+  std::error_code ignored;
+  fs::remove(file(question_file), ignored);
+}
+
+std::optional<LaunchFacts> LaunchFolder::facts() const { return facts_in(facts_file); }
+
+std::optional<LaunchFacts> LaunchFolder::facts_in(const char* name) const {
+  // Opening a folder makes NFS forget that a file was missing from it.
+  std::error_code ignored;
+  for (const fs::path& folder : {path_.parent_path(), path_}) const fs::directory_iterator opened(folder, ignored);
+  if (!fs::exists(file(name), ignored)) return std::nullopt;
+  return parse_launch_facts(read_file(file(name), most_record_bytes));
+}
 
 SpoolFolder::SpoolFolder(const fs::path& parent) {
   const fs::path folder = fs::absolute(parent);
@@ -64,32 +100,13 @@ SpoolFolder::~SpoolFolder() {
   for (const fs::path& folder : made_) fs::remove(folder, ignored);
 }
 
-fs::path SpoolFolder::launch_file(const std::string& name) const { return path_ / launch_folder / name; }
-
-std::optional<LaunchFacts> SpoolFolder::facts_in(const char* name) const {
-  // Opening a folder makes NFS forget that a file was missing from it.
-  std::error_code ignored;
-  for (const fs::path& folder : {path_, path_ / launch_folder}) const fs::directory_iterator opened(folder, ignored);
-  if (!fs::exists(launch_file(name), ignored)) return std::nullopt;
-  return parse_launch_facts(read_file(launch_file(name), most_record_bytes));
+LaunchFolder SpoolFolder::launch(std::size_t index) const {
+  return LaunchFolder(path_ / (launch_prefix + std::to_string(index)));
 }
 
-std::vector<KernelUse> SpoolFolder::kernels() const {
-  std::map<std::string, KernelUse> by_name;
-  for (const auto& entry : fs::directory_iterator(path_)) {
-    if (!entry.path().filename().string().starts_with(tally_prefix)) continue;
-    for (const KernelUse& use : parse_tally(read_file(entry.path(), most_record_bytes))) {
-      const std::string name = source_name(use.name);
-      KernelUse& total = by_name[name];
-      total = {name, total.launches + use.launches, total.time_ms + use.time_ms};
-    }
-  }
-  std::vector<KernelUse> kernels;
-  kernels.reserve(by_name.size());
-  for (const auto& entry : by_name) kernels.push_back(entry.second);
-  std::ranges::sort(kernels, std::greater(), &KernelUse::time_ms);
-  return kernels;
-}
+std::vector<KernelUse> SpoolFolder::kernels() const { return sum_uses(tallies_in(path_)); }
+
+std::vector<KernelSubstitutions> SpoolFolder::substitutions() const { return sum_substitutions(tallies_in(path_)); }
 
 std::vector<std::string> SpoolFolder::loaded_objects() const {
   if (!fs::exists(path_ / objects_file)) return {};
