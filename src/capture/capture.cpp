@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "capture/kernel_name.hpp"
-#include "capture/protocol.hpp"
-#include "capture/static_runtime.hpp"
+#include "capture/unseen_launches.hpp"
 #include "core/text.hpp"
 #include "scaffold/parameter_option.hpp"
 #include "system/files.hpp"
@@ -17,40 +15,25 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// NVIDIA's own libraries hold a static runtime too, and their users cannot change that.
-std::optional<std::string> object_with_static_runtime(const SpoolFolder& spool) {
-  constexpr std::array vendors_own = {"libcublas",   "libcudnn",    "libcufft", "libcurand", "libcusolver",
-                                      "libcusparse", "libcutensor", "libnccl",  "libnpp",    "libnvjpeg"};
-  for (const std::string& path : spool.loaded_objects()) {
-    const std::string name = fs::path(path).filename();
-    const auto is_named = [&name](const char* start) { return name.starts_with(start); };
-    if (std::ranges::none_of(vendors_own, is_named) && links_cuda_statically(path)) return path;
-  }
-  return std::nullopt;
-}
-
-std::string why_no_launch_was_seen(const SpoolFolder& spool) {
-  if (const auto path = object_with_static_runtime(spool)) return static_runtime_advice(*path);
-  return "no launch was seen. warpfit sees launches through an OpenCL loader that has layers, such as ocl-icd 2.3, "
-         "and through a shared CUDA or HIP runtime, but not through the driver's API";
-}
-
 class LaunchCapture {
  public:
   LaunchCapture(const CaptureRequest& request, const std::string& name)
       : run_(request.run),
+        wanted_(request.launch),
         folder_(request.folder.empty() ? name : request.folder),
         problem_(folder_, name, request.replace),
         parameter_options_(request.parameter_options),
         options_(request.source),
-        spool_(folder_) {
+        spool_(folder_),
+        saved_(spool_.launch(0)) {
     const std::vector<std::string> earlier = problem_.earlier_parameters();
     if (parameter_options_.empty()) parameter_options_ = earlier;
     options_.parameters = parse_parameter_options(parameter_options_);
   }
 
   CaptureResult run() {
-    result_.exit = run_with_capture(run_, spool_.path(), [this] { keep_failure([this] { answer_question(); }); });
+    const auto meanwhile = [this] { keep_failure([this] { answer_question(); }); };
+    result_.exit = run_recording(run_, spool_, {{wanted_}}, meanwhile).exit;
     keep_failure([this] { write_problem(); });
     return std::move(result_);
   }
@@ -66,22 +49,21 @@ class LaunchCapture {
     } catch (const std::exception&) {
       result_.failure = std::current_exception();
     }
-    // The program may be waiting for an answer. Removing its question calls it off, even on a full disk.
-    std::error_code ignored;
-    if (result_.failure) fs::remove(spool_.launch_file(question_file), ignored);
+    // The program may be waiting for an answer.
+    if (result_.failure) saved_.call_off();
   }
 
   void answer_question() {
-    const std::optional<LaunchFacts> question = source_ ? std::nullopt : spool_.facts_in(question_file);
+    const std::optional<LaunchFacts> question = saved_.open_question();
     if (!question) return;
-    source_ = read_kernel_source(*question, spool_, options_);
-    write_file_atomically(spool_.launch_file(answer_file), records_text(answer_for(source_->signature)));
+    source_ = read_kernel_source(*question, saved_, options_);
+    saved_.answer(answer_for(source_->signature));
   }
 
   [[noreturn]] void explain_missing_launch() const {
-    if (fs::exists(spool_.launch_file(""))) {
+    if (saved_.was_reached()) {
       throw JobError(
-          fmt::format("the launch of {} was not saved whole: the program ended, or the disk is full", run_.kernel));
+          fmt::format("the launch of {} was not saved whole: the program ended, or the disk is full", wanted_.kernel));
     }
     const std::vector<KernelUse> kernels = spool_.kernels();
     if (kernels.empty()) throw JobError(why_no_launch_was_seen(spool_));
@@ -91,28 +73,29 @@ class LaunchCapture {
     for (const KernelUse& use : kernels) {
       names.push_back(use.name);
       plain_names.push_back(split_kernel_name(use.name).plain);
-      if (kernel_matches(use.name, source_name(run_.kernel))) launches += use.launches;
+      if (kernel_matches(use.name, source_name(wanted_.kernel))) launches += use.launches;
     }
     if (launches > 0) {
       throw JobError(
           fmt::format("no process launched {} more than {} times, so --skip {} leaves none; it ran {} times in all",
-                      run_.kernel, run_.skip, run_.skip, launches));
+                      wanted_.kernel, wanted_.skip, wanted_.skip, launches));
     }
-    const auto hidden = object_with_static_runtime(spool_);
-    throw InputError(fmt::format("{}\nThe program launched:\n  {}{}", unknown_name("kernel", run_.kernel, plain_names),
-                                 join(names, "\n  "), hidden ? "\n" + static_runtime_advice(*hidden) : ""));
+    const auto hidden = what_hides_launches(spool_);
+    throw InputError(fmt::format("{}\nThe program launched:\n  {}{}",
+                                 unknown_name("kernel", wanted_.kernel, plain_names), join(names, "\n  "),
+                                 hidden ? "\n" + *hidden : ""));
   }
 
   void write_problem() {
-    const std::optional<LaunchFacts> facts = spool_.facts_in(facts_file);
+    const std::optional<LaunchFacts> facts = saved_.facts();
     if (!facts) explain_missing_launch();
     CapturedLaunch launch;
     try {
       if (!facts->refused.empty()) throw JobError(facts->refused);
-      if (!source_) source_ = read_kernel_source(*facts, spool_, options_);
-      launch = interpret_launch(*facts, source_->signature, spool_.launch_file(""));
+      if (!source_) source_ = read_kernel_source(*facts, saved_, options_);
+      launch = interpret_launch(*facts, source_->signature, saved_.path());
     } catch (const JobError& error) {
-      throw JobError(fmt::format("cannot capture {}: {}", run_.kernel, error.what()));
+      throw JobError(fmt::format("cannot capture {}: {}", wanted_.kernel, error.what()));
     }
     result_.problem = problem_.add(*facts, *source_, launch, parameter_options_, spool_.path());
     for (const auto* notices : {&source_->notices, &launch.notices, &result_.problem->notices}) {
@@ -121,11 +104,13 @@ class LaunchCapture {
   }
 
   ProgramRun run_;
+  WantedLaunch wanted_;
   fs::path folder_;
   ProblemFolder problem_;
   std::vector<std::string> parameter_options_;
   SourceOptions options_;
   SpoolFolder spool_;
+  LaunchFolder saved_;
   std::optional<KernelSource> source_;
   CaptureResult result_;
 };
@@ -135,10 +120,10 @@ class LaunchCapture {
 CaptureResult list_kernels(const ProgramRun& run) {
   const TemporaryFolder parent;
   const SpoolFolder spool(parent.path());
-  CaptureResult result{.exit = run_with_capture(run, spool.path(), [] {}), .kernels = spool.kernels()};
-  const auto hidden = object_with_static_runtime(spool);
+  CaptureResult result{.exit = run_listing(run, spool).exit, .kernels = spool.kernels()};
+  const auto hidden = what_hides_launches(spool);
   if (hidden && result.kernels.empty()) {
-    result.failure = std::make_exception_ptr(InputError(static_runtime_advice(*hidden)));
+    result.failure = std::make_exception_ptr(InputError(*hidden));
   } else if (hidden || result.kernels.empty()) {
     result.notices.push_back(why_no_launch_was_seen(spool));
   }
@@ -146,9 +131,9 @@ CaptureResult list_kernels(const ProgramRun& run) {
 }
 
 CaptureResult capture_launch(const CaptureRequest& request) {
-  const std::string name = split_kernel_name(source_name(request.run.kernel)).plain;
+  const std::string name = split_kernel_name(source_name(request.launch.kernel)).plain;
   if (!is_identifier(name))
-    throw InputError(fmt::format("--kernel takes a kernel's name, not '{}'", request.run.kernel));
+    throw InputError(fmt::format("--kernel takes a kernel's name, not '{}'", request.launch.kernel));
   // A simulation may run for hours, so what can be checked is checked first.
   for (const std::string& path : {request.source.file, request.source.build}) {
     if (!path.empty() && !fs::exists(path)) throw InputError({path}, "does not exist");

@@ -14,6 +14,7 @@ namespace warpfit::capture {
 
 struct CaptureRequest {
   ProgramRun run;
+  WantedLaunch launch;
   std::string folder;  // Empty for one that is named after the kernel.
   SourceOptions source;
   std::vector<std::string> parameter_options;  // Empty for those of the earlier captures.

@@ -87,7 +87,7 @@ bool is_inside(const fs::path& path, const fs::path& folder) {
 
 class SourceReader {
  public:
-  SourceReader(const LaunchFacts& facts, const SpoolFolder& spool, const SourceOptions& options)
+  SourceReader(const LaunchFacts& facts, const LaunchFolder& spool, const SourceOptions& options)
       : facts_(facts), spool_(spool), options_(options), name_(split_kernel_name(source_name(facts.kernel))) {}
 
   KernelSource read() {
@@ -119,10 +119,10 @@ class SourceReader {
     if (is_opencl()) {
       // Drivers look for headers in the program's working folder.
       program_.source = {fs::path(facts_.folder) / (name_.plain + ".cl"),
-                         read_text(spool_.launch_file(source_file), most_source_bytes)};
+                         read_text(spool_.file(source_file), most_source_bytes)};
       for (std::size_t i = 0; i < facts_.headers.size(); ++i) {
         program_.headers.push_back(
-            {facts_.headers[i], read_text(spool_.launch_file(fmt::format("header-{}", i)), most_source_bytes)});
+            {facts_.headers[i], read_text(spool_.file(fmt::format("header-{}", i)), most_source_bytes)});
       }
       if (!program_.source.text.empty()) return;
     }
@@ -302,7 +302,7 @@ class SourceReader {
   }
 
   const LaunchFacts& facts_;
-  const SpoolFolder& spool_;
+  const LaunchFolder& spool_;
   const SourceOptions& options_;
   KernelName name_;
   Program program_;
@@ -317,7 +317,7 @@ bool KernelSource::mentions(const std::string& text) const {
       files, [&text](const SourceFile& file) { return warpfit::mentions(without_comments(file.text), text); });
 }
 
-KernelSource read_kernel_source(const LaunchFacts& facts, const SpoolFolder& spool, const SourceOptions& options) {
+KernelSource read_kernel_source(const LaunchFacts& facts, const LaunchFolder& spool, const SourceOptions& options) {
   return SourceReader(facts, spool, options).read();
 }
 

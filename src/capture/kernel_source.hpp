@@ -43,6 +43,6 @@ struct KernelSource {
 inline const std::vector<std::string> block_parameter_names = {"BLOCK", "BLOCK_X", "BLOCK_Y", "BLOCK_Z"};
 
 // Throws InputError if the source is missing, or does not define the kernel.
-KernelSource read_kernel_source(const LaunchFacts& facts, const SpoolFolder& spool, const SourceOptions& options);
+KernelSource read_kernel_source(const LaunchFacts& facts, const LaunchFolder& spool, const SourceOptions& options);
 
 }  // namespace warpfit::capture

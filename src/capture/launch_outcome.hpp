@@ -19,6 +19,7 @@ enum class LaunchOutcome : std::uint8_t {
   other_buffers,
   other_arguments,
   special_launch,
+  pending_error,
   device_variable,
   not_loaded,
   refused,
@@ -42,7 +43,8 @@ constexpr LaunchOutcomeText text_of(LaunchOutcome outcome) {
       {"other_buffers", "no winner was verified for buffers of those sizes, or aliased in that way"},
       {"other_arguments", "no winner was verified for those values of the arguments"},
       {"special_launch", "the launch is cooperative, has attributes, or is being recorded into a graph"},
-      {"device_variable", "the winner would not share the program's __device__ variables"},
+      {"pending_error", "the runtime held an error that the program had not fetched"},
+      {"device_variable", "the winner would not share the program's variables on the device"},
       {"not_loaded", "the driver could not load the winner"},
       {"refused", "the driver refused the winner's launch"},
   }};

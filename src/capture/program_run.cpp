@@ -16,6 +16,7 @@
 #include <map>
 #include <thread>
 
+#include "capture/program_watchdog.hpp"
 #include "capture/protocol.hpp"
 #include "capture/static_runtime.hpp"
 #include "core/error.hpp"
@@ -42,8 +43,9 @@ std::string injected_library(const std::string& name, const TemporaryFolder& lin
 
 using Variables = std::map<std::string, std::string>;
 
-Variables injection_variables(const char* task, const SpoolFolder& spool, const TemporaryFolder& links) {
-  Variables changed = {{spool_variable, spool.path()}, {task_variable, task}};
+Variables injection_variables(const Variables& task, const SpoolFolder& spool, const TemporaryFolder& links) {
+  Variables changed = task;
+  changed[spool_variable] = spool.path();
   const auto append = [&changed](const char* name, const std::string& item) {
     const std::string list = environment_variable(name).value_or("");
     if (!item.empty()) changed[name] = list.empty() ? item : list + ":" + item;
@@ -116,10 +118,13 @@ pid_t start_program(const ProgramRun& run, const Variables& changed) {
 class SignalRelay {
  public:
   SignalRelay() {
+    waiting_ = 0;
+    told_to_stop_ = false;
     struct sigaction relay{};
     relay.sa_flags = SA_SIGINFO | SA_RESTART;
-    // What the terminal sends has reached the program already.
     relay.sa_sigaction = [](int number, siginfo_t* sender, void*) {
+      if (number != SIGUSR1 && number != SIGUSR2) told_to_stop_ = true;
+      // What the terminal sends has reached the program already.
       if (sender->si_code != SI_USER) return;
       const int interrupted_errno = errno;
       waiting_ = number;
@@ -144,6 +149,8 @@ class SignalRelay {
     pass_on();
   }
 
+  static bool was_told_to_stop() { return told_to_stop_; }
+
  private:
   static void pass_on() {
     const pid_t program = program_;
@@ -154,33 +161,45 @@ class SignalRelay {
   static constexpr std::array<int, 6> numbers = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
   static inline std::atomic<pid_t> program_ = 0;
   static inline std::atomic<int> waiting_ = 0;
+  static inline std::atomic<bool> told_to_stop_ = false;
   std::array<struct sigaction, numbers.size()> before_{};
 };
 
-// Without `meanwhile` nothing is polled, so the time is exact and the program has the processors to itself.
-ProgramEnd run_program(const ProgramRun& run, const Variables& changed, const std::function<void()>& meanwhile) {
+// Returns once the program has ended, and leaves it unreaped, so that its id cannot yet be another process's. Without
+// `meanwhile` nothing is polled, so the time is exact and the program has the processors to itself.
+void wait_for_end(pid_t program, const std::function<void()>& meanwhile) {
   constexpr std::chrono::milliseconds between_looks{10};
-  const SignalRelay relay;
-  const auto start = std::chrono::steady_clock::now();
-  const pid_t program = start_program(run, changed);
-  SignalRelay::pass_to(program);
-  int status = 0;
   for (;;) {
-    const pid_t ended = waitpid(program, &status, meanwhile ? WNOHANG : 0);
-    if (ended == program) break;
-    if (ended < 0 && errno != EINTR) {
-      throw JobError(fmt::format("cannot wait for {}: {}", run.command.front(), std::strerror(errno)));
+    siginfo_t ended{};
+    const int result = waitid(P_PID, static_cast<id_t>(program), &ended, WEXITED | WNOWAIT | (meanwhile ? WNOHANG : 0));
+    if (result != 0 && errno != EINTR) {
+      throw JobError(fmt::format("cannot wait for the program: {}", std::strerror(errno)));
     }
+    if (ended.si_pid == program) return;
     if (!meanwhile) continue;
     meanwhile();
     std::this_thread::sleep_for(between_looks);
   }
-  const std::chrono::duration<double, std::milli> wall = std::chrono::steady_clock::now() - start;
-  return {WIFSIGNALED(status) ? Exit{128 + WTERMSIG(status), WTERMSIG(status)} : Exit{WEXITSTATUS(status), 0},
-          wall.count()};
 }
 
-ProgramEnd run_injected(const ProgramRun& run, const char* task, const SpoolFolder& spool,
+ProgramEnd run_program(const ProgramRun& run, const Variables& changed, const std::function<void()>& meanwhile) {
+  const SignalRelay relay;
+  const auto start = std::chrono::steady_clock::now();
+  const pid_t program = start_program(run, changed);
+  SignalRelay::pass_to(program);
+  ProgramWatchdog watchdog(program, run.timeout_s);
+  wait_for_end(program, meanwhile);
+  const std::chrono::duration<double, std::milli> wall = std::chrono::steady_clock::now() - start;
+  const bool timed_out = watchdog.stop();
+  SignalRelay::pass_to(0);
+
+  int status = 0;
+  waitpid(program, &status, 0);
+  const Exit exit = WIFSIGNALED(status) ? Exit{128 + WTERMSIG(status), WTERMSIG(status)} : Exit{WEXITSTATUS(status), 0};
+  return {exit, wall.count(), timed_out, SignalRelay::was_told_to_stop()};
+}
+
+ProgramEnd run_injected(const ProgramRun& run, const Variables& task, const SpoolFolder& spool,
                         const std::function<void()>& meanwhile = {}) {
   const TemporaryFolder links;
   return run_program(run, injection_variables(task, spool, links), meanwhile);
@@ -208,21 +227,24 @@ Records wanted_records(const RecordingRequest& request) {
 
 ProgramEnd run_plain(const ProgramRun& run) { return run_program(run, {}, {}); }
 
-ProgramEnd run_listing(const ProgramRun& run, const SpoolFolder& spool) {
+ProgramEnd run_listing(const ProgramRun& run, const SpoolFolder& spool) { return run_delayed(run, spool, 0); }
+
+ProgramEnd run_delayed(const ProgramRun& run, const SpoolFolder& spool, double delay_ms) {
   refuse_static_runtime(run);
-  return run_injected(run, listing_task, spool);
+  const std::string nanoseconds = fmt::format("{:.0f}", delay_ms * 1e6);
+  return run_injected(run, {{task_variable, listing_task}, {delay_variable, nanoseconds}}, spool);
 }
 
 ProgramEnd run_recording(const ProgramRun& run, const SpoolFolder& spool, const RecordingRequest& request,
                          const std::function<void()>& meanwhile) {
   refuse_static_runtime(run);
   write_file_atomically(spool.path() / wanted_file, records_text(wanted_records(request)));
-  return run_injected(run, recording_task, spool, meanwhile);
+  return run_injected(run, {{task_variable, recording_task}}, spool, meanwhile);
 }
 
 ProgramEnd run_substituted(const ProgramRun& run, const SpoolFolder& spool, const std::vector<BundleRow>& rows) {
   write_file_atomically(spool.path() / bundle_file, encode_bundle(rows));
-  return run_injected(run, substituting_task, spool);
+  return run_injected(run, {{task_variable, substituting_task}}, spool);
 }
 
 }  // namespace warpfit::capture

@@ -25,11 +25,16 @@ struct ProgramRun {
   Output output = Output::inherited;
   std::string output_file;
   std::string input_file;  // Its standard input, such as /dev/null. Empty for ours.
+  // After this long, the program and the processes that it started are ended. 0 for no limit.
+  double timeout_s = 0;
 };
 
 struct ProgramEnd {
   Exit exit;
   double wall_ms = 0;
+  bool timed_out = false;
+  // Whether we were told to stop meanwhile, by SIGINT, SIGTERM, SIGHUP or SIGQUIT. No other handler saw that signal.
+  bool was_interrupted = false;
 };
 
 // In each of these the program keeps our process group, and gets the signals that are sent to us. They throw InputError
@@ -39,6 +44,10 @@ ProgramEnd run_plain(const ProgramRun& run);
 
 // Counts and times every kernel, for SpoolFolder::kernels().
 ProgramEnd run_listing(const ProgramRun& run, const SpoolFolder& spool);
+
+// A listing in which the host sleeps before each launch, for at least `delay_ms`. It changes what the program's own
+// clocks read, and nothing else. The times of OpenCL's profiling events stay as they were.
+ProgramEnd run_delayed(const ProgramRun& run, const SpoolFolder& spool, double delay_ms);
 
 // Saves launches, for SpoolFolder::launch(). Kernels are counted but not timed. `meanwhile` is called every few
 // milliseconds to answer the program's questions, and must not throw.

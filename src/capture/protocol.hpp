@@ -18,6 +18,8 @@ constexpr const char* task_variable = "WARPFIT_CAPTURE_TASK";
 constexpr const char* listing_task = "list";
 constexpr const char* recording_task = "record";
 constexpr const char* substituting_task = "substitute";
+// While listing, the nanoseconds that the host sleeps before each launch.
+constexpr const char* delay_variable = "WARPFIT_CAPTURE_DELAY";
 
 // warpfit holds an exclusive flock on this file for as long as it runs.
 constexpr const char* lock_file = "lock";

@@ -17,7 +17,8 @@ class CaptureCommand : public Command {
   void declare(Options& options) override {
     options.list("PROGRAM", "WORD", request_.run.command, "After --, the program and its arguments");
     options.require("PROGRAM");
-    options.text("--kernel", "NAME", request_.run.kernel, "The kernel to capture. Without it, the kernels are listed");
+    options.text("--kernel", "NAME", request_.launch.kernel,
+                 "The kernel to capture. Without it, the kernels are listed");
     options.text("-o,--output", "DIR", request_.folder, "The folder for NAME.toml and its data. Default: NAME");
     options.integer("--skip", skip_, 0, "Let this many launches of the kernel pass first");
     options.text("--source", "FILE", request_.source.file, "The file that defines a CUDA or HIP kernel");
@@ -33,9 +34,9 @@ class CaptureCommand : public Command {
   int run() override {
     // A limit on file sizes must be an error that we can clean up after.
     std::signal(SIGXFSZ, SIG_IGN);
-    request_.run.skip = skip_.value_or(0);
-    request_.run.output_to_stderr = format_ != "table";
-    const bool lists = request_.run.kernel.empty();
+    request_.launch.skip = static_cast<std::uint64_t>(skip_.value_or(0));
+    if (format_ != "table") request_.run.output = capture::ProgramRun::Output::to_stderr;
+    const bool lists = request_.launch.kernel.empty();
     if (lists && (skip_ || !request_.folder.empty() || !request_.parameter_options.empty())) {
       throw InputError("-o, --skip and --parameter go with --kernel. Without them, the program's kernels are listed");
     }
@@ -63,9 +64,9 @@ class CaptureCommand : public Command {
   void print_kernels(const std::vector<capture::KernelUse>& kernels) const {
     Json list = Json::array();
     Table table{{"kernel", "launches", "time_ms"}};
-    for (const auto& [name, launches, time_ms] : kernels) {
-      list.push_back({{"kernel", name}, {"launches", launches}, {"time_ms", time_ms}});
-      table.rows.push_back({name, std::to_string(launches), short_number(time_ms)});
+    for (const capture::KernelUse& use : kernels) {
+      list.push_back({{"kernel", use.name}, {"launches", use.launches}, {"time_ms", use.time_ms}});
+      table.rows.push_back({use.name, std::to_string(use.launches), short_number(use.time_ms)});
     }
     if (format_ == "json") {
       print_json(list);

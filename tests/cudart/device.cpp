@@ -142,6 +142,10 @@ CUDART_ALIAS(cudaGetErrorName, cudaGetErrorString)
 CUDART_ALIAS(cudaDriverGetVersion, cudaRuntimeGetVersion)
 
 CUDART_ALIAS(hipGetDevice, cudaGetDevice)
+CUDART_ALIAS(hipGetDeviceProperties, cudaGetDeviceProperties)
+CUDART_ALIAS(hipDriverGetVersion, cudaRuntimeGetVersion)
+CUDART_ALIAS(hipMemGetInfo, cudaMemGetInfo)
+CUDART_ALIAS(hipFuncGetAttributes, cudaFuncGetAttributes)
 CUDART_ALIAS(hipPeekAtLastError, cudaPeekAtLastError)
 CUDART_ALIAS(hipGetLastError, cudaGetLastError)
 }

@@ -174,6 +174,7 @@ CUDART_ALIAS(cudaMemcpyToSymbolAsync_ptsz, cudaMemcpyToSymbolAsync)
 CUDART_ALIAS(hipMalloc, cudaMalloc)
 CUDART_ALIAS(hipFree, cudaFree)
 CUDART_ALIAS(hipMemcpy, cudaMemcpy)
+CUDART_ALIAS(hipMemcpyAsync, cudaMemcpyAsync)
 CUDART_ALIAS(hipMemcpyToSymbol, cudaMemcpyToSymbol)
 CUDART_ALIAS(hipGetSymbolAddress, cudaGetSymbolAddress)
 }

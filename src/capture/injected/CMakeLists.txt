@@ -1,7 +1,9 @@
-# The libraries that `warpfit capture` loads into a user's program. They link no vendor library, and carry a private
+# The libraries that warpfit loads into a user's program. They link no vendor library, and carry a private
 # C++ library, because the program may need another version of the shared one.
-add_library(capture_common OBJECT spool.cpp kernels.cpp recording.cpp ../kernel_name.cpp)
+add_library(capture_common OBJECT kernel_identity.cpp loaded_objects.cpp observed_launch.cpp recording.cpp spool.cpp
+                                  tally_file.cpp watched_kernel.cpp winners.cpp ../bundle.cpp ../kernel_name.cpp)
 warpfit_target_defaults(capture_common)
+target_include_directories(capture_common SYSTEM PRIVATE ${xxhash_INCLUDE_DIRS})
 set_target_properties(capture_common PROPERTIES CXX_VISIBILITY_PRESET hidden)
 set_property(GLOBAL APPEND PROPERTY WARPFIT_MODULES capture_common)
 
@@ -18,11 +20,13 @@ function(warpfit_injected_library name)
   set_property(GLOBAL APPEND PROPERTY WARPFIT_MODULES ${target})
 endfunction()
 
-warpfit_injected_library(gpu gpu_runtime.cpp gpu_snapshot.cpp gpu_hooks.cpp)
+file(GLOB gpu_sources CONFIGURE_DEPENDS gpu_*.cpp)
+warpfit_injected_library(gpu ${gpu_sources})
 
 find_path(WARPFIT_OPENCL_LAYER_INCLUDE_DIR CL/cl_layer.h HINTS "${WARPFIT_OPENCL_INCLUDE_DIR}")
 if(WARPFIT_OPENCL_LAYER_INCLUDE_DIR)
-  warpfit_injected_library(opencl opencl_layer.cpp opencl_snapshot.cpp)
+  file(GLOB opencl_sources CONFIGURE_DEPENDS opencl_*.cpp)
+  warpfit_injected_library(opencl ${opencl_sources})
   target_compile_options(warpfit_capture_opencl PRIVATE -idirafter "${WARPFIT_OPENCL_LAYER_INCLUDE_DIR}")
 else()
   message(STATUS "warpfit: no CL/cl_layer.h found, so capturing OpenCL launches is left out")

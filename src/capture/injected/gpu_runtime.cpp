@@ -1,229 +1,214 @@
 #include "capture/injected/gpu_runtime.hpp"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <link.h>
-#include <unistd.h>
 
-#include <array>
-#include <cerrno>
-#include <climits>
-#include <cstdlib>
-#include <system_error>
+#include <map>
+#include <memory>
 #include <utility>
 
-#include "capture/injected/gpu_snapshot.hpp"
-#include "capture/injected/spool.hpp"
+#include "capture/injected/loaded_objects.hpp"
 
 namespace warpfit::capture {
 namespace {
 
-// These have the same values in CUDA and HIP.
-constexpr int error_not_ready = 600;
+// The same in CUDA and HIP.
 constexpr int relaxed_capture_mode = 2;
 
-std::vector<std::string> loaded_libraries() {
-  std::vector<std::string> paths;
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, std::size_t, void* list) {
-        if (object->dlpi_name[0] != '\0') static_cast<std::vector<std::string>*>(list)->emplace_back(object->dlpi_name);
-        return 0;
-      },
-      &paths);
-  return paths;
+// We have no hook for this function, so its address tells one runtime from another.
+const char* telltale_of(GpuApi api) { return api == GpuApi::cuda ? "cudaGetLastError" : "hipGetLastError"; }
+
+// For dlsym(): the object that holds this address, and the libraries that it needs.
+void* open_object_at(const void* address) {
+  Dl_info symbol{};
+  link_map* object = nullptr;
+  if (dladdr1(address, &symbol, reinterpret_cast<void**>(&object), RTLD_DL_LINKMAP) == 0) return nullptr;
+  return dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD);
 }
 
-// A program with a static runtime never calls this library, so warpfit looks at the files themselves.
-[[gnu::constructor]] void report_loaded_objects() {
-  if (request().spool.empty()) return;
-  const int programs_errno = errno;
-  std::array<char, PATH_MAX> program{};
-  std::string paths = readlink("/proc/self/exe", program.data(), program.size() - 1) > 0 ? program.data() : "";
-  for (const std::string& library : loaded_libraries()) paths += '\0' + library;
-  try {
-    SpoolFile(request().spool + "/" + objects_file, O_WRONLY | O_CREAT | O_APPEND).write(paths + '\0');
-  } catch (const std::system_error&) {
-    // The list only improves a message.
+// Each major release of CUDA gives its symbols a version of its own, while HIP's releases share theirs.
+std::string symbol_version(void* scope, const char* name, const void* function) {
+  constexpr int last_imaginable_release = 30;
+  for (int release = 11; release <= last_imaginable_release; ++release) {
+    std::string version = release == 11 ? "libcudart.so.11.0" : "libcudart.so." + std::to_string(release);
+    if (dlvsym(scope, name, version.c_str()) == function) return version;
   }
-  errno = programs_errno;
+  return {};
 }
 
-template <class Function>
-void find_real(Function& function, const std::string& name) {
-  function = reinterpret_cast<Function>(real_function(name.c_str()));
+// The dynamic loader binds to the first function in the global scope that has the version that the caller was linked
+// with, and only then looks among the caller's own libraries.
+void* telltale_for_caller(GpuApi api, const void* return_address) {
+  const char* name = telltale_of(api);
+  void* caller = open_object_at(return_address);
+  void* own = caller != nullptr ? dlsym(caller, name) : nullptr;
+  const std::string version = own != nullptr ? symbol_version(caller, name, own) : "";
+  if (caller != nullptr) dlclose(caller);
+  void* global = version.empty() ? dlsym(RTLD_NEXT, name) : dlvsym(RTLD_NEXT, name, version.c_str());
+  return global != nullptr ? global : own;
 }
 
-}  // namespace
-
-void* real_function(const char* name) {
-  if (void* next = dlsym(RTLD_NEXT, name)) return next;
-  // A runtime that came with a plug-in, as under Python, is outside the global scope that RTLD_NEXT searches.
+// A plug-in's function that ends by calling the runtime leaves the return address of its own caller, such as Python.
+void* any_telltale(GpuApi api) {
   for (const std::string& path : loaded_libraries()) {
-    if (path.find("libcudart") == std::string::npos && path.find("libamdhip64") == std::string::npos) continue;
+    if (path.find(api == GpuApi::cuda ? "libcudart" : "libamdhip64") == std::string::npos) continue;
     void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-    if (void* found = library != nullptr ? dlsym(library, name) : nullptr) return found;
+    if (void* found = library != nullptr ? dlsym(library, telltale_of(api)) : nullptr) return found;
   }
   return nullptr;
 }
 
-GpuRuntime& GpuRuntime::cuda() {
-  static auto* const only = new GpuRuntime("cuda");
+struct KnownRuntimes {
+  using ApiAndAddress = std::pair<GpuApi, const void*>;
+
+  // No function of the dynamic loader is called under it, since a library's constructor calls us under the loader's.
+  std::mutex mutex;
+  std::map<ApiAndAddress, GpuRuntime*> by_telltale;
+  std::map<ApiAndAddress, GpuRuntime*> by_caller;
+};
+
+KnownRuntimes& known_runtimes() {
+  static auto* const only = new KnownRuntimes;
   return *only;
 }
 
-GpuRuntime& GpuRuntime::hip() {
-  static auto* const only = new GpuRuntime("hip");
-  return *only;
+GpuRuntime& runtime_with(GpuApi api, const void* telltale) {
+  KnownRuntimes& known = known_runtimes();
+  std::unique_lock lock(known.mutex);
+  if (const auto found = known.by_telltale.find({api, telltale}); found != known.by_telltale.end())
+    return *found->second;
+  lock.unlock();
+  // The library is never closed, so its functions stay where they are.
+  void* library = open_object_at(telltale);
+  // Through the global scope, calls still pass any other tool that stands in front of the runtime.
+  const bool is_first_in_global_scope = telltale == dlsym(RTLD_NEXT, telltale_of(api));
+  auto made = std::make_unique<GpuRuntime>(api, is_first_in_global_scope ? RTLD_NEXT : library);
+  lock.lock();
+  GpuRuntime*& entry = known.by_telltale[{api, telltale}];
+  if (entry == nullptr) entry = made.release();
+  return *entry;
 }
 
-const GpuRuntime::Calls& GpuRuntime::calls() {
-  std::call_once(calls_found_, [this] {
-    find_real(calls_.peek_at_last_error, prefix_ + "PeekAtLastError");
-    find_real(calls_.get_last_error, prefix_ + "GetLastError");
-    find_real(calls_.get_device, prefix_ + "GetDevice");
-    find_real(calls_.device_synchronize, prefix_ + "DeviceSynchronize");
-    find_real(calls_.memcpy, prefix_ + "Memcpy");
-    find_real(calls_.get_symbol_address, prefix_ + "GetSymbolAddress");
-    find_real(calls_.stream_is_capturing, prefix_ + "StreamIsCapturing");
-    find_real(calls_.exchange_capture_mode, prefix_ + "ThreadExchangeStreamCaptureMode");
-    find_real(calls_.get_parameter_info, prefix_ + "FuncGetParamInfo");
-    find_real(calls_.init_module, "__" + prefix_ + "InitModule");
-    find_real(calls_.event_create, prefix_ + "EventCreate");
-    find_real(calls_.event_record, prefix_ + "EventRecord");
-    find_real(calls_.event_query, prefix_ + "EventQuery");
-    find_real(calls_.event_elapsed_time, prefix_ + "EventElapsedTime");
+template <class Function>
+void assign_function(Function& function, void* address) {
+  function = reinterpret_cast<Function>(address);
+}
+
+}  // namespace
+
+GpuRuntime& GpuRuntime::called_from(GpuApi api, const void* return_address) {
+  KnownRuntimes& known = known_runtimes();
+  std::unique_lock lock(known.mutex);
+  if (const auto found = known.by_caller.find({api, return_address}); found != known.by_caller.end())
+    return *found->second;
+  lock.unlock();
+  const void* telltale = telltale_for_caller(api, return_address);
+  if (telltale == nullptr) telltale = any_telltale(api);
+  GpuRuntime& runtime = runtime_with(api, telltale);
+  dlerror();  // Our failed searches are not the program's.
+  lock.lock();
+  if (telltale != nullptr) known.by_caller[{api, return_address}] = &runtime;
+  return runtime;
+}
+
+void GpuRuntime::forget_callers() {
+  const std::scoped_lock lock(known_runtimes().mutex);
+  known_runtimes().by_caller.clear();
+}
+
+GpuRuntime::GpuRuntime(GpuApi api, void* scope) : api_(api), scope_(scope) {
+  const auto find_call = [this](auto& function, const char* name) {
+    assign_function(function, find(api_name() + std::string(name)));
+  };
+  find_call(calls_.peek_at_last_error, "PeekAtLastError");
+  find_call(calls_.get_last_error, "GetLastError");
+  find_call(calls_.get_device, "GetDevice");
+  find_call(calls_.get_device_properties, "GetDeviceProperties");
+  find_call(calls_.get_driver_version, "DriverGetVersion");
+  find_call(calls_.get_memory_info, "MemGetInfo");
+  find_call(calls_.device_synchronize, "DeviceSynchronize");
+  find_call(calls_.memcpy, "Memcpy");
+  find_call(calls_.memcpy_async, "MemcpyAsync");
+  find_call(calls_.get_symbol_address, "GetSymbolAddress");
+  find_call(calls_.get_function_attributes, "FuncGetAttributes");
+  find_call(calls_.stream_is_capturing, "StreamIsCapturing");
+  find_call(calls_.event_create, "EventCreate");
+  find_call(calls_.event_record, "EventRecord");
+  find_call(calls_.event_query, "EventQuery");
+  find_call(calls_.event_elapsed_time, "EventElapsedTime");
+  find_call(calls_.exchange_capture_mode, "ThreadExchangeStreamCaptureMode");
+  find_call(calls_.get_parameter_info, "FuncGetParamInfo");
+  assign_function(calls_.init_module, find(std::string("__") + api_name() + "InitModule"));
+}
+
+void* GpuRuntime::find(const std::string& name) const {
+  void* function = dlsym(scope_, name.c_str());
+  if (function == nullptr) dlerror();
+  return function;
+}
+
+void* GpuRuntime::behind_hook(std::size_t hook, const char* name) {
+  void* function = behind_hooks_[hook].load(std::memory_order_relaxed);
+  if (function == nullptr) behind_hooks_[hook] = function = find(name);
+  return function;
+}
+
+void* GpuRuntime::find_in_driver(const char* name) const {
+  // The release whose signatures ModuleCalls has, and cudaEnableLegacyStream, since we name a thread's own stream.
+  constexpr unsigned release = 12000;
+  constexpr unsigned long long legacy_stream = 1;
+  int (*by_version)(const char*, void**, unsigned, unsigned long long, int*) = nullptr;
+  int (*before_12_5)(const char*, void**, unsigned long long, int*) = nullptr;
+  assign_function(by_version, find("cudaGetDriverEntryPointByVersion"));
+  assign_function(before_12_5, find("cudaGetDriverEntryPoint"));
+  void* function = nullptr;
+  if (by_version != nullptr) {
+    by_version(name, &function, release, legacy_stream, nullptr);
+  } else if (before_12_5 != nullptr) {
+    before_12_5(name, &function, legacy_stream, nullptr);
+  }
+  return function;
+}
+
+const GpuRuntime::ModuleCalls& GpuRuntime::module_calls() {
+  std::call_once(module_calls_found_, [this] {
+    const Unnoticed unnoticed(*this);
+    ModuleCalls& calls = module_calls_;
+    calls.are_all_found = true;
+    const auto find_call = [&](auto& function, const char* in_cuda, const char* in_hip) {
+      assign_function(function, api_ == GpuApi::cuda ? find_in_driver(in_cuda) : find(in_hip));
+      calls.are_all_found &= function != nullptr;
+    };
+    find_call(calls.load, "cuModuleLoadData", "hipModuleLoadData");
+    find_call(calls.get_function, "cuModuleGetFunction", "hipModuleGetFunction");
+    find_call(calls.get_global, "cuModuleGetGlobal", "hipModuleGetGlobal");
+    find_call(calls.launch, "cuLaunchKernel", "hipModuleLaunchKernel");
+    if (api_ == GpuApi::hip) return;
+    find_call(calls.set_function_attribute, "cuFuncSetAttribute", "");
+    find_call(calls.get_context_id, "cuCtxGetId", "");
   });
-  return calls_;
+  return module_calls_;
 }
 
-GpuRuntime::Unnoticed::Unnoticed(const Calls& calls)
-    : calls_(calls), had_error_(calls.peek_at_last_error() != 0), capture_mode_(relaxed_capture_mode) {
+bool GpuRuntime::is_recording_graph(void* stream) const {
+  int status = 0;
+  return calls_.stream_is_capturing(stream, &status) != 0 || status != 0;
+}
+
+void GpuRuntime::load_kernel(const void* stub) const {
+  // Several times the size of cudaFuncAttributes and hipFuncAttributes, which grow from release to release.
+  std::array<std::uint64_t, 128> attributes{};
+  calls_.get_function_attributes(attributes.data(), stub);
+}
+
+GpuRuntime::Unnoticed::Unnoticed(GpuRuntime& runtime)
+    : calls_(runtime.calls()), had_error_(calls_.peek_at_last_error() != 0), capture_mode_(relaxed_capture_mode) {
   if (calls_.exchange_capture_mode != nullptr) calls_.exchange_capture_mode(&capture_mode_);
 }
 
 GpuRuntime::Unnoticed::~Unnoticed() {
   if (calls_.exchange_capture_mode != nullptr) calls_.exchange_capture_mode(&capture_mode_);
   if (!had_error_) calls_.get_last_error();
-}
-
-void GpuRuntime::add_kernel(void* module, const void* stub, const char* symbol) {
-  const std::scoped_lock lock(mutex_);
-  kernels_[stub] = {module, symbol, stub};
-}
-
-void GpuRuntime::add_handle(const void* handle, const void* stub) {
-  const std::scoped_lock lock(mutex_);
-  if (const auto known = kernels_.find(stub); known != kernels_.end()) kernels_[handle] = Kernel(known->second);
-}
-
-void GpuRuntime::add_variable(void* module, const void* shadow, const char* symbol, std::size_t bytes, bool managed) {
-  const std::scoped_lock lock(mutex_);
-  variables_.push_back({module, shadow, symbol, bytes, managed});
-}
-
-// The names point into the module's library, which may now be unloaded.
-void GpuRuntime::remove_module(void* module) {
-  const std::scoped_lock lock(mutex_);
-  std::erase_if(kernels_, [module](const auto& entry) { return entry.second.module == module; });
-  std::erase_if(variables_, [module](const Variable& variable) { return variable.module == module; });
-}
-
-void GpuRuntime::add_allocation(const void* address, std::size_t bytes) {
-  if (bytes == 0) return;
-  const auto start = reinterpret_cast<std::uint64_t>(address);
-  const std::scoped_lock lock(mutex_);
-  // Whatever it overlaps was freed unseen, as by a reset of the device.
-  auto first = allocations_.lower_bound(start);
-  if (first != allocations_.begin() && std::prev(first)->first + std::prev(first)->second > start) --first;
-  allocations_.erase(first, allocations_.lower_bound(start + bytes));
-  allocations_[start] = bytes;
-}
-
-void GpuRuntime::remove_allocation(const void* address) {
-  const std::scoped_lock lock(mutex_);
-  allocations_.erase(reinterpret_cast<std::uint64_t>(address));
-}
-
-GpuRuntime::Kernel GpuRuntime::kernel_of(const void* function) {
-  const std::scoped_lock lock(mutex_);
-  const auto known = kernels_.find(function);
-  if (known == kernels_.end()) return {};
-  if (known->second.tally == nullptr) known->second.tally = &KernelTally::named(known->second.symbol);
-  return known->second;
-}
-
-int GpuRuntime::launch(const GpuLaunch& launch, const std::function<int()>& forward) {
-  // A runtime may build one launch function on another, and both are hooked.
-  thread_local bool is_launching = false;
-  if (std::exchange(is_launching, true)) return forward();
-  const Kernel kernel = kernel_of(launch.function);
-  const KernelTally::Choice choice = kernel.tally != nullptr ? kernel.tally->count_launch() : KernelTally::Choice();
-  int code = 0;
-  if (const auto recording = choice.capture ? Recording::claim() : nullptr) {
-    code = GpuSnapshot(*this, *recording, kernel, launch).launch_and_wait(forward);
-  } else {
-    const LaunchPermit permit;
-    code = choice.timings != nullptr ? launch_timed(launch, forward, *choice.timings) : forward();
-  }
-  is_launching = false;
-  return code;
-}
-
-bool GpuRuntime::is_recording_graph(void* stream) {
-  int status = 0;
-  return calls().stream_is_capturing(stream, &status) != 0 || status != 0;
-}
-
-bool GpuRuntime::start_timing(void* stream, Events& events) {
-  if (!collect_timings()) return false;
-  const Unnoticed unnoticed(calls());
-  if (is_recording_graph(stream) || calls_.get_device(&events.device) != 0) return false;
-  {
-    const std::scoped_lock lock(mutex_);
-    if (std::vector<Events>& spare = spare_events_[events.device]; !spare.empty()) {
-      events = spare.back();
-      spare.pop_back();
-    }
-  }
-  if (events.start == nullptr && (calls_.event_create(&events.start) != 0 || calls_.event_create(&events.stop) != 0)) {
-    return false;
-  }
-  return calls_.event_record(events.start, stream) == 0;
-}
-
-int GpuRuntime::launch_timed(const GpuLaunch& launch, const std::function<int()>& forward,
-                             TallyRecord::Timings& timings) {
-  Events events{};
-  const bool started = start_timing(launch.stream, events);
-  const int code = forward();
-  if (!started || code != 0) return code;
-  // Registered after the runtime's own handlers, this one runs before them.
-  [[maybe_unused]] static const int at_exit = std::atexit([] {
-    cuda().collect_timings();
-    hip().collect_timings();
-  });
-  const Unnoticed unnoticed(calls_);
-  if (calls_.event_record(events.stop, launch.stream) == 0) timings_.add(timings, events);
-  return code;
-}
-
-bool GpuRuntime::collect_timings() {
-  return timings_.collect([this](const Events& events) -> std::optional<std::int64_t> {
-    const Unnoticed unnoticed(calls_);
-    if (calls_.event_query(events.stop) == error_not_ready) return std::nullopt;
-    float ms = 0;
-    if (calls_.event_elapsed_time(&ms, events.start, events.stop) != 0) return -1;
-    const std::scoped_lock lock(mutex_);
-    spare_events_[events.device].push_back(events);
-    return static_cast<std::int64_t>(ms * 1e6);
-  });
-}
-
-void GpuRuntime::forget_events() {
-  collect_timings();
-  timings_.collect([](const Events&) { return std::optional<std::int64_t>(-1); });
-  const std::scoped_lock lock(mutex_);
-  spare_events_.clear();
 }
 
 }  // namespace warpfit::capture

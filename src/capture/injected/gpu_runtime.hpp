@@ -1,103 +1,62 @@
-// The CUDA or HIP runtime that a program links, and what the program has registered with it. The two differ only in
-// their names, so no vendor's header is needed.
+// A CUDA or HIP runtime that the program has loaded. The two differ only in their names, so no vendor's header is
+// needed. A process may hold several, as when Python loads extensions that were built with different toolkits.
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <map>
 #include <mutex>
 #include <string>
-#include <unordered_map>
-#include <vector>
-
-#include "capture/injected/kernels.hpp"
 
 namespace warpfit::capture {
 
-// dim3.
-struct GpuDimensions {
-  unsigned x;
-  unsigned y;
-  unsigned z;
-};
-
-struct GpuLaunch {
-  const void* function;  // A kernel's host stub, or its handle.
-  GpuDimensions grid;
-  GpuDimensions block;
-  void** arguments;
-  std::size_t shared_bytes;
-  void* stream;
-  bool is_cooperative = false;
-  bool has_clusters = false;
-};
-
-// The function of that name in the real runtime, or null.
-void* real_function(const char* name);
+enum class GpuApi : std::uint8_t { cuda, hip };
 
 class GpuRuntime {
  public:
-  static GpuRuntime& cuda();
-  static GpuRuntime& hip();
-
-  void add_kernel(void* module, const void* stub, const char* symbol);
-  void add_handle(const void* handle, const void* stub);
-  // For a managed variable, `shadow` is where the runtime puts its address.
-  void add_variable(void* module, const void* shadow, const char* symbol, std::size_t bytes, bool managed);
-  void remove_module(void* module);
-  void add_allocation(const void* address, std::size_t bytes);
-  void remove_allocation(const void* address);
-
-  // `forward` makes the real launch, and its result is returned.
-  int launch(const GpuLaunch& launch, const std::function<int()>& forward);
-  // Returns whether more launches may be timed.
-  bool collect_timings();
-  // The device is about to be reset, which destroys its events.
-  void forget_events();
-
- private:
-  friend class GpuSnapshot;
-
-  struct Kernel {
-    void* module = nullptr;
-    const char* symbol = nullptr;
-    const void* stub = nullptr;
-    KernelTally* tally = nullptr;  // From its first launch, since libraries register thousands that never run.
-  };
-  struct Variable {
-    void* module;
-    const void* shadow;
-    const char* symbol;
-    std::size_t bytes;
-    bool managed;
-  };
-  struct Events {
-    void* start;
-    void* stop;
-    int device;
-  };
-  // Functions of the runtime that these libraries call themselves.
+  // The functions that these libraries call themselves. Those that some runtimes lack are marked, and may be null.
   struct Calls {
     int (*peek_at_last_error)();
     int (*get_last_error)();
     int (*get_device)(int* device);
+    int (*get_device_properties)(void* properties, int device);
+    int (*get_driver_version)(int* version);
+    int (*get_memory_info)(std::size_t* free, std::size_t* total);
     int (*device_synchronize)();
     int (*memcpy)(void* to, const void* from, std::size_t bytes, int kind);
+    int (*memcpy_async)(void* to, const void* from, std::size_t bytes, int kind, void* stream);
     int (*get_symbol_address)(void** address, const void* shadow);
+    int (*get_function_attributes)(void* attributes, const void* stub);
     int (*stream_is_capturing)(void* stream, int* status);
-    int (*exchange_capture_mode)(int* mode);  // Null in old runtimes, like the next two.
-    int (*get_parameter_info)(const void* stub, std::size_t index, std::size_t* offset, std::size_t* bytes);
-    char (*init_module)(void* module);
     int (*event_create)(void** event);
     int (*event_record)(void* event, void* stream);
     int (*event_query)(void* event);
     int (*event_elapsed_time)(float* ms, void* start, void* stop);
+    // Some lack these.
+    int (*exchange_capture_mode)(int* mode);
+    int (*get_parameter_info)(const void* stub, std::size_t index, std::size_t* offset, std::size_t* bytes);
+    char (*init_module)(void* module);
   };
+
+  // For loading a winner: HIP's own functions, or those of the CUDA driver behind this runtime.
+  struct ModuleCalls {
+    int (*load)(void** module, const void* image);
+    int (*get_function)(void** function, void* module, const char* name);
+    int (*get_global)(void** address, std::size_t* bytes, void* module, const char* name);
+    int (*launch)(void* function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, unsigned block_y,
+                  unsigned block_z, unsigned shared_bytes, void* stream, void** arguments, void** extra);
+    // CUDA alone.
+    int (*set_function_attribute)(void* function, int attribute, int value);
+    int (*get_context_id)(void* context, unsigned long long* id);
+
+    bool are_all_found = false;
+  };
+
   // While it lives, our calls neither leave an error for the program to find nor spoil a graph that it is recording.
   class Unnoticed {
    public:
-    explicit Unnoticed(const Calls& calls);
+    explicit Unnoticed(GpuRuntime& runtime);
     Unnoticed(const Unnoticed&) = delete;
     Unnoticed& operator=(const Unnoticed&) = delete;
     ~Unnoticed();
@@ -108,23 +67,41 @@ class GpuRuntime {
     int capture_mode_;
   };
 
-  explicit GpuRuntime(std::string prefix) : prefix_(std::move(prefix)) {}
-  const Calls& calls();
-  Kernel kernel_of(const void* function);
-  bool is_recording_graph(void* stream);
-  bool start_timing(void* stream, Events& events);
-  int launch_timed(const GpuLaunch& launch, const std::function<int()>& forward, TallyRecord::Timings& timings);
+  // cudaMemcpyDefault and hipMemcpyDefault, which serve device, managed and pinned memory alike.
+  static constexpr int copy_by_address = 4;
+  static constexpr std::size_t most_hooks = 128;
 
-  std::string prefix_;
-  std::once_flag calls_found_;
+  // The one that the code at this address would have called, had our library not been in front. If the process has
+  // none, it is one that has no functions.
+  static GpuRuntime& called_from(GpuApi api, const void* return_address);
+  // A library has been loaded, perhaps where another one was.
+  static void forget_callers();
+
+  // `scope` is what dlsym() takes.
+  GpuRuntime(GpuApi api, void* scope);
+
+  GpuApi api() const { return api_; }
+  const char* api_name() const { return api_ == GpuApi::cuda ? "cuda" : "hip"; }
+  // The real function behind the hook with this number, or null.
+  void* behind_hook(std::size_t hook, const char* name);
+  const Calls& calls() const { return calls_; }
+  const ModuleCalls& module_calls();
+
+  // Also true if the runtime will not say.
+  bool is_recording_graph(void* stream) const;
+  // Runtimes load a kernel's code, and may compile it, when it is first used. This is such a use.
+  void load_kernel(const void* stub) const;
+
+ private:
+  void* find(const std::string& name) const;
+  void* find_in_driver(const char* name) const;
+
+  GpuApi api_;
+  void* scope_;
+  std::array<std::atomic<void*>, most_hooks> behind_hooks_{};
   Calls calls_{};
-  PendingTimings<Events> timings_;
-
-  std::mutex mutex_;
-  std::unordered_map<const void*, Kernel> kernels_;
-  std::vector<Variable> variables_;
-  std::map<std::uint64_t, std::uint64_t> allocations_;  // Bytes, by address.
-  std::map<int, std::vector<Events>> spare_events_;     // By device.
+  std::once_flag module_calls_found_;
+  ModuleCalls module_calls_{};
 };
 
 }  // namespace warpfit::capture

@@ -1,150 +1,196 @@
 #include "capture/injected/gpu_snapshot.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <stdexcept>
 
-#include "capture/kernel_name.hpp"
+#include "capture/injected/loaded_objects.hpp"
 
 namespace warpfit::capture {
 namespace {
-
-// cudaMemcpyDefault and hipMemcpyDefault, which serve device, managed and pinned memory alike.
-constexpr int copy_by_address = 4;
 
 void check_runtime(int code, const char* what) {
   if (code != 0) throw std::runtime_error(std::string(what) + " failed with error " + std::to_string(code));
 }
 
-}  // namespace
+class GpuSnapshot {
+ public:
+  GpuSnapshot(Recording& recording, const GpuKernel& kernel, const std::vector<std::uint64_t>* argument_bytes,
+              const GpuLaunch& launch)
+      : recording_(recording), kernel_(kernel), runtimes_sizes_(argument_bytes), launch_(launch) {}
 
-int GpuSnapshot::launch_and_wait(const std::function<int()>& forward) {
-  recording_.attempt([this] {
-    const GpuRuntime::Unnoticed unnoticed(calls_);
+  void save_before() {
+    const GpuRuntime::Unnoticed unnoticed(kernel_.runtime());
+    refuse_special_launch();
     describe_launch();
-    const auto answer = recording_.ask();
+    const SpoolRecords answer = recording_.ask();
     recording_.hold_other_launches();
+    // Waiting for the device spoils every graph that is being recorded, whatever the mode of recording.
+    if (registry_.is_any_graph_being_recorded()) {
+      throw std::runtime_error("another stream is being recorded into a graph; turn the program's graphs off");
+    }
     // Other streams may be working on other parts of the same allocations.
     check_runtime(calls_.device_synchronize(), "earlier work");
     follow(answer);
-    recording_.save_before();
-  });
-  const int code = forward();
-  recording_.attempt([this, code] {
-    check_runtime(code, "the launch");
-    const GpuRuntime::Unnoticed unnoticed(calls_);
+    std::size_t free = 0;
+    std::size_t total = 0;
+    calls_.get_memory_info(&free, &total);
+    recording_.save_before(total);
+  }
+
+  void save_changes() {
+    const GpuRuntime::Unnoticed unnoticed(kernel_.runtime());
     check_runtime(calls_.device_synchronize(), "the kernel");
     recording_.save_changes();
-  });
-  return code;
-}
-
-void GpuSnapshot::describe_launch() {
-  if (launch_.has_clusters) throw std::runtime_error("the launch sets a cluster's size, which a problem file cannot");
-  if (runtime_.is_recording_graph(launch_.stream)) {
-    throw std::runtime_error(
-        "the launch is being recorded into a graph, and does not run yet; turn the program's graphs off");
   }
-  const GpuDimensions grid = launch_.grid;
-  const GpuDimensions block = launch_.block;
-  recording_.add("api", runtime_.prefix_);
-  recording_.add("kernel", kernel_.symbol);
-  recording_.add("threads",
-                 {std::uint64_t{grid.x} * block.x, std::uint64_t{grid.y} * block.y, std::uint64_t{grid.z} * block.z});
-  recording_.add("block", {block.x, block.y, block.z});
-  recording_.add("shared", std::to_string(launch_.shared_bytes));
-  if (launch_.is_cooperative) recording_.add("cooperative", "");
-}
 
-void GpuSnapshot::follow(const std::vector<std::pair<std::string, std::string>>& answer) {
-  {
-    const std::scoped_lock lock(runtime_.mutex_);
-    allocations_ = runtime_.allocations_;
-    variables_ = runtime_.variables_;
-  }
-  std::size_t arguments = 0;
-  const char* argument = nullptr;
-  std::uint64_t variable = 0;
-  for (const auto& [key, value] : answer) {
-    if (key == "argument") {
-      check_argument_size(arguments, std::stoull(value));
-      argument = static_cast<const char*>(launch_.arguments[arguments++]);
-      recording_.add_value_argument(argument, std::stoull(value));
-    } else if (key == "pointer") {
-      std::uint64_t pointer = 0;
-      if (argument != nullptr) std::memcpy(&pointer, argument + std::stoull(value), sizeof(pointer));
-      if (variable != 0) {
-        const auto* field = reinterpret_cast<const void*>(variable + std::stoull(value));
-        check_runtime(calls_.memcpy(&pointer, field, sizeof(pointer), copy_by_address), "a copy");
-      }
-      if (pointer != 0) add_pointee(pointer);
-    } else if (key == "variable") {
-      argument = nullptr;
-      variable = add_variable(value);
+ private:
+  void refuse_special_launch() const {
+    if (kernel_.stub == nullptr) {
+      throw std::runtime_error(
+          "the program loaded the kernel's module itself, as users of hiprtc do, so its arguments cannot be read");
+    }
+    if (launch_.has_clusters) throw std::runtime_error("the launch sets a cluster's size, which a problem file cannot");
+    if (kernel_.runtime().is_recording_graph(launch_.stream)) {
+      throw std::runtime_error(
+          "the launch is being recorded into a graph, and does not run yet; turn the program's graphs off");
     }
   }
-  // Asking past the last argument fails, which would overwrite an error that the program has yet to fetch.
-  if (calls_.peek_at_last_error() == 0) check_argument_size(arguments, 0);
-  for (const auto& [address, bytes] : allocations_) {
-    recording_.add("allocation", std::to_string(address) + " " + std::to_string(bytes));
-  }
-}
 
-// Where the runtime can tell, a source that was read with other macros than the program's is caught here. An argument
-// past the last has no bytes.
-void GpuSnapshot::check_argument_size(std::size_t index, std::size_t bytes) const {
-  if (calls_.get_parameter_info == nullptr) return;
-  constexpr int error_invalid_value = 1;
-  std::size_t offset = 0;
-  std::size_t real_bytes = 0;
-  const int code = calls_.get_parameter_info(kernel_.stub, index, &offset, &real_bytes);
-  if (code == error_invalid_value) real_bytes = 0;
-  if ((code != 0 && code != error_invalid_value) || real_bytes == bytes) return;
-  throw std::runtime_error("argument " + std::to_string(index + 1) + " has " + std::to_string(real_bytes) +
-                           " bytes in the program and " + std::to_string(bytes) +
-                           " in the source; give the program's own macros with -p or -D");
-}
-
-std::uint64_t GpuSnapshot::address_of(const GpuRuntime::Variable& variable) const {
-  void* address = nullptr;
-  if (variable.managed) {
-    if (calls_.init_module != nullptr) calls_.init_module(variable.module);
-    address = *static_cast<void* const*>(variable.shadow);
-  } else {
-    calls_.get_symbol_address(&address, variable.shadow);
+  void describe_launch() {
+    const LaunchGeometry geometry = registry_.observe(launch_, {}).shape.geometry;
+    recording_.add("threads", geometry.threads);
+    recording_.add("block", geometry.block);
+    recording_.add("shared", std::to_string(geometry.shared_bytes));
+    if (launch_.is_cooperative) recording_.add("cooperative", "");
+    if (runtimes_sizes_ != nullptr) recording_.add("argument_bytes", numbers_text(*runtimes_sizes_));
+    if (const auto place = place_of(kernel_.stub)) recording_.add("object", place->object);
+    recording_.write_file(module_file, kernel_.module->fat_binary);
   }
-  return reinterpret_cast<std::uint64_t>(address);
-}
 
-// A pointer into nothing is left for warpfit to judge.
-void GpuSnapshot::add_pointee(std::uint64_t pointer) {
-  if (auto next = allocations_.upper_bound(pointer); next != allocations_.begin()) {
-    const auto [address, bytes] = *--next;
-    // It may stand just past the end, as the end of a range does.
-    if (pointer - address <= bytes) return add_memory(address, bytes, "");
-  }
-  for (const GpuRuntime::Variable& variable : variables_) {
-    const std::uint64_t address = variable.module == kernel_.module ? address_of(variable) : 0;
-    if (address != 0 && pointer - address < variable.bytes) return add_memory(address, variable.bytes, "");
-  }
-}
+  void follow(const SpoolRecords& answer) {
+    allocations_ = registry_.allocations();
+    std::vector<std::uint64_t> sizes;
+    for (const auto& [key, value] : answer) {
+      if (key == "argument") sizes.push_back(std::stoull(value));
+    }
+    check_argument_sizes(sizes);
+    const ObservedLaunch observed = registry_.observe(launch_, sizes);
+    recording_.add("shape", observed.shape_text());
 
-// A variable that the compiler folded into the code is not registered, and has nothing to save.
-std::uint64_t GpuSnapshot::add_variable(const std::string& name) {
-  for (const GpuRuntime::Variable& variable : variables_) {
-    if (variable.module != kernel_.module || source_name(variable.symbol) != name) continue;
-    const std::uint64_t address = address_of(variable);
+    std::size_t next_argument = 0;
+    std::string_view argument;
+    std::uint64_t variable = 0;
+    for (const auto& [key, value] : answer) {
+      if (key == "argument") {
+        argument = observed.arguments.at(next_argument++);
+        recording_.add_value_argument(argument.data(), argument.size());
+      } else if (key == "variable") {
+        argument = {};
+        variable = add_variable(value);
+      } else if (key == "pointer" && !argument.empty()) {
+        add_pointees_of_argument(argument, value);
+      } else if (key == "pointer" && variable != 0) {
+        add_pointee(pointer_on_device(variable + std::stoull(value)));
+      }
+    }
+    for (const auto& [address, bytes] : allocations_) {
+      recording_.add("allocation", std::to_string(address) + " " + std::to_string(bytes));
+    }
+  }
+
+  // Where the runtime can tell, a source that was read with other macros than the program's is caught here. An argument
+  // past the last has no bytes.
+  void check_argument_sizes(std::vector<std::uint64_t> in_source) const {
+    if (runtimes_sizes_ == nullptr) return;
+    std::vector<std::uint64_t> in_program = *runtimes_sizes_;
+    in_program.push_back(0);
+    in_source.push_back(0);
+    const auto [programs, sources] = std::ranges::mismatch(in_program, in_source);
+    if (programs == in_program.end() || sources == in_source.end()) return;
+    throw std::runtime_error("argument " + std::to_string(programs - in_program.begin() + 1) + " has " +
+                             std::to_string(*programs) + " bytes in the program and " + std::to_string(*sources) +
+                             " in the source; give the program's own macros with -p or -D");
+  }
+
+  std::uint64_t pointer_on_device(std::uint64_t address) const {
+    std::uint64_t pointer = 0;
+    check_runtime(
+        calls_.memcpy(&pointer, reinterpret_cast<const void*>(address), sizeof(pointer), GpuRuntime::copy_by_address),
+        "a copy");
+    return pointer;
+  }
+
+  // `where` is an offset, or "any".
+  void add_pointees_of_argument(std::string_view argument, const std::string& where) {
+    std::uint64_t pointer = 0;
+    const bool is_anywhere = where == "any";
+    for (std::size_t at = is_anywhere ? 0 : std::stoull(where); at + sizeof(pointer) <= argument.size();
+         at += sizeof(pointer)) {
+      std::memcpy(&pointer, argument.data() + at, sizeof(pointer));
+      add_pointee(pointer);
+      if (!is_anywhere) return;
+    }
+  }
+
+  // A pointer into nothing is left for warpfit to judge.
+  void add_pointee(std::uint64_t pointer) {
+    if (pointer == 0) return;
+    if (const auto* allocation = allocation_holding(allocations_, pointer))
+      return add_memory(allocation->first, allocation->second, "");
+    for (const GpuVariable& variable : registry_.variables_of(*kernel_.module)) {
+      const std::uint64_t address = variable.address(kernel_.runtime());
+      if (address != 0 && pointer - address < variable.bytes) return add_memory(address, variable.bytes, "");
+    }
+  }
+
+  // Returns its address, or 0 if the program has no such variable.
+  std::uint64_t add_variable(const std::string& name) {
+    const std::vector<GpuVariable> named = registry_.variables_named(kernel_, name);
+    if (named.empty()) {
+      recording_.add("unregistered", name);
+      return 0;
+    }
+    if (named.size() > 1) {
+      throw std::runtime_error("several files of the program have a variable " + name +
+                               ", and the kernel's cannot be told from the others; give it a name of its own");
+    }
+    const std::uint64_t address = named.front().address(kernel_.runtime());
     if (address == 0) throw std::runtime_error("the runtime gives no address for the variable " + name);
-    add_memory(address, variable.bytes, name);
+    add_memory(address, named.front().bytes, name);
     return address;
   }
-  return 0;
-}
 
-void GpuSnapshot::add_memory(std::uint64_t address, std::uint64_t bytes, const std::string& variable) {
-  recording_.add_memory(
-      address, bytes, variable, [&calls = calls_, address](char* to, std::uint64_t at, std::size_t count) {
-        check_runtime(calls.memcpy(to, reinterpret_cast<const void*>(address + at), count, copy_by_address), "a copy");
-      });
+  void add_memory(std::uint64_t address, std::uint64_t bytes, const std::string& variable) {
+    recording_.add_memory(
+        address, bytes, variable, [&calls = calls_, address](char* to, std::uint64_t at, std::size_t count) {
+          check_runtime(
+              calls.memcpy(to, reinterpret_cast<const void*>(address + at), count, GpuRuntime::copy_by_address),
+              "a copy");
+        });
+  }
+
+  Recording& recording_;
+  const GpuKernel& kernel_;
+  const std::vector<std::uint64_t>* runtimes_sizes_;
+  GpuLaunch launch_;
+  GpuRegistry& registry_ = GpuRegistry::instance();
+  const GpuRuntime::Calls& calls_ = kernel_.runtime().calls();
+  GpuAllocations allocations_;
+};
+
+}  // namespace
+
+int record_gpu_launch(Recording& recording, const GpuKernel& kernel, const std::vector<std::uint64_t>* argument_bytes,
+                      const GpuLaunch& launch, const ForwardLaunch& forward) {
+  GpuSnapshot snapshot(recording, kernel, argument_bytes, launch);
+  recording.attempt([&] { snapshot.save_before(); });
+  const int code = forward(launch);
+  recording.attempt([&] {
+    check_runtime(code, "the launch");
+    snapshot.save_changes();
+  });
+  return code;
 }
 
 }  // namespace warpfit::capture

@@ -11,11 +11,12 @@
 #include <cerrno>
 #include <chrono>
 #include <cstdio>
+#include <filesystem>
 #include <stdexcept>
 #include <system_error>
 #include <thread>
 
-#include "capture/injected/spool.hpp"
+#include "capture/injected/loaded_objects.hpp"
 #include "capture/protocol.hpp"
 
 namespace warpfit::capture {
@@ -45,7 +46,7 @@ void wait_unless_stalled(const std::function<bool()>& waiting) {
 }
 
 bool warpfit_has_ended() {
-  const SpoolFile lock(request().spool + "/" + lock_file, O_RDONLY);
+  const SpoolFile lock(request().file(lock_file), O_RDONLY);
   return flock(lock.descriptor(), LOCK_SH | LOCK_NB) == 0;
 }
 
@@ -53,6 +54,23 @@ bool is_in_folder(const std::string& folder, const char* name) {
   // Opening the folder makes NFS forget that the file was missing.
   if (DIR* opened = opendir(folder.c_str())) closedir(opened);
   return access((folder + "/" + name).c_str(), F_OK) == 0;
+}
+
+std::uint64_t bytes_in_spool() {
+  std::uint64_t total = 0;
+  std::error_code gone;  // Other processes rename and remove their files meanwhile.
+  for (std::filesystem::recursive_directory_iterator file(request().spool, gone), end; file != end;
+       file.increment(gone)) {
+    const std::uint64_t bytes = file->file_size(gone);
+    if (!gone) total += bytes;
+  }
+  return total;
+}
+
+std::string megabytes_text(std::uint64_t bytes) {
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%.6g MB", static_cast<double>(bytes / 1000) / 1000);
+  return text.data();
 }
 
 }  // namespace
@@ -67,13 +85,14 @@ LaunchPermit::LaunchPermit() {
 
 LaunchPermit::~LaunchPermit() { --permits_out; }
 
-std::unique_ptr<Recording> Recording::claim() {
-  const std::string folder = request().spool + "/" + launch_folder;
-  return std::unique_ptr<Recording>(mkdir(folder.c_str(), 0777) == 0 ? new Recording(folder) : nullptr);
+std::unique_ptr<Recording> Recording::claim(std::size_t index, std::uint64_t most_spool_bytes) {
+  const std::string folder = request().file(launch_prefix + std::to_string(index));
+  if (mkdir(folder.c_str(), 0777) != 0) return nullptr;
+  return std::unique_ptr<Recording>(new Recording(folder, most_spool_bytes));
 }
 
 Recording::~Recording() {
-  launches_held = false;
+  if (holds_launches_) launches_held = false;
   attempt([this] { write_file(facts_file, facts_); });
   if (failure_.empty()) return;
   // On a full disk this makes room for the reason.
@@ -96,12 +115,14 @@ void Recording::attempt(const std::function<void()>& step) {
   errno = programs_errno;
 }
 
-void Recording::add(std::string_view key, std::string_view value) {
-  facts_.append(key).append(" ").append(value).push_back('\0');
-}
+void Recording::add(std::string_view key, std::string_view value) { append_record(facts_, key, value); }
 
 void Recording::add(std::string_view key, const std::array<std::uint64_t, 3>& values) {
-  add(key, std::to_string(values[0]) + " " + std::to_string(values[1]) + " " + std::to_string(values[2]));
+  add(key, numbers_text(values));
+}
+
+void Recording::add_callers() {
+  for (const auto& [object, address] : callers_outside_runtime()) add("caller", std::to_string(address) + " " + object);
 }
 
 void Recording::add_value_argument(const void* data, std::size_t bytes) {
@@ -122,7 +143,7 @@ void Recording::write_file(const std::string& name, std::string_view content) {
   }
 }
 
-std::vector<std::pair<std::string, std::string>> Recording::ask() {
+SpoolRecords Recording::ask() {
   write_file(question_file, facts_);
   for (const auto deadline = Clock::now() + longest_answer; !is_in_folder(folder_, answer_file);) {
     if (Clock::now() > deadline || !is_in_folder(folder_, question_file) || warpfit_has_ended()) {
@@ -130,21 +151,15 @@ std::vector<std::pair<std::string, std::string>> Recording::ask() {
     }
     std::this_thread::sleep_for(poll_interval);
   }
-  std::string text(piece_bytes, '\0');
-  text.resize(SpoolFile(folder_ + "/" + answer_file, O_RDONLY).read(text.data(), text.size()));
-  std::vector<std::pair<std::string, std::string>> records;
-  for (std::size_t at = 0; at < text.size();) {
-    const std::string record = text.c_str() + at;
-    const std::size_t space = record.find(' ');
-    records.emplace_back(record.substr(0, space), record.substr(space + 1));
-    at += record.size() + 1;
-  }
-  return records;
+  return read_records(folder_ + "/" + answer_file);
 }
 
 void Recording::hold_other_launches() {
   note_progress();
-  launches_held = true;
+  // Another thread may be saving a launch of its own.
+  wait_unless_stalled([] { return launches_held.exchange(true); });
+  holds_launches_ = true;
+  note_progress();
   wait_unless_stalled([] { return permits_out > 0; });
 }
 
@@ -186,7 +201,23 @@ bool Recording::has_changed(const Range& range) {
   return before != now;
 }
 
-void Recording::save_before() {
+void Recording::check_room(std::uint64_t device_bytes) const {
+  std::uint64_t bytes = 0;
+  for (const Range& range : ranges_) bytes += range.bytes;
+  const std::string size = "its arguments point into " + megabytes_text(bytes) + " of memory";
+  if (device_bytes > 0 && bytes > device_bytes / 2) {
+    throw std::runtime_error(size + ", and tuning needs that twice on a device that has " +
+                             megabytes_text(device_bytes) +
+                             ". Run a smaller input or, if the program allocates from a pool, make the pool smaller");
+  }
+  if (bytes_in_spool() + most_saved_bytes(bytes) > most_spool_bytes_) {
+    throw std::runtime_error(size + ", and saving that before and after the launch could pass the limit of " +
+                             megabytes_text(most_spool_bytes_) + " of disk");
+  }
+}
+
+void Recording::save_before(std::uint64_t device_bytes) {
+  check_room(device_bytes);
   for (const Range& range : ranges_) save(range, before_suffix);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -20,9 +21,52 @@ const Request& request() {
       const char* value = std::getenv(name);
       return value != nullptr ? value : "";
     };
-    return new Request{text(spool_variable), text(kernel_variable), std::strtoull(text(skip_variable), nullptr, 10)};
+    auto* made = new Request{text(spool_variable)};
+    const std::string_view task = made->spool.empty() ? "" : text(task_variable);
+    if (task == listing_task) made->task = Task::list;
+    if (task == recording_task) made->task = Task::record;
+    if (task == substituting_task) made->task = Task::substitute;
+    made->delay = std::chrono::nanoseconds(std::strtoll(text(delay_variable), nullptr, 10));
+    return made;
   }();
   return *given;
+}
+
+void append_record(std::string& list, std::string_view key, std::string_view value) {
+  list.append(key).append(" ").append(value).push_back('\0');
+}
+
+SpoolRecords read_records(const std::string& path) {
+  const std::string text = read_whole_file(path).value_or("");
+  SpoolRecords records;
+  for (std::size_t at = 0; at < text.size();) {
+    const std::string record = text.c_str() + at;
+    const std::size_t space = record.find(' ');
+    records.emplace_back(record.substr(0, space), record.substr(space + 1));
+    at += record.size() + 1;
+  }
+  return records;
+}
+
+std::optional<std::string> read_whole_file(const std::string& path) {
+  const int programs_errno = errno;
+  std::optional<std::string> content;
+  if (struct stat status{}; stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
+    try {
+      content.emplace(static_cast<std::size_t>(status.st_size), '\0');
+      content->resize(SpoolFile(path, O_RDONLY).read(content->data(), content->size()));
+    } catch (const std::system_error&) {
+      content.reset();
+    }
+  }
+  errno = programs_errno;
+  return content;
+}
+
+std::string numbers_text(std::span<const std::uint64_t> numbers) {
+  std::string text;
+  for (const std::uint64_t number : numbers) text.append(text.empty() ? "" : " ").append(std::to_string(number));
+  return text;
 }
 
 SpoolFile::SpoolFile(const std::string& path, int flags) : descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {

@@ -1,22 +1,41 @@
 // The folder that warpfit watches, as the program sees it.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace warpfit::capture {
+
+enum class Task : std::uint8_t { none, list, record, substitute };
 
 // What warpfit asked for, through the environment.
 struct Request {
   std::string spool;
-  std::string kernel;
-  std::uint64_t skip = 0;
+  Task task = Task::none;
+  std::chrono::nanoseconds delay{0};
 
-  bool lists_kernels() const { return !spool.empty() && kernel.empty(); }
+  std::string file(const std::string& name) const { return spool + "/" + name; }
 };
 
 const Request& request();
+
+using SpoolRecords = std::vector<std::pair<std::string, std::string>>;
+
+// Adds to a list of records.
+void append_record(std::string& list, std::string_view key, std::string_view value);
+// Empty if the file cannot be read.
+SpoolRecords read_records(const std::string& path);
+// Nothing unless it is a regular file that can be read. It leaves errno alone.
+std::optional<std::string> read_whole_file(const std::string& path);
+
+// With a space between them.
+std::string numbers_text(std::span<const std::uint64_t> numbers);
 
 // A file that is closed with this object. Every call throws std::system_error.
 class SpoolFile {

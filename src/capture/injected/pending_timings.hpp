@@ -1,39 +1,29 @@
-// What happens at every launch: counting it, choosing whether to time or capture it, and collecting times.
+// Launches whose times are not known yet.
 #pragma once
 
+#include <unistd.h>
+
 #include <cstdint>
+#include <cstdlib>
 #include <deque>
 #include <mutex>
 #include <optional>
-#include <string>
 
 #include "capture/protocol.hpp"
 
 namespace warpfit::capture {
 
-// One for each name. It lives as long as the process.
-class KernelTally {
- public:
-  static KernelTally& named(const std::string& symbol);
+// Call this after a launch. Registered after the driver's own handlers, `Collect` then runs before them. A forked child
+// leaves it out, since it cannot use its parent's driver.
+template <void (*Collect)()>
+void collect_at_exit() {
+  static const pid_t launcher = getpid();
+  [[maybe_unused]] static const int registered = std::atexit([] {
+    if (getpid() == launcher) Collect();
+  });
+}
 
-  struct Choice {
-    bool capture = false;
-    TallyRecord::Timings* timings = nullptr;  // Where this launch's time goes, if it is to be timed.
-  };
-  Choice count_launch();
-
-  const std::string& symbol() const { return symbol_; }
-  bool is_wanted() const { return wanted_; }
-
- private:
-  explicit KernelTally(std::string symbol);
-
-  std::string symbol_;
-  bool wanted_;
-  TallyRecord* record_;
-};
-
-// Launches whose times are not known yet. The program is never made to wait for one.
+// The program is never made to wait for a time.
 template <class Events>
 class PendingTimings {
  public:
