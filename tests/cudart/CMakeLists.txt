@@ -9,12 +9,21 @@ if(NOT version)
   return()
 endif()
 
-add_library(stand_in_cudart SHARED program.cpp launches.cpp memory.cpp device.cpp)
-warpfit_target_defaults(stand_in_cudart)
-target_compile_options(stand_in_cudart PRIVATE -O0 -idirafter "${WARPFIT_CUDA_INCLUDE_DIR}")
-target_link_libraries(stand_in_cudart PRIVATE warpfit_backends)
-# Its calls to itself must not reach a preloaded library, just as the real runtime's do not.
-target_link_options(stand_in_cudart PRIVATE "LINKER:-Bsymbolic,-z,defs,-z,nodelete"
-                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-set_target_properties(stand_in_cudart PROPERTIES OUTPUT_NAME cudart SOVERSION 13
-                      LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/stand_in/cudart/lib")
+add_library(stand_in_runtime OBJECT program.cpp launches.cpp memory.cpp modules.cpp device.cpp)
+warpfit_target_defaults(stand_in_runtime)
+target_compile_options(stand_in_runtime PRIVATE -O0 -idirafter "${WARPFIT_CUDA_INCLUDE_DIR}")
+target_link_libraries(stand_in_runtime PUBLIC warpfit_backends)
+
+function(warpfit_stand_in_runtime target release)
+  configure_file(exports.map.in exports-${release}.map @ONLY)
+  add_library(${target} SHARED)
+  target_link_libraries(${target} PRIVATE stand_in_runtime stand_in_machine)
+  # Its calls to itself must not reach a preloaded library, just as the real runtime's do not.
+  target_link_options(${target} PRIVATE "LINKER:-Bsymbolic,-z,defs,-z,nodelete"
+                      "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports-${release}.map")
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME cudart SOVERSION ${release} LIBRARY_OUTPUT_DIRECTORY "${ARGN}")
+endfunction()
+
+warpfit_stand_in_runtime(stand_in_cudart 13 "${PROJECT_BINARY_DIR}/stand_in/cudart/lib")
+# The same under another release's name, for a process that holds two runtimes.
+warpfit_stand_in_runtime(stand_in_older_cudart 12 "${PROJECT_BINARY_DIR}/stand_in/cudart/older")

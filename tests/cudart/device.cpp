@@ -2,16 +2,22 @@
 #include <cstdio>
 #include <utility>
 
+#include "system/process.hpp"
 #include "tests/cudart/program.hpp"
 
 namespace warpfit::cudart {
 namespace {
 
+std::size_t memory_bytes_of(const DeviceInfo& info) {
+  const std::optional<std::string> megabytes = environment_variable("STAND_IN_MEMORY_MB");
+  return megabytes ? std::stoull(*megabytes) << 20U : static_cast<std::size_t>(info.memory_bytes);
+}
+
 cudaDeviceProp properties_of(const DeviceInfo& info) {
   cudaDeviceProp properties{};
   std::snprintf(properties.name, sizeof(properties.name), "warpfit stand-in (not a GPU)");
   properties.major = 8;
-  properties.totalGlobalMem = static_cast<std::size_t>(info.memory_bytes);
+  properties.totalGlobalMem = memory_bytes_of(info);
   properties.totalConstMem = 65536;
   properties.sharedMemPerBlock = 49152;
   properties.sharedMemPerBlockOptin = properties.sharedMemPerMultiprocessor =
@@ -69,6 +75,7 @@ cudaError_t cudaSetDevice(int device) {
 cudaError_t cudaDeviceReset() {
   return guarded([] {
     program().allocations.clear();
+    ++program().context;
     return program().fault = cudaSuccess;
   });
 }
@@ -107,17 +114,10 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   return guarded([=] {
-    *free = *total = static_cast<std::size_t>(program().device->info().memory_bytes);
+    *free = *total = memory_bytes_of(program().device->info());
     for (const auto& entry : program().allocations) *free -= std::min(*free, entry.second.bytes);
     return cudaSuccess;
   });
-}
-
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
-  *attributes = {};
-  attributes->maxThreadsPerBlock = 1024;
-  attributes->ptxVersion = attributes->binaryVersion = 80;
-  return cudaSuccess;
 }
 
 cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void*, int, std::size_t) {
@@ -145,7 +145,8 @@ CUDART_ALIAS(hipGetDevice, cudaGetDevice)
 CUDART_ALIAS(hipGetDeviceProperties, cudaGetDeviceProperties)
 CUDART_ALIAS(hipDriverGetVersion, cudaRuntimeGetVersion)
 CUDART_ALIAS(hipMemGetInfo, cudaMemGetInfo)
-CUDART_ALIAS(hipFuncGetAttributes, cudaFuncGetAttributes)
+CUDART_ALIAS(hipSetDevice, cudaSetDevice)
+CUDART_ALIAS(hipDeviceReset, cudaDeviceReset)
 CUDART_ALIAS(hipPeekAtLastError, cudaPeekAtLastError)
 CUDART_ALIAS(hipGetLastError, cudaGetLastError)
 }

@@ -54,13 +54,7 @@ cudaError_t launch_kernel(const void* stub, const CallConfiguration& call, void*
                                {call.block.x, call.block.y, call.block.z},
                                static_cast<std::int64_t>(call.shared_bytes),
                                cooperative};
-    if (over_limit(shape, nullptr, program().device->info())) return cudaErrorInvalidConfiguration;
-    std::vector<std::string> values;
-    const std::vector<ParameterInfo> parameters = kernel->parameters().value();
-    values.reserve(parameters.size());
-    for (const ParameterInfo& parameter : parameters)
-      values.emplace_back(static_cast<const char*>(*arguments++), parameter.size);
-    return in_stream(call.stream, [kernel, shape, values] { return run_kernel(*kernel, shape, values); });
+    return launch_in_stream(*kernel, shape, arguments, call.stream);
   });
 }
 
@@ -81,6 +75,16 @@ cudaError_t destroy(T* object) {
 }
 
 }  // namespace
+
+cudaError_t launch_in_stream(Kernel& kernel, const LaunchShape& shape, void** arguments, cudaStream_t stream) {
+  if (over_limit(shape, nullptr, program().device->info())) return cudaErrorInvalidConfiguration;
+  std::vector<std::string> values;
+  const std::vector<ParameterInfo> parameters = kernel.parameters().value();
+  values.reserve(parameters.size());
+  for (const ParameterInfo& parameter : parameters)
+    values.emplace_back(static_cast<const char*>(*arguments++), parameter.size);
+  return in_stream(stream, [&kernel, shape, values] { return run_kernel(kernel, shape, values); });
+}
 
 extern "C" {
 
@@ -116,6 +120,12 @@ cudaError_t cudaLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block,
   return launch_kernel(stub, {grid, block, shared_bytes, stream}, arguments, true);
 }
 
+// Unlike CUDA's, it takes the shared memory in 32 bits.
+cudaError_t hipLaunchCooperativeKernel(const void* stub, dim3 grid, dim3 block, void** arguments, unsigned shared_bytes,
+                                       cudaStream_t stream) {
+  return cudaLaunchCooperativeKernel(stub, grid, block, arguments, shared_bytes, stream);
+}
+
 cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* stub, void** arguments) {
   bool cooperative = false;
   for (const cudaLaunchAttribute& attribute : std::span(config->attrs, config->numAttrs)) {
@@ -149,7 +159,22 @@ cudaError_t cudaFuncGetParamInfo(const void* stub, std::size_t index, std::size_
   });
 }
 
-cudaError_t cudaDeviceSynchronize() { return wait_for_device(); }
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* stub) {
+  return guarded([=] {
+    *attributes = {};
+    attributes->maxThreadsPerBlock = 1024;
+    attributes->ptxVersion = attributes->binaryVersion = 80;
+    return kernel_of(stub) != nullptr ? cudaSuccess : cudaErrorInvalidDeviceFunction;
+  });
+}
+
+cudaError_t cudaDeviceSynchronize() {
+  return guarded([] {
+    for (CUgraph_st* graph : program().graphs_being_recorded) graph->is_spoiled = true;
+    return program().graphs_being_recorded.empty() ? program().fault : cudaErrorStreamCaptureUnsupported;
+  });
+}
+
 cudaError_t cudaStreamSynchronize(cudaStream_t) { return wait_for_device(); }
 cudaError_t cudaStreamQuery(cudaStream_t) { return wait_for_device(); }
 cudaError_t cudaStreamWaitEvent(cudaStream_t, cudaEvent_t, unsigned) { return cudaSuccess; }
@@ -165,7 +190,9 @@ cudaError_t cudaEventQuery(cudaEvent_t) { return wait_for_device(); }
 cudaError_t cudaEventSynchronize(cudaEvent_t) { return wait_for_device(); }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-  return in_stream(stream, [event] { return give(&event->passed, std::chrono::steady_clock::now()); });
+  return in_stream(stream, [event] {
+    return give(&event->passed, std::chrono::steady_clock::now() + program().time_spent_loading);
+  });
 }
 
 cudaError_t cudaEventElapsedTime(float* ms, cudaEvent_t start, cudaEvent_t stop) {
@@ -176,12 +203,17 @@ cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
   return guarded([stream] {
     if (created_stream(stream) == nullptr) return cudaErrorStreamCaptureUnsupported;
     stream->graph = std::make_unique<CUgraph_st>();
+    program().graphs_being_recorded.insert(stream->graph.get());
     return cudaSuccess;
   });
 }
 
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
-  return give(graph, stream->graph.release());
+  return guarded([=] {
+    *graph = stream->graph.release();
+    if (program().graphs_being_recorded.erase(*graph) == 0) return cudaErrorIllegalState;
+    return (*graph)->is_spoiled ? cudaErrorStreamCaptureInvalidated : cudaSuccess;
+  });
 }
 
 cudaError_t cudaStreamIsCapturing(cudaStream_t stream, cudaStreamCaptureStatus* status) {
@@ -225,6 +257,12 @@ CUDART_ALIAS(cudaEventRecord_ptsz, cudaEventRecord)
 CUDART_ALIAS(__hipPushCallConfiguration, __cudaPushCallConfiguration)
 CUDART_ALIAS(__hipPopCallConfiguration, __cudaPopCallConfiguration)
 CUDART_ALIAS(hipLaunchKernel, cudaLaunchKernel)
+CUDART_ALIAS(hipLaunchKernelExC, cudaLaunchKernelExC)
+CUDART_ALIAS(hipLaunchCooperativeKernel_spt, hipLaunchCooperativeKernel)
+CUDART_ALIAS(hipFuncGetAttributes, cudaFuncGetAttributes)
+CUDART_ALIAS(hipStreamCreate, cudaStreamCreate)
+CUDART_ALIAS(hipStreamBeginCapture, cudaStreamBeginCapture)
+CUDART_ALIAS(hipStreamEndCapture, cudaStreamEndCapture)
 CUDART_ALIAS(hipDeviceSynchronize, cudaDeviceSynchronize)
 CUDART_ALIAS(hipStreamIsCapturing, cudaStreamIsCapturing)
 CUDART_ALIAS(hipEventCreate, cudaEventCreate)

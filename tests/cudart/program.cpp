@@ -1,9 +1,12 @@
 #include "tests/cudart/program.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 
 #include "backends/cpu/backend.hpp"
+#include "system/process.hpp"
+#include "tests/stand_in/machine.hpp"
 
 namespace warpfit::cudart {
 namespace {
@@ -35,6 +38,8 @@ std::string ptx_in(const void* wrapper) {
 
 void register_entity(void** handle, const void* shadow, const char* name) {
   const std::scoped_lock lock(program().mutex);
+  const auto is_it = [handle](FatBinary& binary) { return &binary == reinterpret_cast<FatBinary*>(handle); };
+  stand_in::require(std::ranges::any_of(program().binaries, is_it), "a module that another runtime registered");
   program().entities[shadow] = {reinterpret_cast<FatBinary*>(handle), name};
 }
 
@@ -56,6 +61,8 @@ Module& module_of(FatBinary& binary) {
   if (binary.ptx.empty())
     throw std::runtime_error("the program has no readable PTX; build it with --compress-mode=none");
   binary.module = program().device->load({.image = binary.ptx});
+  program().time_spent_loading +=
+      std::chrono::milliseconds(std::stoll(environment_variable("STAND_IN_LOAD_MS").value_or("0")));
   for (const auto& [address, name] : binary.managed) {
     *address = reinterpret_cast<void*>(binary.module->symbol(name).pointer.address);
     program().entities[*address] = {&binary, name};
@@ -68,8 +75,8 @@ cudaError_t guarded(const std::function<cudaError_t()>& body) {
   cudaError_t code = cudaErrorNoKernelImageForDevice;
   try {
     if (!program().device) {
-      static Backend* const backend = make_cpu_backend(32).release();
-      program().device = backend->open(0);
+      program().backend = make_cpu_backend(32);
+      program().device = program().backend->open(0);
       program().stream = program().device->create_stream();
     }
     code = body();
