@@ -13,7 +13,7 @@
 
 namespace warpfit {
 
-enum class Language : std::uint8_t { cuda, opencl };  // HIP C++ is `cuda`.
+enum class Language : std::uint8_t { cuda, opencl, ptx };  // HIP C++ is `cuda`.
 
 struct SourceFile {
   std::string name;

@@ -1,1 +1,1 @@
-warpfit_module(device USES warpfit_system)
+warpfit_module(device USES warpfit_system PRIVATE ${CMAKE_DL_LIBS})

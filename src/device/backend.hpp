@@ -41,6 +41,10 @@ class Backend {
 
   virtual std::string name() const = 0;
   virtual Language language() const = 0;
+  // Its own language. NVIDIA's devices, and the cpu device's emulator of them, take PTX too.
+  bool takes(Language source) const {
+    return source == Language::ptx ? name() == "cuda" || name() == "cpu" : source == language();
+  }
   // Never empty. Opens no context.
   virtual std::vector<DeviceInfo> devices() = 0;
   virtual std::unique_ptr<Device> open(int index) = 0;

@@ -31,13 +31,10 @@ struct Program {
   std::vector<std::string> include_dirs;
   std::string includes_hash;  // One line, "<hash> <path>", for each file of the user's that the compiler may read.
   std::vector<std::pair<std::string, std::string>> defines;
-  std::string preamble;              // Declarations that follow the defines.
-  std::vector<std::string> options;  // As nvcc spells them. A back end translates or drops what is not its own.
-  std::vector<std::string> kernels;  // "scale", "scale<float, 4>".
-  std::vector<std::string> symbols;  // __constant__ or __device__ variables that the host writes.
-  // For OpenCL on a CPU alone, where the driver generates code for each shape: those that will be launched, in pairs.
-  std::vector<Dimensions> grids;
-  std::vector<Dimensions> blocks;
+  std::string preamble;                 // Declarations that follow the defines.
+  std::vector<std::string> options;     // As nvcc spells them. A back end translates or drops what is not its own.
+  std::vector<std::string> kernels;     // "scale", "scale<float, 4>".
+  std::vector<std::string> symbols;     // __constant__ or __device__ variables that the host writes.
   std::vector<std::string> parameters;  // The defines that are being tuned. The source may not redefine these.
   std::string folder;                   // Where relative paths in the options start. Empty for the working folder.
   std::vector<SourceEdit> edits;        // A Compiler is given the result of with_edits_applied(), which has none.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -154,6 +155,9 @@ class Device {
   // How many orders of a block's threads this device can be told to use. Verification tries each; 0 is the usual one.
   virtual int thread_orders() const { return 1; }
   virtual void set_thread_order(int /*order*/) {}
+  // Some drivers generate a kernel's code inside its first launch. The listener is called with true as that starts, and
+  // with false as the kernel starts to run. Set it before making a stream.
+  virtual void on_code_generation(const std::function<void(bool)>& /*listener*/) {}
   // The present clock as a share of the peak, where it can be read.
   virtual std::optional<double> clock_fraction() { return std::nullopt; }
   // For SharedLibrary: the copies of a vendor's library, such as "cublas", that belong with this device's compiler.

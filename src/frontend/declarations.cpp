@@ -8,6 +8,7 @@
 
 #include "core/text.hpp"
 #include "frontend/parse_job.hpp"
+#include "frontend/ptx_signature.hpp"
 #include "system/files.hpp"
 #include "system/hash.hpp"
 #include "system/process.hpp"
@@ -140,6 +141,7 @@ AnswerSet& answer_set(const std::string& key) {
 }  // namespace
 
 std::shared_ptr<const Declarations> read_declarations(const Program& program, const DeclarationRequest& request) {
+  if (program.language == Language::ptx) return std::make_shared<Declarations>(ptx_declarations(program, request));
   const std::string key = declarations_key(program, request);
   return answer_set(key).answer(key, program, request);
 }

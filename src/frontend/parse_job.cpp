@@ -1,33 +1,16 @@
 #include "frontend/parse_job.hpp"
 
-#include <filesystem>
-
 #include "device/compiler_options.hpp"
+#include "device/toolkit.hpp"
 #include "source/prelude.hpp"
-#include "system/process.hpp"
 
 namespace warpfit::frontend {
 namespace {
 
 std::string find_toolkit_include(VendorHeaders vendor) {
-  namespace fs = std::filesystem;
-  const bool hip = vendor == VendorHeaders::hip;
-  std::vector<fs::path> roots;
-  for (const char* variable : hip ? std::vector{"ROCM_PATH", "HIP_PATH"}
-                                  : std::vector{"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"}) {
-    if (const auto root = environment_variable(variable)) roots.emplace_back(*root);
-  }
-  std::error_code ignored;
-  if (const auto compiler = find_program(hip ? "hipcc" : "nvcc")) {
-    roots.push_back(fs::canonical(*compiler, ignored).parent_path().parent_path());
-  }
-  roots.insert(roots.end(), {hip ? "/opt/rocm" : "/usr/local/cuda", "/opt/cuda", "/usr"});
-  for (const fs::path& root : roots) {
-    for (const char* folder : {"include", "targets/x86_64-linux/include", "targets/sbsa-linux/include"}) {
-      if (fs::exists(root / folder / (hip ? "hip/hip_runtime.h" : "crt/host_defines.h"), ignored)) return root / folder;
-    }
-  }
-  return "";
+  const auto folder = vendor == VendorHeaders::hip ? rocm_toolkit().include_folder_with("hip/hip_runtime.h")
+                                                   : cuda_toolkit().include_folder_with("crt/host_defines.h");
+  return folder.value_or("");
 }
 
 }  // namespace

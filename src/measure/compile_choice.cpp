@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <iterator>
 #include <optional>
+#include <utility>
 
 #include "core/text.hpp"
 #include "measure/compile_log.hpp"
@@ -56,11 +57,21 @@ std::string kind_of(const std::string& identity) { return identity.substr(0, ide
 
 std::string first_error_line(const TrialBuild& build) { return split(first_diagnostics(build.error), '\n').front(); }
 
+// nvcc is the one that hands PTX straight to ptxas.
+CompileSettings for_ptx(CompileSettings settings, const Backend& backend, const Problem& problem) {
+  if (!backend.takes(Language::ptx)) throw InputError(problem.name + " is PTX, which is for NVIDIA's devices alone");
+  const std::string asked = std::exchange(settings.compiler.name, "nvcc");
+  if (!asked.empty() && asked != "nvcc")
+    throw InputError(fmt::format("{} is PTX, which only nvcc takes; leave out --compiler {}", problem.name, asked));
+  return settings;
+}
+
 }  // namespace
 
 CompileSettings with_working_compiler(CompileSettings settings, const Backend& backend, const Instance& instance,
                                       const Workload& workload, const std::function<void(const std::string&)>& notice) {
   const auto* kernel = std::get_if<KernelSpec>(&instance.problem.body);
+  if (kernel != nullptr && kernel->language == Language::ptx) return for_ptx(settings, backend, instance.problem);
   if (kernel == nullptr || !settings.compiler.name.empty()) return settings;
   const std::vector<std::string> fallbacks = backend.fallback_compilers();
   if (applies_to(kernel->compiler, backend)) {

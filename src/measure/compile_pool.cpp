@@ -80,7 +80,7 @@ struct CompilePool::State {
 
   void serve(Slot& slot, const std::stop_token& stop) {
     std::unique_lock lock(mutex);
-    while (wake.wait(lock, stop, [this] { return !queue.empty() && pauses == 0; }) && !stop.stop_requested()) {
+    while (wake.wait(lock, stop, [this] { return !queue.empty() && pauses <= 0; }) && !stop.stop_requested()) {
       Job job = std::move(queue.front());
       queue.pop_front();
       lock.unlock();

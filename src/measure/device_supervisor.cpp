@@ -84,6 +84,7 @@ Outcome DeviceSupervisor::attempt(const TrialRequest& request, std::optional<dou
   Timeouts limits = timeouts(has_best ? std::min(default_ms, request.goal.best_ms) : default_ms, stop);
   // To wait longer than a new worker's set-up takes would save nothing.
   limits.grace_s = std::max(least_trial_grace_s, set_up_ms_ / 1000);
+  limits.on_code_generation = settings_.on_code_generation;
   try {
     auto outcome = worker_->call<Outcome>(request, limits);
     const std::string_view printed = trim(worker_->output());

@@ -19,6 +19,7 @@ struct SupervisorSettings {
   Notice notice;
   bool show_output = false;  // Pass on what kernels print.
   WorkerSettings worker;
+  std::function<void(bool)> on_code_generation;  // As in Timeouts, for trials alone.
 };
 
 // Its calls throw JobError where the reference or the device itself fails, and some exception once `stop` is requested.

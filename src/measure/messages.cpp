@@ -95,7 +95,7 @@ WARPFIT_FIELDS(DeviceInfo, identity, index, uuid, driver, warp_size, max_threads
 WARPFIT_FIELDS(Context, problem, fingerprint, device, driver, compiler, size, timing, origin)
 WARPFIT_FIELDS(SourceEdit, file, offset, length, text)
 WARPFIT_FIELDS(Program, language, source, headers, include_dirs, includes_hash, defines, preamble, options, kernels,
-               symbols, grids, blocks, parameters, folder, edits, compiler_macros, withheld_defines)
+               symbols, parameters, folder, edits, compiler_macros, withheld_defines)
 WARPFIT_FIELDS(ParameterInfo, size, kind, pointee)
 WARPFIT_FIELDS(KernelInfo, name, lowered, registers, scalar_registers, spill_bytes, stack_bytes, shared_bytes,
                max_threads, parameters)
@@ -122,6 +122,7 @@ WARPFIT_FIELDS(Probe, devices, reason, remedy)
 WARPFIT_FIELDS(OpenCompiler, target, choice)
 WARPFIT_FIELDS(CompileRequest, program, listing)
 WARPFIT_FIELDS(Text, text)
+WARPFIT_FIELDS(CodeGeneration, is_under_way)
 WARPFIT_FIELDS(OpenMeasurer, instance, reference, cold, drift_reference)
 WARPFIT_FIELDS(DriftReference, variant, usual_ms)
 WARPFIT_FIELDS(Variant, config, binaries)

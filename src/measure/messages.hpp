@@ -68,6 +68,11 @@ struct TrialRequest {
   SamplingGoal goal;
 };
 
+// From a measuring worker, ahead of its reply: the driver has started, or has finished, generating a kernel's code.
+struct CodeGeneration {
+  bool is_under_way = false;
+};
+
 // Answered by a Comparison.
 struct ComparisonRequest {
   std::vector<Variant> variants;
@@ -114,9 +119,10 @@ struct RemoteStop {  // Drops the jobs in hand. Answered by itself, unless it is
   bool last = false;
 };
 
-using Message = std::variant<RemoteError, ProbeRequest, Probe, OpenCompiler, CompileRequest, CompileResult, Text,
-                             OpenMeasurer, TrialRequest, Outcome, ComparisonRequest, Comparison, ProcessRequest,
-                             ProcessReply, RemoteOpen, RemoteDevice, RemoteJob, Trial, RemoteComparison, RemoteStop>;
+using Message =
+    std::variant<RemoteError, ProbeRequest, Probe, OpenCompiler, CompileRequest, CompileResult, Text, OpenMeasurer,
+                 TrialRequest, Outcome, ComparisonRequest, Comparison, ProcessRequest, ProcessReply, RemoteOpen,
+                 RemoteDevice, RemoteJob, Trial, RemoteComparison, RemoteStop, CodeGeneration>;
 
 std::string encode_message(const Message& message);
 Message decode_message(std::string_view bytes);

@@ -25,6 +25,24 @@ Descriptor above_fixed_numbers(const Descriptor& descriptor) {
   return Descriptor(fcntl(descriptor.number(), F_DUPFD_CLOEXEC, worker_heartbeat + 1));
 }
 
+// Tells the listener of the end too, should the worker die meanwhile.
+class CodeGenerationWatch {
+ public:
+  explicit CodeGenerationWatch(const std::function<void(bool)>& listener) : listener_(listener) {}
+  CodeGenerationWatch(const CodeGenerationWatch&) = delete;
+  CodeGenerationWatch& operator=(const CodeGenerationWatch&) = delete;
+  ~CodeGenerationWatch() { set(false); }
+
+  bool is_under_way() const { return is_under_way_; }
+  void set(bool is_under_way) {
+    if (std::exchange(is_under_way_, is_under_way) != is_under_way && listener_) listener_(is_under_way);
+  }
+
+ private:
+  const std::function<void(bool)>& listener_;
+  bool is_under_way_ = false;
+};
+
 }  // namespace
 
 Worker::Worker(const WorkerSettings& settings) : interrupt_(settings.stop) {
@@ -56,14 +74,22 @@ Message Worker::exchange(const Message& request, const Timeouts& timeouts) {
   heartbeat_->beat(false);
   awaits_reply_ = true;
   if (!send_frame(socket_.number(), encode_message(request))) report_death();
-  await_reply(timeouts);
-  const std::optional<std::string> reply = receive_frame(socket_.number());
-  if (!reply) report_death();
-  awaits_reply_ = false;
-  return decode_message(*reply);
+  CodeGenerationWatch generation(timeouts.on_code_generation);
+  for (;;) {
+    await_reply(timeouts, generation.is_under_way());
+    const std::optional<std::string> frame = receive_frame(socket_.number());
+    if (!frame) report_death();
+    Message message = decode_message(*frame);
+    if (const auto* news = std::get_if<CodeGeneration>(&message)) {
+      generation.set(news->is_under_way);
+      continue;
+    }
+    awaits_reply_ = false;
+    return message;
+  }
 }
 
-void Worker::await_reply(const Timeouts& timeouts) {
+void Worker::await_reply(const Timeouts& timeouts, bool is_generating_code) {
   std::array<pollfd, 2> watched = {{{socket_.number(), POLLIN, 0}, {printed_.number(), POLLIN, 0}}};
   std::uint64_t beats = heartbeat_->beats;
   double silent_s = 0;
@@ -81,7 +107,7 @@ void Worker::await_reply(const Timeouts& timeouts) {
 
     // A tick counts for little more than its length, so that a suspended job does not time out when it resumes.
     if (!paused_) silent_s += std::min(tick.seconds(), longest_tick_s);
-    const double limit_s = heartbeat_->running ? timeouts.run_s : timeouts.other_s;
+    const double limit_s = heartbeat_->running && !is_generating_code ? timeouts.run_s : timeouts.other_s;
     if (const std::uint64_t now = heartbeat_->beats; now != beats) {
       beats = now;
       silent_s = 0;

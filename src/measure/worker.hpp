@@ -37,6 +37,8 @@ struct Timeouts {
   // Called once, with the seconds, when the worker has been silent so long that a user would wonder.
   std::function<void(double silent_s)> on_long_silence;
   double long_silence_s = 30;
+  // Called with true when the driver starts to generate code, which counts as no run, and with false when that ends.
+  std::function<void(bool)> on_code_generation;
 };
 
 class Worker {
@@ -60,7 +62,7 @@ class Worker {
 
  private:
   Message exchange(const Message& request, const Timeouts& timeouts);
-  void await_reply(const Timeouts& timeouts);
+  void await_reply(const Timeouts& timeouts, bool is_generating_code);
   [[noreturn]] void report_death();
 
   StopToken interrupt_;

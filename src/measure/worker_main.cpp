@@ -90,6 +90,8 @@ class Server {
     const DeviceInfo& info = request.instance.device;
     workload_ = make_workload_(request.instance);
     device_ = backend_named(backends_, info.identity.backend).open(info.index);
+    device_->on_code_generation(
+        [](bool is_under_way) { send_frame(worker_socket, encode_message(CodeGeneration{is_under_way})); });
     const Stopwatch clock;
     try {
       const MeasurerSettings settings{.cold = request.cold};

@@ -159,7 +159,8 @@ void read_body(const TomlNode& root, const SourceLoader& load_source, Problem& p
     kernel.other_sizes = read_other_sizes(root.find("other_sizes"), problem.size);
     if (const TomlNode* record = root.find("capture")) kernel.capture = read_capture_table(*record, problem.warnings);
     const std::string& name = source->text();
-    kernel.language = lower_case(name).ends_with(".cl") ? Language::opencl : Language::cuda;
+    if (lower_case(name).ends_with(".cl")) kernel.language = Language::opencl;
+    if (lower_case(name).ends_with(".ptx")) kernel.language = Language::ptx;
     try {
       load_source(name, kernel);
       problem.body = std::move(kernel);

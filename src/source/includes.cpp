@@ -5,6 +5,7 @@
 
 #include "core/text.hpp"
 #include "device/compiler_options.hpp"
+#include "device/toolkit.hpp"
 #include "source/prelude.hpp"
 #include "source/source_lines.hpp"
 #include "system/files.hpp"
@@ -34,13 +35,6 @@ std::vector<std::string> environment_folders() {
     }
   }
   return folders;
-}
-
-std::optional<std::string> host_preprocessor() {
-  for (const char* name : {"c++", "g++", "clang++"}) {
-    if (const auto path = find_program(name)) return fs::absolute(*path);
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -148,7 +142,7 @@ bool has_computed_include(std::string_view code) {
 }
 
 std::optional<std::vector<std::string>> preprocessed_files(const Program& program) {
-  const std::optional<std::string> preprocessor = host_preprocessor();
+  const std::optional<std::string> preprocessor = find_host_compiler();
   if (!preprocessor) return std::nullopt;
   const TemporaryFolder scratch;
   write_headers(program.headers, scratch.path());

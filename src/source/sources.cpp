@@ -214,6 +214,7 @@ SourceTree::SourceTree(const KernelSpec& kernel, const SpaceSpec& space)
 void SourceTree::complete(Program& program) const {
   program.includes_hash = manifest_;
   program.folder = folder_;
+  if (program.language == Language::ptx) program.defines.clear();  // It has no preprocessor.
   std::erase_if(program.defines,
                 [this](const auto& define) { return std::ranges::count(template_parameters_, define.first) > 0; });
   for (const auto& [name, value] : program.defines) {

@@ -14,7 +14,13 @@ namespace {
 
 // A whole program chooses for itself what it runs on, so it can be filed under any device.
 bool can_run(const Backend& backend, const Problem& problem) {
-  return kind_of(problem)->language().value_or(backend.language()) == backend.language();
+  const std::optional<Language> language = kind_of(problem)->language();
+  return !language || backend.takes(*language);
+}
+
+const char* where_it_runs(Language language) {
+  if (language == Language::ptx) return "PTX, which runs on cuda or cpu";
+  return language == Language::opencl ? "OpenCL C, which runs on opencl" : "CUDA C++, which runs on cuda, hip or cpu";
 }
 
 std::vector<DeviceInfo> usual_devices(const Backends& backends, const Problem& problem, bool all,
@@ -50,9 +56,8 @@ DeviceInfo named_device(const Backends& backends, const std::string& word, const
   if (!index.is_int() || index.as_int() < 0)
     throw InputError(fmt::format("'{}' needs a device's number after the colon", word));
   if (!can_run(backend, problem)) {
-    throw InputError(backend.language() == Language::opencl
-                         ? fmt::format("{} is CUDA C++, which runs on cuda, hip or cpu, not on {}", problem.name, word)
-                         : fmt::format("{} is OpenCL C, which runs on opencl, not on {}", problem.name, word));
+    const char* devices = where_it_runs(kind_of(problem)->language().value_or(backend.language()));
+    throw InputError(fmt::format("{} is {}, not on {}", problem.name, devices, word));
   }
   const Probe probe = probe_backend(backend.name(), environment.worker);
   if (probe.devices.empty()) throw JobError(fmt::format("{} is unavailable: {}; {}", word, probe.reason, probe.remedy));

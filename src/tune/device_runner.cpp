@@ -79,7 +79,10 @@ DeviceSupervisor& DeviceRunner::supervisor(std::size_t lane) {
   OpenMeasurer set_up{
       .instance = instance_, .reference = std::move(reference.variant.binaries), .cold = settings_.cold};
   set_up.instance.device = devices_[lane];
-  supervisor = std::make_unique<DeviceSupervisor>(std::move(set_up), settings_.supervisor);
+  SupervisorSettings settings = settings_.supervisor;
+  // Nothing is timed while the driver generates a variant's code, so the next variants compile beside it.
+  if (times_host_) settings.on_code_generation = [this](bool is_under_way) { pool_.set_paused(!is_under_way); };
+  supervisor = std::make_unique<DeviceSupervisor>(std::move(set_up), settings);
   return *supervisor;
 }
 

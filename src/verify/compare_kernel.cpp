@@ -142,15 +142,10 @@ std::uint64_t bound_bits(double bound, NumberKind kind) {
 
 }  // namespace
 
-Program compare_program(Language language, const DeviceInfo& device) {
-  Program program{.language = language,
-                  .source = {language == Language::opencl ? "compare.cl" : "compare.cu", compare_kernel_source},
-                  .kernels = {compare_kernel_name}};
-  if (language == Language::opencl && device.identity.is_cpu) {
-    program.grids = {{most_compare_tiles, 1, 1}};
-    program.blocks = {{compare_threads(device), 1, 1}};
-  }
-  return program;
+Program compare_program(Language language) {
+  return {.language = language,
+          .source = {language == Language::opencl ? "compare.cl" : "compare.cu", compare_kernel_source},
+          .kernels = {compare_kernel_name}};
 }
 
 CompareKernel::CompareKernel(Device& device, Module& module)

@@ -11,7 +11,7 @@
 
 namespace warpfit {
 
-Program compare_program(Language language, const DeviceInfo& device);
+Program compare_program(Language language);
 
 // Some of a segment's elements.
 struct ElementRange {

@@ -62,7 +62,6 @@ KernelWorkload::KernelWorkload(const Instance& instance)
       constants_(constants_of(instance)),
       defaults_(instance.defaults),
       sources_(spec_, instance.problem.space),
-      compiles_shapes_(spec_.language == Language::opencl && instance.device.identity.is_cpu),
       vendor_(instance.device.identity.backend == "hip" || spec_.source.name.ends_with(".hip") ? VendorHeaders::hip
                                                                                                : VendorHeaders::cuda),
       type_names_(source_type_names(spec_, constants_)) {
@@ -173,12 +172,6 @@ Program KernelWorkload::program(const std::vector<LaunchSpec>& launches, const C
   if (spec_.macro_style == MacroStyle::kernel_tuner) apply_kernel_tuner_macros(program, config);
   for (std::string& kernel : kernel_names(launches, config)) {
     if (std::ranges::count(program.kernels, kernel) == 0) program.kernels.push_back(std::move(kernel));
-  }
-  if (compiles_shapes_) {
-    for (const PlannedLaunch& launch : planned_launches(launches, config)) {
-      program.grids.push_back(launch.shape.grid);
-      program.blocks.push_back(launch.shape.block);
-    }
   }
   for (const VariableSpec& variable : spec_.variables) program.symbols.push_back(variable.name);
   for (const BufferSpec& buffer : spec_.buffers) {

@@ -46,7 +46,6 @@ class KernelWorkload : public Workload {
   NamedValues constants_;
   Configuration defaults_;
   SourceTree sources_;
-  bool compiles_shapes_;
   VendorHeaders vendor_;
   std::vector<std::string> type_names_;  // Those that only the source can explain.
   KnownTypes buffer_types_;              // All variants share their buffers, so these are the default configuration's.

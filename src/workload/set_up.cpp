@@ -31,8 +31,7 @@ class FixtureWithVerifier final : public Fixture {
 std::vector<Program> set_up_programs(const Workload& workload, const DeviceInfo& device) {
   std::vector<Program> programs = workload.reference_programs();
   if (verifies_on_device(workload, device)) {
-    programs.push_back(
-        compare_program(device.identity.backend == "opencl" ? Language::opencl : Language::cuda, device));
+    programs.push_back(compare_program(device.identity.backend == "opencl" ? Language::opencl : Language::cuda));
   }
   return programs;
 }

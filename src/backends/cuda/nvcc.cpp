@@ -5,12 +5,14 @@
 #include "backends/cuda/architectures.hpp"
 #include "backends/cuda/compilers.hpp"
 #include "backends/cuda/ptx_compiler.hpp"
-#include "backends/cuda/ptx_pruning.hpp"
-#include "backends/cuda/toolkit.hpp"
 #include "backends/gpu/environment_flags.hpp"
+#include "core/error.hpp"
 #include "core/text.hpp"
 #include "device/backend.hpp"
+#include "device/toolkit.hpp"
 #include "source/prelude.hpp"
+#include "source/ptx/items.hpp"
+#include "source/ptx/pruning.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
 
@@ -46,7 +48,7 @@ std::string take_address(std::string& ptx, const std::string& variable) {
 class NvccCompiler final : public PtxCompiler {
  public:
   explicit NvccCompiler(const DeviceInfo& target) : PtxCompiler(target.identity.arch) {
-    const auto found = toolkit().program("nvcc");
+    const auto found = cuda_toolkit().program("nvcc");
     if (!found) throw Unavailable("nvcc was not found", "put the CUDA toolkit's bin folder on PATH, or set CUDA_HOME");
     nvcc_ = fs::absolute(*found);
     const ProcessResult banner = run_process({nvcc_, "--version"});
@@ -70,35 +72,59 @@ class NvccCompiler final : public PtxCompiler {
  private:
   Build build(const Program& program) override {
     const TemporaryFolder folder;
+    Build built = program.language == Language::ptx ? taken_as_it_is(program) : translate(program, folder);
+    if (built.ptx.empty() || !makes_cubins()) return built;
+    // A whole program also holds every kernel of Thrust's and CUB's that its host code launches.
+    built.ptx = ptx_text::pruned_to(built.ptx, built.lowered).text;
+    write_file_atomically(folder / "variant.ptx", built.ptx);
+    if (run(program, {"-cubin", "variant.ptx", "-o", "variant.cubin"}, folder, built.log))
+      built.cubin = read_file(folder / "variant.cubin");
+    return built;
+  }
+
+  static Build taken_as_it_is(const Program& program) {
+    using Kind = ptx_text::Item::Kind;
+    const std::vector<ptx_text::Item> items = ptx_text::items_of(program.source.text);
+    Build built{.ptx = program.source.text, .files_read = std::vector<std::string>()};
+    try {
+      for (const std::string& name : program.kernels)
+        built.lowered.emplace_back(ptx_text::item_named(items, Kind::kernel, name).name);
+      for (const std::string& name : program.symbols)
+        built.lowered.emplace_back(ptx_text::item_named(items, Kind::variable, name).name);
+    } catch (const InputError& error) {
+      return {.log = fmt::format("{}: error: {}", program.source.name, error.what())};
+    }
+    return built;
+  }
+
+  // From CUDA C++ to PTX.
+  Build translate(const Program& program, const TemporaryFolder& folder) const {
     const gpu::Sources sources = gpu::sources_for(program, gpu::Dialect::nvcc);
     write_file_atomically(folder / "variant.cu", sources.text + gpu::address_table(program));
     write_headers(sources.headers, folder.path());
-
     Build built;
-    const auto run = [&](const std::vector<std::string>& step) {
-      std::vector<std::string> command = options_for(program, gpu::Dialect::nvcc);
-      // The last two only allow more, and a build that needs one seldom says so in the problem file.
-      command.insert(command.begin(), {nvcc_, "-I.", "--expt-relaxed-constexpr", "--extended-lambda"});
-      command.insert(command.end(), step.begin(), step.end());
-      const ProcessResult result =
-          run_process(command, {.folder = folder.path(), .environment = {{"TMPDIR", folder.path()}, {"LC_ALL", "C"}}});
-      built.log += result.out + result.err;
-      return result.ok();
-    };
     // nvcc's own -MMD would run the preprocessor a second time.
-    if (!run({"-Xcompiler=-MMD,-MF,variant.d", "-ptx", "variant.cu", "-o", "variant.ptx"})) return built;
+    if (!run(program, {"-Xcompiler=-MMD,-MF,variant.d", "-ptx", "variant.cu", "-o", "variant.ptx"}, folder, built.log))
+      return built;
     built.files_read = files_in_make_rule(read_file(folder / "variant.d"), folder.path());
     built.ptx = read_file(folder / "variant.ptx");
     zero_module_hashes(built.ptx);
-    for (const std::string& variable : gpu::address_variables(program)) {
+    for (const std::string& variable : gpu::address_variables(program))
       built.lowered.push_back(take_address(built.ptx, variable));
-    }
-    if (!makes_cubins()) return built;
-    // A whole program also holds every kernel of Thrust's and CUB's that its host code launches.
-    built.ptx = pruned_to(built.ptx, built.lowered).text;
-    write_file_atomically(folder / "variant.ptx", built.ptx);
-    if (run({"-cubin", "variant.ptx", "-o", "variant.cubin"})) built.cubin = read_file(folder / "variant.cubin");
     return built;
+  }
+
+  // Returns whether the step succeeded.
+  bool run(const Program& program, const std::vector<std::string>& step, const TemporaryFolder& folder,
+           std::string& log) const {
+    std::vector<std::string> command = options_for(program, gpu::Dialect::nvcc);
+    // The last two only allow more, and a build that needs one seldom says so in the problem file.
+    command.insert(command.begin(), {nvcc_, "-I.", "--expt-relaxed-constexpr", "--extended-lambda"});
+    command.insert(command.end(), step.begin(), step.end());
+    const ProcessResult result =
+        run_process(command, {.folder = folder.path(), .environment = {{"TMPDIR", folder.path()}, {"LC_ALL", "C"}}});
+    log += result.out + result.err;
+    return result.ok();
   }
 
   std::string nvcc_;

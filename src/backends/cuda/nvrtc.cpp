@@ -12,10 +12,10 @@
 #include "backends/cuda/architectures.hpp"
 #include "backends/cuda/compilers.hpp"
 #include "backends/cuda/ptx_compiler.hpp"
-#include "backends/cuda/toolkit.hpp"
 #include "backends/gpu/rtc_program.hpp"
 #include "core/text.hpp"
 #include "device/backend.hpp"
+#include "device/toolkit.hpp"
 #include "source/prelude.hpp"
 #include "system/files.hpp"
 #include "system/shared_library.hpp"
@@ -58,7 +58,7 @@ struct Nvrtc {
     return std::ranges::count(known, capability_of(arch)) > 0;
   }
 
-  fs::path folder() const { return gpu::library_holding(library.find("nvrtcVersion")).parent_path(); }
+  fs::path folder() const { return library_holding(library.find("nvrtcVersion")).parent_path(); }
 
   SharedLibrary library;
   int major = 0;
@@ -82,13 +82,13 @@ struct Nvrtc {
 
 // Newest first, unless CUDA_HOME names a CUDA 12 toolkit, as a cluster's module does.
 std::array<int, 2> majors_to_try() {
-  const gpu::Toolkit named({"CUDA_HOME"}, "", {});
+  const Toolkit named({"CUDA_HOME"}, "", {});
   const bool names_twelve = named.library_candidates("libnvrtc.so.12").size() > 1;
   return names_twelve ? std::array{12, 13} : std::array{13, 12};
 }
 
 Nvrtc find_nvrtc(const DeviceInfo& target) {
-  const gpu::Toolkit places = toolkit();
+  const Toolkit places = cuda_toolkit();
   std::string reason = "NVRTC (libnvrtc.so.13 or libnvrtc.so.12) was not found";
   std::string remedy = "install the CUDA toolkit, or set CUDA_HOME to its folder";
   for (const int major : majors_to_try()) {
@@ -121,7 +121,7 @@ std::optional<fs::path> header_folder(const Nvrtc& nvrtc) {
     fs::path folder = (nvrtc.folder() / beside).lexically_normal();
     if (fs::exists(folder / "cuda_fp16.h", ignored)) return folder;
   }
-  if (const auto header = toolkit().find("include/cuda_fp16.h")) return header->parent_path();
+  if (const auto header = cuda_toolkit().find("include/cuda_fp16.h")) return header->parent_path();
   return std::nullopt;
 }
 
@@ -259,11 +259,11 @@ std::vector<std::string> libraries_beside_nvrtc(const DeviceInfo& target, const 
     const std::string file = file_of(nvrtc.major);
     // pip gives each library of CUDA 12 a folder of its own.
     candidates = {nvrtc.folder() / file, (nvrtc.folder() / "../.." / name / "lib" / file).lexically_normal()};
-    std::ranges::copy(toolkit().library_candidates(file), std::back_inserter(candidates));
+    std::ranges::copy(cuda_toolkit().library_candidates(file), std::back_inserter(candidates));
   } catch (const Unavailable&) {
     for (const int major : majors_to_try()) {
       if (driver_runs(target, major))
-        std::ranges::copy(toolkit().library_candidates(file_of(major)), std::back_inserter(candidates));
+        std::ranges::copy(cuda_toolkit().library_candidates(file_of(major)), std::back_inserter(candidates));
     }
   }
   return candidates;

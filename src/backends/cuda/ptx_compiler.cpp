@@ -1,18 +1,17 @@
 #include "backends/cuda/ptx_compiler.hpp"
 
-#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
-#include <memory>
 
 #include "backends/cuda/architectures.hpp"
-#include "backends/cuda/ptx_pruning.hpp"
-#include "backends/cuda/toolkit.hpp"
+#include "core/demangle.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "device/toolkit.hpp"
+#include "source/ptx/kernel.hpp"
+#include "source/ptx/pruning.hpp"
 #include "system/files.hpp"
 #include "system/process.hpp"
 
@@ -51,44 +50,28 @@ void read_resources(const std::vector<std::string>& log, KernelInfo& kernel) {
   }
 }
 
-// From ".param .f32 k_param_1" or ".param .align 8 .b8 k_param_2[16]". PTX often writes a pointer as a plain .u64, and
-// newer compilers write any scalar as .b32 or .b64, so those kinds stay unknown.
-ParameterInfo read_parameter(std::string_view declaration) {
+// PTX often writes a pointer as a plain .u64, and newer compilers write any scalar as .b32 or .b64, so those kinds stay
+// unknown.
+ParameterInfo::Kind kind_of_parameter(const ptx_text::Declaration& parameter) {
   using enum ParameterInfo::Kind;
-  ParameterInfo parameter;
-  for (const std::string& word : split(trim(declaration), ' ')) {
-    const std::int64_t bits = word.size() > 2 && word[0] == '.' ? leading_number(word.substr(2)) : 0;
-    if (bits > 0) {
-      parameter.size = static_cast<std::size_t>(bits / 8);
-      if (word[1] == 'f') parameter.kind = floating;
-      if ((word[1] == 'u' || word[1] == 's') && bits < 64) parameter.kind = integer;
-    }
-    if (word == ".ptr") parameter.kind = pointer;
-    if (word.ends_with(']')) {
-      parameter.size *= static_cast<std::size_t>(leading_number(word.substr(word.find('[') + 1)));
-      parameter.kind = aggregate;
-    }
-  }
-  return parameter;
+  if (parameter.is_array) return aggregate;
+  if (parameter.is_pointer) return pointer;
+  if (parameter.type.is_float()) return floating;
+  const bool is_open = parameter.type.kind == ptx_text::Type::Kind::bits || parameter.bytes == sizeof(std::uint64_t);
+  return is_open ? unknown : integer;
 }
 
 // Returns false if the PTX has no such kernel.
-bool read_declaration(std::string_view ptx, KernelInfo& kernel) {
-  const std::string opening = ".entry " + kernel.lowered + "(";
-  const std::size_t start = ptx.rfind(opening);
-  if (start == std::string_view::npos) return false;
-  const std::string_view rest = ptx.substr(start + opening.size());
-  const std::size_t close = rest.find(')');
+bool read_declaration(const std::vector<ptx_text::Item>& items, KernelInfo& kernel) {
+  const auto entry = std::ranges::find_if(items, [&kernel](const ptx_text::Item& item) {
+    return item.kind == ptx_text::Item::Kind::kernel && item.has_body && item.name == kernel.lowered;
+  });
+  if (entry == items.end()) return false;
+  const ptx_text::Kernel code(*entry);
   kernel.parameters.emplace();
-  for (const std::string& declaration : split(rest.substr(0, close), ',')) {
-    if (contains(declaration, ".param")) kernel.parameters->push_back(read_parameter(declaration));
-  }
-  for (const std::string& line : split(rest.substr(close, rest.find('{') - close), '\n')) {
-    if (!line.starts_with(".maxntid") && !line.starts_with(".reqntid")) continue;
-    kernel.max_threads = 1;
-    for (const std::string& extent : split(line.substr(line.find(' ')), ','))
-      kernel.max_threads *= leading_number(extent);
-  }
+  for (const ptx_text::Declaration& parameter : code.parameters)
+    kernel.parameters->push_back({parameter.bytes, kind_of_parameter(parameter)});
+  kernel.max_threads = code.max_threads();
   return true;
 }
 
@@ -112,12 +95,10 @@ bool is_over_a_limit(const std::vector<std::string>& log) {
 }
 
 CompileResult undefined_function(const Program& program, const std::string& lowered) {
-  const std::unique_ptr<char, decltype(&std::free)> plain(
-      abi::__cxa_demangle(lowered.c_str(), nullptr, nullptr, nullptr), &std::free);
   return {Status::compile_error,
           fmt::format("{}: error: undefined symbol {}. A variant is one translation unit, so #include the file that "
                       "defines it, or name that file after -include in `options`",
-                      program.source.name, plain && lowered.starts_with("_Z") ? plain.get() : lowered)};
+                      program.source.name, demangled(lowered))};
 }
 
 }  // namespace
@@ -137,9 +118,10 @@ std::vector<std::string> PtxCompiler::options_for(const Program& program, gpu::D
   if (dialect == gpu::Dialect::nvcc) options.insert(options.end(), given.nvcc.begin(), given.nvcc.end());
 
   // The device decides the architecture, but its own special instructions (sm_90a) may be asked for.
+  const std::string asked = program.language == Language::ptx ? program.source.text : join(given.architectures, " ");
   std::string arch = arch_;
   for (const char* variant : {"a", "f"}) {
-    if (mentions(join(given.architectures, " "), arch_ + variant)) arch = arch_ + variant;
+    if (mentions(asked, arch_ + variant)) arch = arch_ + variant;
   }
   options.push_back("-arch=" + arch);
   return options;
@@ -150,7 +132,7 @@ CompileResult PtxCompiler::compile(const Program& program) {
   const std::vector<std::string> log = split(built.log, '\n');
   CompileResult result{.log = without_report(log), .files_read = std::move(built.files_read)};
   if (!makes_cubins()) {
-    PrunedPtx pruned = pruned_to(built.ptx, built.lowered);
+    ptx_text::PrunedPtx pruned = ptx_text::pruned_to(built.ptx, built.lowered);
     if (!pruned.undefined.empty()) return undefined_function(program, pruned.undefined.front());
     built.ptx = std::move(pruned.text);
   }
@@ -163,8 +145,9 @@ CompileResult PtxCompiler::compile(const Program& program) {
     return result;
   }
   gpu::name_entries(program, built.lowered, result.binary);
+  const std::vector<ptx_text::Item> items = ptx_text::items_of(built.ptx);
   for (KernelInfo& kernel : result.binary.kernels) {
-    if (!read_declaration(built.ptx, kernel)) return gpu::not_a_kernel(kernel.name);
+    if (!read_declaration(items, kernel)) return gpu::not_a_kernel(kernel.name);
     read_resources(log, kernel);
     const std::int64_t by_registers = most_threads_with(kernel.registers);
     if (by_registers > 0 && (kernel.max_threads == 0 || by_registers < kernel.max_threads))
@@ -181,7 +164,7 @@ std::string PtxCompiler::listing(const Program& program, Listing kind) {
   if (kind == Listing::ptx) return built.ptx;
   if (!makes_cubins()) throw JobError("this device runs PTX and has no machine code; ask for the PTX");
 
-  const auto disassembler = toolkit().program("nvdisasm");
+  const auto disassembler = cuda_toolkit().program("nvdisasm");
   if (!disassembler) {
     throw JobError(
         "NVIDIA's machine code is listed by nvdisasm, which is not on PATH or in the CUDA toolkit; install "

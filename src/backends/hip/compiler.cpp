@@ -69,7 +69,7 @@ bool is_older(const std::string& release, std::pair<int, int> than) {
 }
 
 std::optional<std::string> find_disassembler() {
-  const gpu::Toolkit places = toolkit();
+  const Toolkit places = rocm_toolkit();
   if (const auto own = places.find("llvm/bin/llvm-objdump")) return own;
   return places.program("llvm-objdump");
 }
@@ -191,7 +191,7 @@ class HiprtcCompiler final : public CodeObjectCompiler {
 class HipccCompiler final : public CodeObjectCompiler {
  public:
   explicit HipccCompiler(const DeviceInfo& target) : CodeObjectCompiler(target) {
-    const auto found = toolkit().program("hipcc");
+    const auto found = rocm_toolkit().program("hipcc");
     if (!found) throw Unavailable("hipcc was not found", "put ROCm's bin folder on PATH, or set ROCM_PATH");
     hipcc_ = std::filesystem::absolute(*found);
     constexpr std::string_view label = "HIP version: ";

@@ -6,10 +6,8 @@
 
 namespace warpfit::hip {
 
-gpu::Toolkit toolkit() { return {{"ROCM_PATH", "HIP_PATH", "CONDA_PREFIX"}, "hipcc", {"/opt/rocm"}}; }
-
 std::vector<std::string> library_candidates(const std::vector<std::string>& names) {
-  const gpu::Toolkit places = toolkit();
+  const Toolkit places = rocm_toolkit();
   const auto root = environment_variable("ROCM_PATH");
   std::vector<std::string> chosen;
   std::vector<std::string> others;
@@ -26,7 +24,7 @@ std::vector<std::string> library_candidates(const std::vector<std::string>& name
 
 std::string release_of(const void* symbol) {
   constexpr std::string_view before = ".so.";
-  const std::string file = gpu::library_holding(symbol).filename();
+  const std::string file = library_holding(symbol).filename();
   const std::size_t at = file.find(before);
   return at == std::string::npos ? "unknown" : file.substr(at + before.size());
 }

@@ -1,11 +1,9 @@
 // Where this machine's ROCm is.
 #pragma once
 
-#include "backends/gpu/toolkit.hpp"
+#include "device/toolkit.hpp"
 
 namespace warpfit::hip {
-
-gpu::Toolkit toolkit();
 
 // For SharedLibrary: each of `names` in ROCm 7, then 6, then 5. ROCM_PATH chooses among several installed releases.
 std::vector<std::string> library_candidates(const std::vector<std::string>& names);

@@ -4,8 +4,9 @@
 
 #include <array>
 
-#include "backends/opencl/pocl.hpp"
 #include "device/backend.hpp"
+#include "system/files.hpp"
+#include "system/process.hpp"
 #include "system/shared_library.hpp"
 
 namespace warpfit::opencl {
@@ -41,8 +42,23 @@ constexpr std::array known_errors = {
 };
 #undef WARPFIT_ERROR
 
+// PoCL never empties its cache, and a search would leave thousands of variants in the user's. It reads the variable
+// once, so the folder lasts as long as the process.
+void keep_variants_out_of_pocls_cache() {
+  constexpr const char* variable = "POCL_CACHE_DIR";
+  if (environment_variable(variable)) return;
+  static const TemporaryFolder folder;
+  setenv(variable, folder.path().c_str(), 1);  // NOLINT(concurrency-mt-unsafe): no driver is loaded yet.
+}
+
+bool is_pocl_on_a_cpu(cl_device_id device) {
+  auto* platform = query<cl_platform_id>(api().GetDeviceInfo, device, CL_DEVICE_PLATFORM);
+  return query_text(api().GetPlatformInfo, platform, CL_PLATFORM_NAME) == "Portable Computing Language" &&
+         (query<cl_device_type>(api().GetDeviceInfo, device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+}
+
 Api load() {
-  configure_pocl();
+  keep_variants_out_of_pocls_cache();
   try {
     const SharedLibrary library({"libOpenCL.so.1", "libOpenCL.so"});
     Api calls;
@@ -71,7 +87,7 @@ void check(cl_int code, const char* call) {
   throw DeviceError(DeviceError::Kind::fault, fmt::format("{} failed: OpenCL error {}", call, code));
 }
 
-Session::Session(cl_device_id id) : device(id) {
+Session::Session(cl_device_id id) : device(id), generates_code_at_launch(is_pocl_on_a_cpu(id)) {
   auto* platform = query<cl_platform_id>(api().GetDeviceInfo, device, CL_DEVICE_PLATFORM);
   const std::array<cl_context_properties, 3> properties = {CL_CONTEXT_PLATFORM,
                                                            reinterpret_cast<cl_context_properties>(platform), 0};
@@ -84,6 +100,15 @@ Handle<cl_command_queue> Session::queue() const {
   return own("clCreateCommandQueue", api().ReleaseCommandQueue, [&](cl_int* code) {
     return api().CreateCommandQueue(context.get(), device, CL_QUEUE_PROFILING_ENABLE, code);
   });
+}
+
+Handle<cl_program> linked(const Session& session, cl_program object) {
+  cl_int code = CL_SUCCESS;
+  cl_program program =
+      api().LinkProgram(session.context.get(), 1, &session.device, "", 1, &object, nullptr, nullptr, &code);
+  if (program == nullptr) return nullptr;
+  const Handle<cl_program> owned(program, api().ReleaseProgram);
+  return code == CL_SUCCESS ? owned : nullptr;
 }
 
 Handle<cl_kernel> create_kernel(cl_program program, const std::string& name) {

@@ -16,7 +16,7 @@
   CALL(CreateBuffer) CALL(CreateSubBuffer) CALL(ReleaseMemObject) CALL(EnqueueMapBuffer) CALL(EnqueueUnmapMemObject) \
   CALL(EnqueueReadBuffer) CALL(EnqueueWriteBuffer) CALL(EnqueueCopyBuffer) CALL(EnqueueFillBuffer) \
   CALL(CreateProgramWithSource) CALL(CreateProgramWithBinary) CALL(BuildProgram) CALL(GetProgramInfo) \
-  CALL(GetProgramBuildInfo) CALL(ReleaseProgram) \
+  CALL(CompileProgram) CALL(LinkProgram) CALL(GetProgramBuildInfo) CALL(ReleaseProgram) \
   CALL(CreateKernel) CALL(GetKernelInfo) CALL(GetKernelArgInfo) CALL(GetKernelWorkGroupInfo) CALL(SetKernelArg) \
   CALL(EnqueueNDRangeKernel) CALL(ReleaseKernel) \
   CALL(CreateUserEvent) CALL(SetUserEventStatus) CALL(EnqueueMarkerWithWaitList) CALL(EnqueueBarrierWithWaitList) \
@@ -81,7 +81,12 @@ struct Session {
 
   cl_device_id device;
   Handle<cl_context> context;
+  // PoCL on a CPU generates machine code at a kernel's first launch, once for each shape of work-group.
+  bool generates_code_at_launch;
 };
+
+// The executable of one compiled object. Null if it does not link.
+Handle<cl_program> linked(const Session& session, cl_program object);
 
 Handle<cl_kernel> create_kernel(cl_program program, const std::string& name);
 

@@ -7,8 +7,6 @@
 #include <filesystem>
 
 #include "backends/opencl/compute_mode.hpp"
-#include "backends/opencl/pocl.hpp"
-#include "backends/opencl/pocl_header.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "device/compiler_options.hpp"
@@ -22,16 +20,17 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Drivers split their options at spaces and disagree about quotes, so each folder is reached through a link.
+// Drivers split their options at spaces and disagree about quotes, so such a folder is reached through a link. The
+// build runs in `scratch`, whose name stays out of the options, since a driver's own cache is keyed by them.
 std::string include_options(const Program& program, const TemporaryFolder& scratch) {
-  write_headers(program.headers, scratch / "memory");
-  std::string options = "-I " + scratch / "memory";
+  write_headers(program.headers, scratch / "warpfit-headers");
+  std::string options = "-I warpfit-headers";
   const std::vector<std::string> folders = include_folders(program);
   for (std::size_t i = 0; i < folders.size(); ++i) {
     std::string path = folders[i];
     if (path.find(' ') != std::string::npos) {
-      fs::create_directory_symlink(path, scratch / std::to_string(i));
-      path = scratch / std::to_string(i);
+      path = fmt::format("warpfit-folder-{}", i);
+      fs::create_directory_symlink(folders[i], scratch / path);
     }
     options += " -I " + path;
   }
@@ -113,23 +112,8 @@ std::string driver_identity(const DeviceInfo& info) {
 
 class DriverCompiler final : public Compiler {
  public:
-  // For the process that also launches: no shortcuts that fork.
   DriverCompiler(std::shared_ptr<const Session> session, DeviceInfo info)
       : session_(std::move(session)), info_(std::move(info)) {}
-
-  DriverCompiler(cl_device_id device, DeviceInfo info)
-      : DriverCompiler(std::make_shared<const Session>(device), std::move(info)) {
-    auto* platform = query<cl_platform_id>(api().GetDeviceInfo, device, CL_DEVICE_PLATFORM);
-    if (!info_.identity.is_cpu ||
-        query_text(api().GetPlatformInfo, platform, CL_PLATFORM_NAME) != "Portable Computing Language")
-      return;
-    pocl_header_ = PoclHeader::find([this](const std::string& options) { return log_of(build("", options)); });
-    pocl_.emplace([this](const std::string& source, const std::function<void()>& while_alive) {
-      const Built built = build(source, PoclHeader::skipping_option);
-      if (built.code == CL_SUCCESS) binary_of(built.program.get());
-      while_alive();
-    });
-  }
 
   std::string identity() const override { return driver_identity(info_); }
 
@@ -139,13 +123,11 @@ class DriverCompiler final : public Compiler {
               fmt::format("error: OpenCL cannot write the variable '{}'; pass it as a __constant argument",
                           program.symbols[0])};
     }
-    const TemporaryFolder scratch;
-    const auto earlier = PoclCodeGenerator::program_folders();
     const std::string text = full_text(program);
-    const Built built = build_quickest(text, build_options(program, scratch), scratch);
-    cl_program handle = built.program.get();
-    CompileResult result{.log = with_marked_places(log_of(built), text)};
-    if (built.code == CL_INVALID_BUILD_OPTIONS)
+    const Built built = build(program, text);
+    cl_program handle = built.executable.get();
+    CompileResult result{.log = with_marked_places(built.log, text)};
+    if (built.code == CL_INVALID_BUILD_OPTIONS || built.code == CL_INVALID_COMPILER_OPTIONS)
       result.log += "error: the driver refuses the options " + join(program.options, " ");
     if (built.code != CL_SUCCESS)
       return {exceeds_local_memory(result.log) ? Status::too_large : Status::compile_error, result.log};
@@ -163,8 +145,7 @@ class DriverCompiler final : public Compiler {
                                                kernel.shared_bytes, info_.max_shared_bytes)};
       }
     }
-    if (pocl_) pocl_->prepare(program, defined, earlier, [handle] { binary_of(handle); });
-    result.binary.image = binary_of(handle);
+    result.binary.image = binary_of(built.kept.get());
     return result;
   }
 
@@ -174,36 +155,41 @@ class DriverCompiler final : public Compiler {
 
  private:
   struct Built {
-    Handle<cl_program> program;
-    cl_int code;
+    cl_int code = CL_SUCCESS;
+    std::string log;
+    Handle<cl_program> executable;
+    Handle<cl_program> kept;  // The one whose binary is the image.
   };
 
-  Built build(const std::string& source, const std::string& options) const {
+  // Where the driver generates code at each launch, an executable's binary would also hold code for any shape of every
+  // kernel in the source, which is never run. A compiled object holds none, and is linked in milliseconds. But it does
+  // not record this option, which the linker must be given too.
+  bool keeps_an_object(const std::string& options) const {
+    return session_->generates_code_at_launch && options.find("-cl-denorms-are-zero") == std::string::npos;
+  }
+
+  Built build(const Program& program, const std::string& source) const {
+    const TemporaryFolder scratch;
+    const std::string options = build_options(program, scratch);
+    const InFolder away(scratch.path());
     const char* text = source.c_str();
-    auto program = own("clCreateProgramWithSource", api().ReleaseProgram, [&](cl_int* code) {
+    const auto unit = own("clCreateProgramWithSource", api().ReleaseProgram, [&](cl_int* code) {
       return api().CreateProgramWithSource(session_->context.get(), 1, &text, nullptr, code);
     });
-    const cl_int code = api().BuildProgram(program.get(), 1, &session_->device, options.c_str(), nullptr, nullptr);
-    return {std::move(program), code};
-  }
-
-  std::string log_of(const Built& built) const {
-    return query_text(api().GetProgramBuildInfo, built.program.get(), session_->device, CL_PROGRAM_BUILD_LOG);
-  }
-
-  // A function that only an included file or a macro names shows up as an error. Any other error is left to a plain
-  // build, so the shortened header is never to blame for a verdict.
-  Built build_quickest(const std::string& source, const std::string& options, const TemporaryFolder& scratch) {
-    const InFolder away(scratch.path());
-    if (!pocl_header_) return build(source, options);
-    pocl_header_->keep_those_in(source);
-    for (;;) {
-      Built built =
-          build(pocl_header_->shortened() + source, fmt::format("{} {}", PoclHeader::skipping_option, options));
-      if (built.code == CL_SUCCESS) return built;
-      if (!pocl_header_->keep_those_in(log_of(built))) break;
+    const cl_device_id* device = &session_->device;
+    if (keeps_an_object(options)) {
+      const cl_int code =
+          api().CompileProgram(unit.get(), 1, device, options.c_str(), 0, nullptr, nullptr, nullptr, nullptr);
+      if (code != CL_SUCCESS) return {code, log_of(unit)};
+      if (auto executable = linked(*session_, unit.get())) return {code, log_of(unit), std::move(executable), unit};
+      // A failed link leaves no program to ask for the log, so a whole build says what is undefined.
     }
-    return build(source, options);
+    const cl_int code = api().BuildProgram(unit.get(), 1, device, options.c_str(), nullptr, nullptr);
+    return {code, log_of(unit), unit, unit};
+  }
+
+  std::string log_of(const Handle<cl_program>& program) const {
+    return query_text(api().GetProgramBuildInfo, program.get(), session_->device, CL_PROGRAM_BUILD_LOG);
   }
 
   // As NVIDIA's and AMD's compilers put it.
@@ -227,8 +213,6 @@ class DriverCompiler final : public Compiler {
 
   std::shared_ptr<const Session> session_;
   DeviceInfo info_;
-  std::optional<PoclHeader> pocl_header_;
-  std::optional<PoclCodeGenerator> pocl_;
 };
 
 // An image that starts with this holds source: the text, options and include folders, then each header's name and text.
@@ -264,7 +248,7 @@ class PostponingCompiler final : public Compiler {
 
 std::unique_ptr<Compiler> make_compiler(cl_device_id device, const DeviceInfo& info) {
   if (allows_one_context(info)) return std::make_unique<PostponingCompiler>(info);
-  return std::make_unique<DriverCompiler>(device, info);
+  return std::make_unique<DriverCompiler>(std::make_shared<const Session>(device), info);
 }
 
 std::optional<Binary> built_if_postponed(const std::shared_ptr<const Session>& session, const DeviceInfo& info,

@@ -1,10 +1,13 @@
 #include "backends/opencl/device.hpp"
 
+#include <algorithm>
 #include <mutex>
+#include <thread>
 #include <utility>
 
 #include "backends/opencl/compiler.hpp"
 #include "backends/opencl/module.hpp"
+#include "system/stopwatch.hpp"
 
 namespace warpfit::opencl {
 namespace {
@@ -18,6 +21,7 @@ struct Recording {
   Handle<cl_event> marker;
   Handle<cl_event> before;
   std::shared_ptr<Handle<cl_event>> after;  // The stream fills it in.
+  double generating_ms = 0;  // How long the stream has stood between commands so far, while code was generated.
 };
 
 cl_ulong time_of(const Handle<cl_event>& event, cl_profiling_info moment) {
@@ -28,6 +32,10 @@ bool is_done(const Handle<cl_event>& event) {
   const auto status = query<cl_int>(api().GetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS);
   if (status < 0) check(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, "a queued command");
   return status == CL_COMPLETE;
+}
+
+bool has_started(const Handle<cl_event>& event) {
+  return query<cl_int>(api().GetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_RUNNING;
 }
 
 class ClEvent final : public Event {
@@ -52,7 +60,9 @@ class ClEvent final : public Event {
     const cl_ulong first =
         by_commands ? time_of(*from.after, CL_PROFILING_COMMAND_START) : time_of(from.marker, CL_PROFILING_COMMAND_END);
     const cl_ulong last = time_of(by_commands ? to.before : to.marker, CL_PROFILING_COMMAND_END);
-    return static_cast<double>(static_cast<std::int64_t>(last - first)) * 1e-6;
+    const double ms = static_cast<double>(static_cast<std::int64_t>(last - first)) * 1e-6;
+    const double generating_ms = to.generating_ms - from.generating_ms;
+    return generating_ms > 0 ? std::max(ms - generating_ms, 0.0) : ms;
   }
 
   Recording recording() {
@@ -72,8 +82,11 @@ class ClEvent final : public Event {
 
 class ClStream final : public Stream {
  public:
-  ClStream(const Session& session, AddressSpace& addresses)
-      : session_(session), addresses_(addresses), queue_(session.queue()) {}
+  ClStream(const Session& session, AddressSpace& addresses, std::function<void(bool)> on_code_generation)
+      : session_(session),
+        addresses_(addresses),
+        on_code_generation_(std::move(on_code_generation)),
+        queue_(session.queue()) {}
   ~ClStream() override {
     if (gate_) api().SetUserEventStatus(gate_.get(), CL_COMPLETE);
     api().Finish(queue_.get());
@@ -107,7 +120,15 @@ class ClStream final : public Stream {
 
   void launch(Kernel& kernel, const LaunchShape& shape, std::span<const Argument> arguments) override {
     const std::scoped_lock lock(mutex_);
-    queued(static_cast<ClKernel&>(kernel).enqueue(queue_.get(), shape, arguments, addresses_));
+    auto& own_kernel = static_cast<ClKernel&>(kernel);
+    const bool reports_generation = on_code_generation_ && !gate_ && own_kernel.is_new_shape(shape);
+    // Earlier kernels, which may never end, must not count as the generating of this one's code.
+    if (reports_generation) check(api().Finish(queue_.get()), "clFinish");
+    const bool follows_a_command = next_ == nullptr;
+    queued(own_kernel.enqueue(queue_.get(), shape, arguments, addresses_));
+    if (!reports_generation) return;
+    const double waited_ms = wait_for_code();
+    if (follows_a_command) generating_ms_ += waited_ms;
   }
 
   void record(Event& event) override {
@@ -115,7 +136,7 @@ class ClStream final : public Stream {
     cl_event marker = nullptr;
     check(api().EnqueueMarkerWithWaitList(queue_.get(), 0, nullptr, &marker), "clEnqueueMarkerWithWaitList");
     if (!next_) next_ = std::make_shared<Handle<cl_event>>();
-    static_cast<ClEvent&>(event).set({{marker, api().ReleaseEvent}, last_, next_});
+    static_cast<ClEvent&>(event).set({{marker, api().ReleaseEvent}, last_, next_, generating_ms_});
     if (!gate_) flush();
   }
 
@@ -158,6 +179,16 @@ class ClStream final : public Stream {
     queued(event);
   }
 
+  // Until the last command runs. Returns how long that took.
+  double wait_for_code() {
+    flush();
+    const Stopwatch clock;
+    on_code_generation_(true);
+    while (!has_started(last_)) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    on_code_generation_(false);
+    return clock.ms();
+  }
+
   void queued(cl_event event) {
     last_ = {event, api().ReleaseEvent};
     if (next_) *std::exchange(next_, nullptr) = last_;
@@ -178,6 +209,8 @@ class ClStream final : public Stream {
 
   const Session& session_;
   AddressSpace& addresses_;
+  std::function<void(bool)> on_code_generation_;
+  double generating_ms_ = 0;
   Handle<cl_command_queue> queue_;
   std::mutex mutex_;
   Handle<cl_event> last_;
@@ -200,13 +233,19 @@ class ClDevice final : public Device {
     const std::optional<Binary> built = built_if_postponed(session_, info_, binary);
     return load_module(*session_, built ? *built : binary, info_);
   }
-  std::unique_ptr<Stream> create_stream() override { return std::make_unique<ClStream>(*session_, addresses_); }
+  std::unique_ptr<Stream> create_stream() override {
+    return std::make_unique<ClStream>(*session_, addresses_, on_code_generation_);
+  }
   std::unique_ptr<Event> create_event() override { return std::make_unique<ClEvent>(); }
+  void on_code_generation(const std::function<void(bool)>& listener) override {
+    if (session_->generates_code_at_launch) on_code_generation_ = listener;
+  }
 
  private:
   DeviceInfo info_;
   std::shared_ptr<const Session> session_;
   AddressSpace addresses_;
+  std::function<void(bool)> on_code_generation_;
 };
 
 }  // namespace

@@ -57,8 +57,16 @@ Handle<cl_mem> AddressSpace::create(cl_mem_flags flags, std::size_t bytes) const
   });
 }
 
+// A driver may find the memory only at a buffer's first use. Callers that can do without must learn of a lack at once.
+void AddressSpace::touch(cl_mem buffer) const {
+  const std::uint8_t zero = 0;
+  check(api().EnqueueFillBuffer(own_queue_.get(), buffer, &zero, 1, 0, 1, 0, nullptr, nullptr), "allocating a buffer");
+  check(api().Finish(own_queue_.get()), "allocating a buffer");
+}
+
 std::unique_ptr<Memory> AddressSpace::allocate(std::size_t bytes) {
   Handle<cl_mem> buffer = create(CL_MEM_READ_WRITE, bytes);
+  touch(buffer.get());
   const std::scoped_lock lock(mutex_);
   const DevicePointer start{next_address_};
   next_address_ += (bytes / address_step + 2) * address_step;

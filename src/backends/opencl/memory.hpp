@@ -16,7 +16,7 @@ class AddressSpace {
     std::size_t offset;
   };
 
-  explicit AddressSpace(const Session& session) : session_(session) {}
+  explicit AddressSpace(const Session& session) : session_(session), own_queue_(session.queue()) {}
 
   std::unique_ptr<Memory> allocate(std::size_t bytes);
   std::unique_ptr<PinnedMemory> allocate_pinned(std::size_t bytes) const;
@@ -35,9 +35,11 @@ class AddressSpace {
   };
 
   Handle<cl_mem> create(cl_mem_flags flags, std::size_t bytes) const;
+  void touch(cl_mem buffer) const;
   std::pair<Allocation&, std::size_t> find(DevicePointer pointer);
 
   const Session& session_;
+  Handle<cl_command_queue> own_queue_;
   std::mutex mutex_;
   std::map<std::uint64_t, Allocation> allocations_;
   std::uint64_t next_address_ = std::uint64_t{1} << 32;

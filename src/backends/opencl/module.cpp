@@ -52,8 +52,15 @@ class ClModule final : public Module {
     program_ = own("clCreateProgramWithBinary", api().ReleaseProgram, [&](cl_int* code) {
       return api().CreateProgramWithBinary(session.context.get(), 1, &session.device, &size, &image, nullptr, code);
     });
-    check(api().BuildProgram(program_.get(), 1, &session.device, "-cl-kernel-arg-info", nullptr, nullptr),
-          "clBuildProgram");
+    const auto type = query<cl_program_binary_type>(api().GetProgramBuildInfo, program_.get(), session.device,
+                                                    CL_PROGRAM_BINARY_TYPE);
+    if (type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT) {
+      program_ = linked(session, program_.get());
+      if (!program_) throw DeviceError(DeviceError::Kind::build, "clLinkProgram failed");
+    } else {
+      check(api().BuildProgram(program_.get(), 1, &session.device, "-cl-kernel-arg-info", nullptr, nullptr),
+            "clBuildProgram");
+    }
     for (const KernelInfo& info : binary.kernels) kernels_.try_emplace(info.name, program_.get(), info, device);
   }
 
@@ -96,6 +103,11 @@ std::optional<std::string> ClKernel::refusal(const LaunchShape& shape, std::span
     if (argument.kind == Argument::Kind::local) with_local.shared_bytes += static_cast<std::int64_t>(argument.size);
   }
   return over_limit(with_local, &info_, device_);
+}
+
+bool ClKernel::is_new_shape(const LaunchShape& shape) {
+  const std::scoped_lock lock(mutex_);
+  return shapes_.emplace(shape.grid, shape.block).second;
 }
 
 cl_event ClKernel::enqueue(cl_command_queue queue, const LaunchShape& shape, std::span<const Argument> arguments,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mutex>
+#include <set>
 
 #include "backends/opencl/memory.hpp"
 
@@ -14,6 +15,8 @@ class ClKernel final : public Kernel {
   std::optional<std::vector<ParameterInfo>> parameters() const override;
   std::int64_t max_resident_blocks(std::int64_t /*threads*/, std::int64_t /*shared_bytes*/) const override { return 0; }
 
+  // True the first time that it is asked about a shape.
+  bool is_new_shape(const LaunchShape& shape);
   // Returns the launch's event. Throws DeviceError.
   cl_event enqueue(cl_command_queue queue, const LaunchShape& shape, std::span<const Argument> arguments,
                    AddressSpace& addresses);
@@ -25,6 +28,7 @@ class ClKernel final : public Kernel {
   KernelInfo info_;
   const DeviceInfo& device_;
   cl_uint parameter_count_;
+  std::set<std::pair<Dimensions, Dimensions>> shapes_;
   std::mutex mutex_;  // A kernel object holds its arguments.
 };
 

@@ -1,7 +1,7 @@
 # The real compilers and the real libraries' symbols; no device.
 get_property(backends GLOBAL PROPERTY WARPFIT_BACKENDS)
 if(cuda IN_LIST backends)
-  list(APPEND sources cuda_test.cpp ptx_pruning_test.cpp)
+  list(APPEND sources cuda_test.cpp)
   set_source_files_properties(cuda_test.cpp PROPERTIES COMPILE_OPTIONS "-idirafter;${WARPFIT_CUDA_INCLUDE_DIR}")
 endif()
 if(hip IN_LIST backends)

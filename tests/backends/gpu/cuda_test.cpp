@@ -3,9 +3,9 @@
 #include "backends/cuda/architectures.hpp"
 #include "backends/cuda/backend.hpp"
 #include "backends/cuda/driver.hpp"
-#include "backends/cuda/toolkit.hpp"
 #include "backends/registry.hpp"
 #include "core/error.hpp"
+#include "device/toolkit.hpp"
 
 namespace warpfit::cuda {
 namespace {
@@ -22,8 +22,8 @@ void expect_occupancy(const std::string& arch, const KernelInfo& kernel, const L
 }
 
 TEST(CudaDriverTable, EverySymbolIsInTheToolkitsStub) {
-  auto stub = toolkit().find("lib64/stubs/libcuda.so");
-  if (!stub) stub = toolkit().find("lib/stubs/libcuda.so");
+  auto stub = cuda_toolkit().find("lib64/stubs/libcuda.so");
+  if (!stub) stub = cuda_toolkit().find("lib/stubs/libcuda.so");
   if (!stub) GTEST_SKIP() << "this toolkit has no stub library";
   const Driver driver{SharedLibrary({*stub})};
   EXPECT_EQ(driver.initialise.function(0), CUDA_ERROR_STUB_LIBRARY);

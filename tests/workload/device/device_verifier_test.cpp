@@ -29,7 +29,7 @@ class OnADevice : public ::testing::TestWithParam<const char*> {
     try {
       const DeviceInfo info = backend.devices().front();
       const CompileResult built =
-          backend.compiler(info, {is_opencl ? "" : "nvrtc"})->compile(compare_program(backend.language(), info));
+          backend.compiler(info, {is_opencl ? "" : "nvrtc"})->compile(compare_program(backend.language()));
       ASSERT_EQ(built.status, Status::ok) << built.log;
       device_ = std::make_unique<CountingDevice>(backend.open(info.index));
       module_ = device_->load(built.binary);

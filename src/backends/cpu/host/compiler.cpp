@@ -15,6 +15,7 @@
 #include "core/text.hpp"
 #include "device/backend.hpp"
 #include "device/compiler_options.hpp"
+#include "device/toolkit.hpp"
 #include "source/prelude.hpp"
 #include "system/files.hpp"
 #include "system/hash.hpp"
@@ -61,11 +62,9 @@ std::vector<SourceFile> toolkit() {
   return headers;
 }
 
-std::string find_host_compiler() {
+std::string required_host_compiler() {
+  if (const auto path = find_host_compiler()) return *path;
   const auto chosen = environment_variable("WARPFIT_CXX");
-  for (const std::string& name : chosen ? Words{*chosen} : Words{"c++", "g++", "clang++"}) {
-    if (const auto path = find_program(name)) return fs::absolute(*path);
-  }
   throw Unavailable(chosen ? fmt::format("WARPFIT_CXX names '{}', which is not a program", *chosen)
                            : "the cpu device needs a C++ compiler, and there is none on PATH",
                     "install g++, or name a compiler in WARPFIT_CXX");
@@ -149,7 +148,7 @@ std::string readable(const std::string& log, const Program& program) {
 class HostCompiler final : public Compiler {
  public:
   HostCompiler(int lanes, bool sanitize)
-      : program_(find_host_compiler()), version_(version_of(program_)), lanes_(lanes), sanitize_(sanitize) {
+      : program_(required_host_compiler()), version_(version_of(program_)), lanes_(lanes), sanitize_(sanitize) {
     if (sanitize && !version_.starts_with("gcc"))
       throw Unavailable("sanitizing needs g++, and the host compiler is " + version_, "name g++ in WARPFIT_CXX");
   }

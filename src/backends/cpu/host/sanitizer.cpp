@@ -1,6 +1,5 @@
 #include "backends/cpu/host/sanitizer.hpp"
 
-#include <cxxabi.h>
 #include <dlfcn.h>
 #include <fmt/core.h>
 
@@ -10,6 +9,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "core/demangle.hpp"
 #include "core/text.hpp"
 #include "system/process.hpp"
 
@@ -71,9 +71,7 @@ std::string AddressMap::describe(const void* address, std::size_t bytes, bool wr
 }
 
 std::string shared_variable_label(const std::string& mangled) {
-  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr),
-                                                     std::free);
-  const std::string qualified = plain && mangled.starts_with("_Z") ? plain.get() : mangled;
+  const std::string qualified = demangled(mangled);
   return fmt::format("shared variable '{}'", qualified.substr(qualified.rfind(':') + 1));
 }
 

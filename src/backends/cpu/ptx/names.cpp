@@ -1,22 +1,18 @@
 // The half of the decoder that gives registers their rows and variables their addresses.
-#include <cxxabi.h>
 #include <fmt/core.h>
 
 #include <charconv>
 
 #include "backends/cpu/ptx/decoder.hpp"
 #include "backends/cpu/ptx/limits.hpp"
+#include "core/demangle.hpp"
 
 namespace warpfit::ptx {
 
 std::string demangled(std::string_view name) {
   // The demangler's time and stack grow quickly with a name's length.
   constexpr std::size_t longest = 1024;
-  std::string mangled(name.substr(0, longest));
-  if (!name.starts_with("_Z")) return mangled;
-  const std::unique_ptr<char, void (*)(void*)> plain(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr),
-                                                     std::free);
-  return plain ? plain.get() : mangled;
+  return warpfit::demangled(std::string(name.substr(0, longest)));
 }
 
 Register Decoder::new_register() {

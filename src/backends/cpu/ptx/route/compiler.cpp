@@ -60,12 +60,15 @@ class EmulatedCompiler final : public Compiler {
   CompileResult compile(const Program& program) override {
     Program asked = program;
     asked.options.emplace_back("-lineinfo");
-    asked.source.text += early_exit_question();
+    // PTX from a program cannot answer, and has run on a GPU as it is.
+    const bool is_ptx = program.language == Language::ptx;
+    if (!is_ptx) asked.source.text += early_exit_question();
     CompileResult result = vendor_->compile(asked);
     if (result.status != Status::ok) return result;
     std::string& image = result.binary.image;
-    image = fmt::format("{}{}{}", mentions(image, early_exit_variable) ? "" : checks_exits_mark,
-                        sanitize_ ? sanitized_mark : "", with_stable_line_information(image, program));
+    const bool allows_early_exit = is_ptx || mentions(image, early_exit_variable);
+    image = fmt::format("{}{}{}", allows_early_exit ? "" : checks_exits_mark, sanitize_ ? sanitized_mark : "",
+                        with_stable_line_information(image, program));
     try {
       check_kernels(result.binary);
     } catch (const ptx::Error& error) {

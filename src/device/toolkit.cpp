@@ -1,10 +1,10 @@
-#include "backends/gpu/toolkit.hpp"
+#include "device/toolkit.hpp"
 
 #include <dlfcn.h>
 
 #include "system/process.hpp"
 
-namespace warpfit::gpu {
+namespace warpfit {
 
 namespace fs = std::filesystem;
 
@@ -39,9 +39,40 @@ std::optional<fs::path> Toolkit::find(const std::string& relative_path) const {
   return std::nullopt;
 }
 
+std::optional<fs::path> Toolkit::include_folder_with(const std::string& header) const {
+  std::vector<fs::path> roots = roots_;
+  roots.emplace_back("/usr");
+  std::error_code ignored;
+  for (const fs::path& root : roots) {
+    for (const char* folder : {"include", "targets/x86_64-linux/include", "targets/sbsa-linux/include"}) {
+      if (fs::exists(root / folder / header, ignored)) return root / folder;
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> Toolkit::program(const std::string& name) const {
   if (auto path = find_program(name)) return path;
   return find("bin/" + name);
+}
+
+Toolkit cuda_toolkit() {
+  std::vector<std::string> usual_roots = {"/usr/local/cuda", "/usr/local/cuda-13", "/usr/local/cuda-12", "/opt/cuda"};
+#ifdef WARPFIT_CUDA_ROOT  // The toolkit that warpfit was built with.
+  usual_roots.insert(usual_roots.begin(), WARPFIT_CUDA_ROOT);
+#endif
+  return {{"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"}, "nvcc", usual_roots};
+}
+
+Toolkit rocm_toolkit() { return {{"ROCM_PATH", "HIP_PATH", "CONDA_PREFIX"}, "hipcc", {"/opt/rocm"}}; }
+
+std::optional<std::string> find_host_compiler() {
+  std::vector<std::string> names = {"c++", "g++", "clang++"};
+  if (const auto chosen = environment_variable("WARPFIT_CXX")) names = {*chosen};
+  for (const std::string& name : names) {
+    if (const auto path = find_program(name)) return fs::absolute(*path);
+  }
+  return std::nullopt;
 }
 
 fs::path library_holding(const void* symbol) {
@@ -50,4 +81,4 @@ fs::path library_holding(const void* symbol) {
   return dladdr(symbol, &found) != 0 ? fs::canonical(found.dli_fname, ignored) : fs::path();
 }
 
-}  // namespace warpfit::gpu
+}  // namespace warpfit

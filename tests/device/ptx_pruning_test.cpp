@@ -1,8 +1,8 @@
-#include "backends/cuda/ptx_pruning.hpp"
-
 #include <gmock/gmock.h>
 
-namespace warpfit::cuda {
+#include "source/ptx/pruning.hpp"
+
+namespace warpfit::ptx_text {
 namespace {
 
 using ::testing::HasSubstr;
@@ -38,4 +38,4 @@ TEST(PtxPruning, NamesAFunctionThatNothingDefines) {
 }
 
 }  // namespace
-}  // namespace warpfit::cuda
+}  // namespace warpfit::ptx_text

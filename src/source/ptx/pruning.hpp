@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace warpfit::cuda {
+namespace warpfit::ptx_text {
 
 struct PrunedPtx {
   std::string text;
@@ -17,4 +17,4 @@ struct PrunedPtx {
 // information refers to all of it.
 PrunedPtx pruned_to(std::string_view ptx, const std::vector<std::string>& names);
 
-}  // namespace warpfit::cuda
+}  // namespace warpfit::ptx_text

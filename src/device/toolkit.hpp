@@ -1,4 +1,5 @@
-// Finding a vendor's libraries and programs, which a cluster's modules often leave off the loader's path.
+// Finding the host's compiler, and a vendor's libraries, headers and programs, which a cluster's modules often leave
+// off the usual paths.
 #pragma once
 
 #include <filesystem>
@@ -6,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace warpfit::gpu {
+namespace warpfit {
 
 class Toolkit {
  public:
@@ -18,6 +19,8 @@ class Toolkit {
   std::vector<std::string> library_candidates(const std::string& name) const;
   // The first root that has it.
   std::optional<std::filesystem::path> find(const std::string& relative_path) const;
+  // The include folder, of a root or of the system, that has `header`.
+  std::optional<std::filesystem::path> include_folder_with(const std::string& header) const;
   // On PATH, else in a root's bin folder.
   std::optional<std::string> program(const std::string& name) const;
 
@@ -25,7 +28,13 @@ class Toolkit {
   std::vector<std::filesystem::path> roots_;
 };
 
+Toolkit cuda_toolkit();
+Toolkit rocm_toolkit();
+
+// The C++ compiler that WARPFIT_CXX names, or else the first of c++, g++ and clang++ on PATH.
+std::optional<std::string> find_host_compiler();
+
 // The file, with links resolved, of the loaded library that holds `symbol`.
 std::filesystem::path library_holding(const void* symbol);
 
-}  // namespace warpfit::gpu
+}  // namespace warpfit
