@@ -51,8 +51,6 @@ std::string_view to_string(MatchKind match) {
   return names.at(static_cast<std::size_t>(match));
 }
 
-std::string compiler_kind(std::string_view compiler) { return std::string(compiler.substr(0, compiler.find(' '))); }
-
 Size words_of(const Size& size) {
   Size words;
   for (const auto& [name, value] : size) {
@@ -72,7 +70,7 @@ Configuration with_parameters_of(const Configuration& defaults, const Configurat
 
 bool ProfileFilter::allows(const Context& context) const {
   return (timing.empty() || timing == context.timing) && (!origin || *origin == context.origin) &&
-         (compiler.empty() || lower_case(compiler) == lower_case(compiler_kind(context.compiler)));
+         (compiler.empty() || names_compiler(compiler, context.compiler));
 }
 
 bool ProfileFilter::allows(const Profile& profile) const {

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/compilers.hpp"
 #include "core/expression.hpp"
 #include "core/records.hpp"
 
@@ -156,8 +157,6 @@ class Lookup {
   std::multimap<std::string, std::size_t> failures_by_config_;
 };
 
-// "nvrtc" of "nvrtc 13.0".
-std::string compiler_kind(std::string_view compiler);
 // The part of a size that must be equal for a profile to apply: all but its numbers.
 Size words_of(const Size& size);
 // Lower is preferred: the default timing mode and compiler, so that an experiment displaces nothing,

@@ -15,11 +15,8 @@ int unusualness(const Context& context) {
   constexpr int other_timing = 2;
   constexpr int unverified = 4;
   if (context.timing == online_timing) return unverified;
-  const std::string compiler = compiler_kind(context.compiler);
   const bool usual_timing = context.timing == (context.device.is_cpu ? "warm" : "cold");
-  // The cpu device usually builds with the host's compiler, and a GPU with its vendor's run-time one.
-  const bool usual_compiler =
-      compiler != "nvcc" && compiler != "hipcc" && !(context.device.is_cpu && compiler == "nvrtc");
+  const bool usual_compiler = is_usual_compiler(context.compiler, context.device.is_cpu);
   return (usual_timing ? 0 : other_timing) + (usual_compiler ? 0 : other_compiler);
 }
 
@@ -86,23 +83,6 @@ NamedValues device_scope(const NamedValues& stored_facts, const DeviceIdentity& 
   if (asked.units > 0) scope.set("device.units", asked.units);
   if (!asked.arch.empty()) scope.set("device.arch", asked.arch);
   return scope;
-}
-
-bool can_judge(const Expression& constraint, const NamedValues& scope) {
-  return std::ranges::none_of(constraint.names(), [&](const std::string& name) {
-    return name.starts_with("device.") && scope.find(name) == nullptr;
-  });
-}
-
-const Expression* broken_constraint(const std::vector<Expression>& constraints, const NamedValues& scope) {
-  for (const Expression& constraint : constraints) {
-    try {
-      if (can_judge(constraint, scope) && !constraint.evaluate(scope).truthy()) return &constraint;
-    } catch (const InputError&) {
-      return &constraint;
-    }
-  }
-  return nullptr;
 }
 
 std::vector<NamedValues> stored_device_facts(const Lookup& lookup, bool is_cpu) {

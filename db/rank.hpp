@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/constraints.hpp"
 #include "db/devices.hpp"
 #include "db/lookup.hpp"
 
@@ -63,10 +64,6 @@ std::vector<Configuration> forms_of(const Answer& answer, const Configuration& d
 
 // What constraints may read besides sizes and parameters: the facts that were stored, with the asked device's own.
 NamedValues device_scope(const NamedValues& stored_facts, const DeviceIdentity& asked);
-// A constraint that reads a device fact which nobody knows cannot be judged, and is taken to hold.
-bool can_judge(const Expression& constraint, const NamedValues& scope);
-// The first that does not hold, or null. One that cannot be evaluated, as when it divides by zero, does not hold.
-const Expression* broken_constraint(const std::vector<Expression>& constraints, const NamedValues& scope);
 // The distinct facts of the stored CPUs or GPUs; never none. A portable configuration is for a device whose limits
 // are unknown, so it must fit all of these.
 std::vector<NamedValues> stored_device_facts(const Lookup& lookup, bool is_cpu);

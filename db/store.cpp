@@ -99,7 +99,9 @@ Store Store::open_without_waiting(const std::string& path) {
   return Store(std::make_unique<State>(db::open_writer(path, db::Locks::used, std::chrono::milliseconds(10))));
 }
 
-void Store::put_problem(const ProblemRecord& problem, Origin origin, const Size& cpu_size) {
+void Store::put_problem(const ProblemRecord& offered, Origin origin, const Size& cpu_size) {
+  ProblemRecord problem = offered;
+  if (problem.fingerprint.empty()) problem.fingerprint = problem.program_version;
   state_->write(problem.name, [&](Database& database) {
     const bool measured = origin == Origin::measured;
     const StoredProblem records = db::read_records(database, problem.name);

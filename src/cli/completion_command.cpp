@@ -5,6 +5,7 @@
 
 #include "cli/command.hpp"
 #include "cli/command_reference.hpp"
+#include "core/compilers.hpp"
 #include "core/text.hpp"
 #include "variants/catalog.hpp"
 
@@ -41,7 +42,7 @@ std::vector<std::string> values_of(const OptionReference& option) {
     values.insert(values.end(), {"sm_70", "sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120", "gfx906",
                                  "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1201"});
   }
-  if (is("--compiler")) values = {"nvrtc", "nvcc", "hiprtc", "hipcc", "host"};
+  if (is("--compiler")) values = compiler_options();
   if (is("--objective")) values = {"time"};
   return values;
 }

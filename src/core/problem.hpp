@@ -18,6 +18,9 @@ enum class Language : std::uint8_t { cuda, opencl, ptx };  // HIP C++ is `cuda`.
 struct SourceFile {
   std::string name;
   std::string text;
+
+  // A user's file is named by its absolute path. A built-in's is embedded, and reads nothing from disk.
+  bool is_built_in() const { return !name.starts_with('/'); }
 };
 
 struct NamedExpression {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -44,6 +45,22 @@ struct Context {
   Size size;
   std::string timing;  // cold, warm or online; `recorded` for another tuner's times.
   Origin origin = Origin::measured;
+  // The default configuration, where results were judged against its results. Otherwise it is empty.
+  Configuration reference;
+  // Usually empty. The store sets a profile aside for this problem file when another of the same name replaces it.
+  std::string kept_for;
+
+  // warpfit or a program of the user's timed it here. Otherwise it comes from a recording.
+  bool is_measured() const { return origin == Origin::measured; }
+  // A program timed it while it tuned itself.
+  bool is_online() const { return timing == online_timing; }
+  // The PTX emulator ran it, so its times say nothing about a real device.
+  bool is_emulated() const;
+  // Of the fingerprint.
+  std::string_view source() const { return source_part(fingerprint); }
+  std::string_view data() const { return data_part(fingerprint); }
+  // "NVIDIA H100 at n=4096".
+  std::string place() const;
 
   bool operator==(const Context&) const = default;
 };
@@ -51,11 +68,26 @@ struct Context {
 // What a lookup needs to know about a problem without its file.
 struct ProblemRecord {
   std::string name;
-  std::string fingerprint;  // Its source part alone.
+  std::string fingerprint;  // Its source part alone. Empty in the record of a program that tunes itself.
   std::string location;     // An absolute path, a built-in's name, or empty for a recording.
   Size default_size;
-  Configuration defaults;  // In the problem's order of parameters.
+  Configuration defaults;  // As each parameter declares it, in the problem's order of parameters.
   std::vector<std::string> constraints;
+  std::string program_version;  // What a program that tunes itself has in place of a fingerprint.
+
+  // The rest is empty for a recording, and for a problem that was last tuned into a store of format 1.
+  std::map<std::string, std::vector<Value>> values;  // Of each parameter.
+  std::vector<NamedValues> default_rules;            // The `defaults` list: expressions by parameter, and `when`.
+  NamedValues formulas;                              // Of the problem's own metrics.
+  std::vector<std::string> launch_limits;            // Conditions under which the launches fit the device.
+  bool default_is_reference = false;                 // Results are judged against those of the default.
+  std::vector<std::string> patched_parameters;       // No macro can set these: they edit the source.
+  std::vector<std::string> substituted_parameters;   // These fix an argument, which only `run -- PROGRAM` checks.
+  std::string unconfirmed_launch;                    // As in Problem.
+  // By Size::key(), the data part of the fingerprint, where the problem's files were read to find it out.
+  NamedValues data_by_size;
+
+  bool operator==(const ProblemRecord&) const = default;
 };
 
 // The trials of one context, in the order tried.
@@ -70,6 +102,9 @@ enum class Reach : std::uint8_t {
   nearby,     // It was right at awkward sizes nearby, so it answers at other sizes.
   own_size,   // It was wrong at another size, or could only be checked on captured data.
 };
+
+std::string_view to_string(Reach reach);
+std::optional<Reach> parse_reach(std::string_view text);
 
 // What was checked of a winner, beyond the problem's own data at its own size.
 struct Evidence {
@@ -94,6 +129,12 @@ struct Profile {
   NamedValues device_facts;  // The `device.*` values, so that constraints can be checked at another size.
   std::string created;       // UTC, ISO 8601. The store sets it where it is empty.
   Evidence evidence;
+  std::optional<double> max_slowdown;  // The --max-slowdown under which it was chosen.
+
+  // The store sets the rest.
+  Configuration unlisted_values;          // Those that came from --set, and that the problem did not list even then.
+  std::optional<double> fastest_then_ms;  // With `max_slowdown`: its context's fastest trial when it was chosen,
+  std::optional<double> fastest_now_ms;   // and today.
 };
 
 }  // namespace warpfit

@@ -7,9 +7,7 @@
 
 namespace warpfit {
 
-inline bool is_verified(const Context& context) {
-  return context.origin == Origin::measured && context.timing != online_timing;
-}
+inline bool is_verified(const Context& context) { return context.is_measured() && !context.is_online(); }
 
 // What every command says of a profile that a program stored while it tuned itself.
 inline constexpr std::string_view unverified_remark =

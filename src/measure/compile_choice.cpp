@@ -47,13 +47,11 @@ bool fail_alike(const TrialBuild& a, const TrialBuild& b) {
 
 // A file that asks for nvcc must still run on AMD's devices, and one that asks for hipcc on NVIDIA's.
 bool applies_to(const std::string& compiler, const Backend& backend) {
-  if (compiler == "nvrtc" || compiler == "nvcc") return backend.name() == "cuda" || backend.name() == "cpu";
-  if (compiler == "hiprtc" || compiler == "hipcc") return backend.name() == "hip";
-  if (compiler == "host") return backend.name() == "cpu";
-  return !compiler.empty();  // The back end refuses it, with the nearest spelling.
+  if (compiler.empty()) return false;
+  // The back end refuses an unknown one, with the nearest spelling.
+  const bool is_unknown = std::ranges::count(compiler_options(), compiler) == 0;
+  return is_unknown || compiles_for(compiler, backend.name());
 }
-
-std::string kind_of(const std::string& identity) { return identity.substr(0, identity.find(' ')); }
 
 std::string first_error_line(const TrialBuild& build) { return split(first_diagnostics(build.error), '\n').front(); }
 
@@ -78,8 +76,7 @@ CompileSettings with_working_compiler(CompileSettings settings, const Backend& b
     settings.compiler.name = kernel->compiler;
     return settings;
   }
-  const bool is_built_in = !std::filesystem::path(kernel->source.name).is_absolute();
-  if (is_built_in || fallbacks.empty()) return settings;
+  if (kernel->source.is_built_in() || fallbacks.empty()) return settings;
 
   std::vector<Program> programs = workload.plan(instance.defaults).programs;
   std::ranges::copy(workload.reference_programs(), std::back_inserter(programs));
@@ -97,26 +94,20 @@ CompileSettings with_working_compiler(CompileSettings settings, const Backend& b
     if (usual.compiler.empty()) {
       notice(fmt::format("using {}, since {}", name, usual.error));
     } else if (fallback.error.empty()) {
-      notice(fmt::format("using {}, since {} cannot build {} ({})", name, kind_of(usual.compiler), file,
+      notice(fmt::format("using {}, since {} cannot build {} ({})", name, compiler_kind(usual.compiler), file,
                          first_error_line(usual)));
     } else {
       notice(fmt::format("neither {} nor {} can build the default configuration; the errors shown are {}'s",
-                         kind_of(usual.compiler), name, name));
+                         compiler_kind(usual.compiler), name, name));
     }
     return other;
   }
   if (!usual.compiler.empty()) {
     notice(fmt::format(
         "{} cannot build {}. {} also takes host code and the vendor's libraries, but no usable one is on PATH",
-        kind_of(usual.compiler), file, fallbacks.front()));
+        compiler_kind(usual.compiler), file, fallbacks.front()));
   }
   return settings;
-}
-
-std::string compiler_option_for(const std::string& identity) {
-  const std::string kind = kind_of(identity);
-  if (kind == "gcc" || kind == "clang") return "host";
-  return kind == "opencl" || kind == "command" ? "" : kind;
 }
 
 }  // namespace warpfit

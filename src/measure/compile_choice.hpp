@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "core/compilers.hpp"
 #include "measure/compile_pool.hpp"
 #include "workload/workload.hpp"
 
@@ -14,8 +15,5 @@ namespace warpfit {
 // chosen and `notice` is told. The trial builds land in the cache, so the run does not repeat them.
 CompileSettings with_working_compiler(CompileSettings settings, const Backend& backend, const Instance& instance,
                                       const Workload& workload, const std::function<void(const std::string&)>& notice);
-
-// The value of --compiler that selects the compiler of a stored result, such as "nvcc" for "nvcc 13.0.88".
-std::string compiler_option_for(const std::string& identity);
 
 }  // namespace warpfit

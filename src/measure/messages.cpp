@@ -92,7 +92,7 @@ WARPFIT_FIELDS(Instance, problem, size, device, defaults, compiler)
 WARPFIT_FIELDS(DeviceIdentity, name, arch, units, backend, is_cpu)
 WARPFIT_FIELDS(DeviceInfo, identity, index, uuid, driver, warp_size, max_threads, max_block, max_grid, max_shared_bytes,
                l2_bytes, memory_bytes, cooperative_launch, peak_gb_per_s, peak_f32_gflops, peak_f64_gflops, macros)
-WARPFIT_FIELDS(Context, problem, fingerprint, device, driver, compiler, size, timing, origin)
+WARPFIT_FIELDS(Context, problem, fingerprint, device, driver, compiler, size, timing, origin, reference, kept_for)
 WARPFIT_FIELDS(SourceEdit, file, offset, length, text)
 WARPFIT_FIELDS(Program, language, source, headers, include_dirs, includes_hash, defines, preamble, options, kernels,
                symbols, parameters, folder, edits, compiler_macros, withheld_defines)

@@ -62,7 +62,7 @@ std::string hash_of_values(const std::vector<Parameter>& parameters) {
 Leader::Leader(const Instance& instance, const LeaderOptions& options)
     : job_(job_of(instance, options)),
       results_(std::filesystem::absolute(options.db), options.read_only,
-               record_of(instance.problem, job_.context.fingerprint, instance.problem.size),
+               record_of(instance.problem, job_.context, instance.problem.size),
                instance.problem.size.with(instance.problem.cpu_size), job_.context) {
   if (!options.read_only) {
     const Context& context = job_.context;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/problem_record.hpp"
 #include "db/sql.hpp"
 
 namespace warpfit::online {
@@ -19,10 +20,7 @@ Results::Results(std::string path, bool read_only, const ProblemRecord& problem,
       context_(std::move(context)),
       copy_(Store::working_copy(path_, problem.name)) {
   // The jobs of a program that is already tuned only read the store.
-  const auto is_the_same = [&problem](const ProblemRecord& stored) {
-    return stored.fingerprint == problem.fingerprint && stored.defaults == problem.defaults &&
-           stored.constraints == problem.constraints && stored.default_size == problem.default_size;
-  };
+  const auto is_the_same = [&problem](const ProblemRecord& stored) { return updated(stored, problem) == stored; };
   if (std::ranges::any_of(copy_.problems(), is_the_same)) return;
   copy_.put_problem(problem, Origin::measured, cpu_size_);
   if (read_only_) return;

@@ -32,13 +32,6 @@ bool has_another_formula(const Profile& profile, const Problem& problem, const N
 
 }  // namespace
 
-bool default_is_reference(const Problem& problem) {
-  const auto* kernel = std::get_if<KernelSpec>(&problem.body);
-  return kernel != nullptr && kernel->reference.empty() && std::ranges::any_of(kernel->buffers, [](const auto& buffer) {
-           return (buffer.role == Role::output || buffer.role == Role::inout) && !buffer.expected;
-         });
-}
-
 std::vector<std::string> changes_since(const Profile& profile, const Problem& problem) try {
   const NamedValues constants = problem.size.with(profile.context.size).with(profile.device_facts);
   std::vector<std::string> changes;

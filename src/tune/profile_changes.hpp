@@ -4,13 +4,10 @@
 #include <string>
 #include <vector>
 
-#include "core/problem.hpp"
+#include "core/problem_record.hpp"
 #include "core/records.hpp"
 
 namespace warpfit {
-
-// Whether a kernel's results are judged against those of its default configuration.
-bool default_is_reference(const Problem& problem);
 
 // One reason for each: the default that served as the reference is another, or the objective's formula is.
 std::vector<std::string> changes_since(const Profile& profile, const Problem& problem);

@@ -93,8 +93,7 @@ Job begin_job(const Task& task, const Instance& instance, const Workload* worklo
   retry.if_none_worked = true;
 
   const Size cpu_size = stored_size(problem, problem.size.with(problem.cpu_size));
-  store.put_problem(record_of(problem, context.fingerprint, stored_size(problem, problem.size)), Origin::measured,
-                    cpu_size);
+  store.put_problem(record_of(problem, context, stored_size(problem, problem.size)), Origin::measured, cpu_size);
   return job;
 }
 

@@ -6,21 +6,10 @@
 #include <cmath>
 #include <filesystem>
 
+#include "core/defaults.hpp"
 #include "core/text.hpp"
 
 namespace warpfit {
-namespace {
-
-// Nothing if the start does not apply here, or is not valid.
-std::optional<Configuration> configuration_of(const StartSpec& start, Configuration wanted, const Space& space,
-                                              const NamedValues& constants) {
-  if (start.when && !start.when->evaluate(constants).truthy()) return std::nullopt;
-  for (const auto& [name, expression] : start.values) wanted.set(name, expression.evaluate(constants));
-  const std::optional<Point> point = space.find(wanted);
-  return point ? std::optional(space.configuration(*point)) : std::nullopt;
-}
-
-}  // namespace
 
 Value size_value(const Value& given, const Value& usual, bool of_family) {
   if (!usual.is_string()) {
@@ -55,11 +44,10 @@ NamedValues constants_of(const Instance& instance) { return instance.size.with(i
 
 std::vector<Configuration> starts_of(const Instance& instance) {
   std::vector<Configuration> starts;
-  if (instance.problem.starts.empty()) return starts;
   const NamedValues constants = constants_of(instance);
-  const Space space(instance.problem.space, constants);
   for (const StartSpec& start : instance.problem.starts) {
-    const std::optional<Configuration> config = configuration_of(start, instance.defaults, space, constants);
+    const std::optional<Configuration> config =
+        apply_entry(start, instance.defaults, instance.problem.space, constants);
     if (config && !(*config == instance.defaults) && std::ranges::count(starts, *config) == 0)
       starts.push_back(*config);
   }
@@ -91,23 +79,16 @@ SpaceSpec preferred_space(const Instance& instance, const SpaceSpec& narrowed) {
 }
 
 Instance make_instance(const Problem& problem, const DeviceInfo& device, const Size& overrides) {
-  Instance instance{problem, resolve_size(problem, device.identity.is_cpu, overrides), device,
-                    problem.space.defaults()};
+  Instance instance{problem, resolve_size(problem, device.identity.is_cpu, overrides), device};
   const NamedValues constants = constants_of(instance);
+  // This refuses a constraint that cannot be evaluated, which default_for() would only count as broken.
   const Space space(problem.space, constants);
-  for (const StartSpec& entry : problem.defaults) {
-    if (auto config = configuration_of(entry, instance.defaults, space, constants)) {
-      instance.defaults = std::move(*config);
-      return instance;
-    }
-  }
-  if (space.find(instance.defaults)) return instance;
-  const std::optional<Point> nearest = space.nearest(instance.defaults);
-  if (!nearest) {
+  std::optional<Configuration> defaults = default_for(problem.space, problem.defaults, constants);
+  if (!defaults) {
     throw JobError(
         fmt::format("{} has no valid configuration: {}", problem.name, explain_empty_space(problem.space, constants)));
   }
-  instance.defaults = space.configuration(*nearest);
+  instance.defaults = std::move(*defaults);
   return instance;
 }
 

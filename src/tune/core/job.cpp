@@ -1,27 +1,15 @@
 #include "tune/core/job.hpp"
 
 #include <algorithm>
-#include <cmath>
 
+#include "core/formulas.hpp"
 #include "core/text.hpp"
 #include "system/hash.hpp"
 
 namespace warpfit {
 
 void Metrics::add_to(Outcome& outcome, const Configuration& config) const {
-  if (!outcome.ok() || formulas.empty()) return;
-  NamedValues scope = outcome.metrics.with(constants).with(config);
-  scope.set("time_ms", outcome.time_ms);
-  for (const NamedExpression& formula : formulas) {
-    try {
-      const double value = formula.expression.evaluate(scope).as_double();
-      if (!std::isfinite(value)) continue;
-      outcome.metrics.set(formula.name, value);
-      scope.set(formula.name, value);
-    } catch (const InputError&) {
-      continue;
-    }
-  }
+  if (!formulas.empty()) add_formulas(outcome, formulas, constants.with(config));
 }
 
 Meters Metrics::meters_for(std::string_view metric) const {
@@ -68,16 +56,6 @@ Space Shard::part_of(const Space& space) {
 
 bool Shard::owns(const Configuration& config) const {
   return count == 1 || std::stoull(Hasher().add(config.key()).hex().substr(0, 15), nullptr, 16) % count == index;
-}
-
-ProblemRecord record_of(const Problem& problem, const std::string& fingerprint, const Size& default_size) {
-  ProblemRecord record{.name = problem.name,
-                       .fingerprint = std::string(source_part(fingerprint)),
-                       .location = problem.location,
-                       .default_size = default_size,
-                       .defaults = problem.space.defaults()};
-  for (const Expression& constraint : problem.space.constraints) record.constraints.push_back(constraint.text());
-  return record;
 }
 
 }  // namespace warpfit

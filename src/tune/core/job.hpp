@@ -11,6 +11,7 @@
 #include "core/meter_kind.hpp"
 #include "core/objective.hpp"
 #include "core/problem.hpp"
+#include "core/problem_record.hpp"
 #include "core/records.hpp"
 #include "core/space.hpp"
 
@@ -87,8 +88,5 @@ struct Job {
   // Those that every trial needs.
   Meters meters_of_objective() const { return metrics.meters_for(settings.objective.metric); }
 };
-
-// `default_size` is the problem's own size, as the store knows it.
-ProblemRecord record_of(const Problem& problem, const std::string& fingerprint, const Size& default_size);
 
 }  // namespace warpfit

@@ -1,0 +1,1 @@
+warpfit_module(answers USES warpfit_db warpfit_analysis PRIVATE warpfit_backends warpfit_formats warpfit_measure warpfit_problems)
