@@ -1,13 +1,11 @@
 #include "command/command_files.hpp"
 
-#include <fmt/core.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <filesystem>
 
 #include "command/command_program.hpp"
-#include "core/text.hpp"
+#include "command/file_stamps.hpp"
+#include "command/program_parts.hpp"
 #include "system/hash.hpp"
 #include "system/process.hpp"
 
@@ -34,11 +32,6 @@ void add_input(std::vector<CommandFile>& found, const fs::path& path) {
   for (const fs::path& file : files) found.push_back({file, file.lexically_relative(path)});
 }
 
-bool is_script(const fs::path& path) {
-  const std::string extension = lower_case(path.extension().string());
-  return extension.size() > 1 && mentions("sh bash py jl pl rb r lua js tcl", extension.substr(1));
-}
-
 // Other files on a command line may be its outputs, so only programs and scripts count: after a launcher such as
 // mpirun, too. What a build may have made differs from one configuration to the next, and its sources stand for it.
 void add_programs(std::vector<CommandFile>& found, const std::vector<std::string>& arguments,
@@ -53,17 +46,33 @@ void add_programs(std::vector<CommandFile>& found, const std::vector<std::string
     } else if (is_file(path) && path.string() != built) {
       const bool is_source = built && &arguments == &command.build;
       const bool is_program = find_program(path) && (command.build.empty() || (is_first && !may_be_built));
-      const bool is_own_script = is_script(path) && !(may_be_built && std::ranges::count(command.build, argument) > 0);
+      const bool is_own_script = is_script_name(path) && !(may_be_built && std::ranges::count(command.build, argument) > 0);
       if (is_source || is_program || is_own_script) found.push_back({path});
     }
   }
 }
 
-// It changes with every write, also one that puts the old modification time back. Empty if the file is gone.
-std::string write_stamp(const std::string& path) {
-  struct stat facts{};
-  if (stat(path.c_str(), &facts) != 0) return "";
-  return fmt::format("{} {} {}.{}", facts.st_ino, facts.st_size, facts.st_ctim.tv_sec, facts.st_ctim.tv_nsec);
+// A build may make the libraries of any program that is run after it, unless it names its one product.
+std::vector<std::string> libraries_of(const std::vector<CommandFile>& programs, const CommandSpec& command) {
+  std::vector<std::string> libraries;
+  if (!command.build.empty() && !built_program(command)) return libraries;
+  for (const CommandFile& program : programs) {
+    // An interpreter, a launcher or a compiler is not the user's own program.
+    const bool is_on_search_path = find_program(fs::path(program.path).filename()) == program.path;
+    const bool is_what_runs = fs::path(program.path).filename() == command.run.front();
+    if (is_on_search_path && !is_what_runs) continue;
+    const std::vector<std::string> own = own_libraries(program.path, command);
+    libraries.insert(libraries.end(), own.begin(), own.end());
+  }
+  return libraries;
+}
+
+void add_if_new(std::vector<CommandFile>& found, const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    const fs::path normal = fs::path(path).lexically_normal();
+    const auto is_it = [&normal](const CommandFile& file) { return fs::path(file.path).lexically_normal() == normal; };
+    if (std::ranges::none_of(found, is_it)) found.push_back({normal});
+  }
 }
 
 }  // namespace
@@ -71,7 +80,10 @@ std::string write_stamp(const std::string& path) {
 std::vector<CommandFile> command_files(const CommandSpec& command) {
   std::vector<CommandFile> found;
   for (const auto* arguments : {&command.build, &command.run, &command.check}) add_programs(found, *arguments, command);
+  const std::vector<std::string> libraries = libraries_of(found, command);
   for (const std::string& input : command.inputs) add_input(found, fs::path(command.folder) / input);
+  add_if_new(found, compiled_files(command));
+  add_if_new(found, libraries);
   return found;
 }
 

@@ -14,8 +14,8 @@ struct CommandFile {
   std::optional<std::string> name_in_folder;  // For a file below a folder that `inputs` names.
 };
 
-// The programs and scripts that the commands name and the build does not make, then the `inputs`. The order is part of
-// stored fingerprints.
+// The programs and scripts that the commands name and the build does not make, then the `inputs`, then the
+// headers and libraries that these lead to. The order is part of stored fingerprints.
 std::vector<CommandFile> command_files(const CommandSpec& command);
 
 // Results are filed under the fingerprint from the start of the run, so they must come from those very files.

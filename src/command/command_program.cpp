@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <regex>
 
 #include "command/command_files.hpp"
 #include "core/text.hpp"
@@ -47,63 +46,6 @@ std::string command_fingerprint(const CommandSpec& command) {
     throw InputError(command.place, fmt::format("inputs: {}", error.what()));
   }
   return hasher.hex();
-}
-
-struct OutputReader::Pattern {
-  OutputPattern spec;
-  std::regex regex;
-
-  // Lines are read from the end and in place, since a program may print millions.
-  std::optional<double> last_number(std::string_view output) const {
-    // std::regex recurses on each character, so a very long line would overflow the stack.
-    constexpr std::size_t longest_line = 4096;
-    while (!output.empty()) {
-      const std::size_t start = output.rfind('\n') + 1;
-      std::string_view line = output.substr(start);
-      output = output.substr(0, start == 0 ? 0 : start - 1);
-      line = line.substr(0, std::min(longest_line, line.find_last_not_of('\r') + 1));
-      std::cmatch match;
-      if (!std::regex_search(line.data(), line.data() + line.size(), match, regex)) continue;
-      const Value value = Value::parse(match.str(1));
-      if (value.is_number()) return value.as_double();
-    }
-    return std::nullopt;
-  }
-};
-
-OutputReader::OutputReader(const CommandSpec& command) : reads_time_(command.time), unit_ms_(command.unit_ms) {
-  std::vector<OutputPattern> specs = command.metrics;
-  if (command.time) specs.insert(specs.begin(), *command.time);
-  for (const OutputPattern& spec : specs) {
-    try {
-      patterns_.push_back({spec, std::regex(spec.regex)});
-    } catch (const std::regex_error& error) {
-      throw InputError(spec.place, fmt::format("'{}' is not a regular expression: {}", spec.name, error.what()));
-    }
-    if (patterns_.back().regex.mark_count() == 0) {
-      throw InputError(spec.place, fmt::format("'{}' needs a group round the number, such as ([0-9.]+)", spec.name));
-    }
-  }
-}
-
-OutputReader::~OutputReader() = default;
-
-Outcome OutputReader::read(const ProcessResult& run) const {
-  Sample sample = {{"time_ms", run.wall_ms}};
-  for (const Pattern& pattern : patterns_) {
-    std::optional<double> number = pattern.last_number(run.err);
-    if (!number) number = pattern.last_number(run.out);
-    const bool is_time = reads_time_ && &pattern == patterns_.data();
-    if (!number || (is_time && *number <= 0)) {
-      return Outcome::failure(Status::wrong_result,
-                              fmt::format("no line of the output gives {} as '{}'",
-                                          is_time ? "a time above zero" : pattern.spec.name, pattern.spec.regex));
-    }
-    sample.set(is_time ? "time_ms" : pattern.spec.name, is_time ? *number * unit_ms_ : *number);
-  }
-  Outcome outcome;
-  outcome.add(sample);
-  return outcome;
 }
 
 }  // namespace warpfit

@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "command/command_program.hpp"
+#include "command/output_reader.hpp"
 #include "measure/channel.hpp"
 #include "measure/compile_checks.hpp"
 #include "measure/measurer.hpp"

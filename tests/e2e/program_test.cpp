@@ -82,6 +82,69 @@ TEST_F(WholeProgram, GoesStaleWithItsProgramOrItsInputs) {
   }
 }
 
+TEST_F(WholeProgram, GoesStaleWithAHeaderOfItsBuild) {
+  box_.write("main.c", "#include <stdio.h>\n#include <cost.h>\nint main(void) { printf(\"Took %d\", COST); }\n");
+  box_.write("include/cost.h", "#include \"inner.h\"\n");
+  box_.write("include/inner.h", "#define COST A\n");
+  write_problem("A = [1, 2]", "build = ['cc', '-DA={A}', '-Iinclude', 'main.c', '-o', 'sim']\nrun = ['./sim']");
+  EXPECT_EQ(tune("p.toml --samples 1").best, "A=1");
+  box_.write("include/inner.h", "#define COST (3 - A)\n");
+  EXPECT_EQ(tune("p.toml --samples 1").best, "A=2");
+}
+
+TEST_F(WholeProgram, GoesStaleWithItsOwnSharedLibrary) {
+  const auto build_library = [this](const std::string& cost) {
+    box_.write("cost.c", "int cost(void) { return " + cost + "; }\n");
+    ASSERT_TRUE(box_.run({"cc", "-shared", "-fPIC", "cost.c", "-o", "libcost.so"}).ok());
+  };
+  build_library("1");
+  box_.write("main.c", "#include <stdio.h>\nint cost(void);\nint main(void) { printf(\"Took %d\", cost()); }\n");
+  ASSERT_TRUE(box_.run({"cc", "main.c", "-L.", "-lcost", "-Wl,-rpath,$ORIGIN", "-o", "sim"}).ok());
+  write_problem("A = [1]", "run = ['./sim', '{A}']");
+  EXPECT_EQ(tune("p.toml --samples 1").fresh(), 1);
+  EXPECT_EQ(tune("p.toml --samples 1").fresh(), 0);
+  build_library("2");
+  EXPECT_EQ(tune("p.toml --samples 1").best_ms, 2000);
+}
+
+TEST_F(WholeProgram, ABuildThatChangesNothingIsCaught) {
+  write_script("lazy", "[ -e sim ] || { printf '#!/bin/sh\\necho Took %s\\n' $1 > sim; chmod +x sim; }");
+  write_problem("A = [2, 1]", "build = ['./lazy', '{A}']\nrun = ['./sim']");
+  const Tuned refused = tune("p.toml --samples 1");
+  EXPECT_EQ(refused.process.exit_code, 1);
+  EXPECT_TRUE(contains(refused.process.err, "left every file unchanged"));
+
+  write_script("lazy", "printf '#!/bin/sh\\necho Took 1\\n' > sim");
+  EXPECT_TRUE(contains(tune("p.toml --samples 1").process.err, "identical program"));
+}
+
+TEST_F(WholeProgram, ACheckNeverPassesOnAnEarlierRunsFile) {
+  write_script("sim", "echo >> log; [ $1 = 1 ] || echo right > result; echo Took $1");
+  write_script("verify", "grep -q right result");
+  write_problem("A = [3, 1, 2]", "run = ['./sim', '{A}']\ncheck = ['./verify']");
+  EXPECT_EQ(tune("p.toml --samples 1 --budget 1").best, "A=3");
+  // The search is resumed, so the file is from another warpfit's run.
+  const Tuned tuned = tune("p.toml --samples 1 --strategy exhaustive");
+  EXPECT_EQ(tuned.statuses().at("A=1"), "wrong_result");
+  EXPECT_EQ(tuned.best, "A=2");
+}
+
+TEST_F(WholeProgram, ACheckMayCompareWithTheDefaultsFile) {
+  write_script("sim", "[ $1 = 1 ] || echo right > result.$1; echo Took $1");
+  box_.write("result.1", "right\n");
+  write_problem("A = [3, 1, 2]", "run = ['./sim', '{A}']\ncheck = ['cmp', 'result.{A}', 'result.3']");
+  const Tuned tuned = tune("p.toml --samples 1");
+  EXPECT_EQ(tuned.statuses().at("A=1"), "wrong_result");
+  EXPECT_EQ(tuned.best, "A=2");
+}
+
+TEST_F(WholeProgram, NoVariantIsJudgedByARunThatPaidForACompile) {
+  write_script("sim", "[ -e cached.$1 ] && echo Took $((10 - $1)) || echo Took $((100 * $1)); touch cached.$1");
+  box_.write("cached.1", "");
+  write_problem("A = 'range(1, 9)'", "run = ['./sim', '{A}']");
+  EXPECT_EQ(tune("p.toml --samples 1 --strategy exhaustive").best, "A=8");
+}
+
 TEST_F(WholeProgram, BlamesNoConfigurationWhenItsSurroundingsBreak) {
   write_script("sim", "[ -e module ] || exit 127; echo Took $((9 - $1))");
   write_problem("A = 'range(4)'", "run = ['./sim', '{A}']");
@@ -109,10 +172,10 @@ TEST_F(WholeProgram, ALongerTimeoutTriesATimeoutAgain) {
 }
 
 TEST_F(WholeProgram, TerminationDuringConfirmationStoresTheBestSoFar) {
-  write_script("sim", "echo >> runs; [ $(wc -l < runs) -le 2 ] || sleep 600; echo Took $1");
+  write_script("sim", "echo >> runs; [ $(wc -l < runs) -le 4 ] || sleep 600; echo Took $1");
   write_problem("A = [2, 1]", "run = ['./sim', '{A}']");
   const std::unique_ptr<Child> tuner = start_tune("p.toml --samples 1 --timeout 1h");
-  ASSERT_TRUE(eventually([this] { return lines_in("runs") == 3; }));
+  ASSERT_TRUE(eventually([this] { return lines_in("runs") == 5; }));
   tuner->signal(SIGTERM);
   tuner->wait();
   EXPECT_TRUE(contains(warpfit("query --format csv").out, "A=1"));

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstring>
 
-#include "command/command_program.hpp"
 #include "data/buffer_data.hpp"
 #include "data/data_file.hpp"
 #include "source/placeholders.hpp"
@@ -133,15 +132,6 @@ TEST(Arguments, AStructIsLaidOutAsCWould) {
 TEST(Placeholders, ReplaceNamesAndNothingElse) {
   EXPECT_EQ(fill_placeholders("--n={n} {{n}} {} {a b}", {{"n", "{n}"}}), "--n={n} {n} {} {a b}");
   EXPECT_EQ(placeholders_in("{a}{{b}}{c}"), (std::vector<std::string>{"a", "c"}));
-}
-
-TEST(ProgramOutput, TakesTheLastMatchInItsUnit) {
-  const OutputReader reader({.time = OutputPattern{"time", "^Step: ([0-9.e-]+)$"}, .metrics = {{"watts", "(\\d+) W"}}});
-  const Outcome outcome = reader.read({.out = "Step: 9\r\nStep: 2.5e-1\r\n300 W\n" + std::string(1'000'000, 'x')});
-  EXPECT_EQ(outcome.time_ms, 250);
-  EXPECT_EQ(outcome.metrics.at("watts"), Value(300));
-  EXPECT_EQ(reader.read({.out = "300 W"}).status, Status::wrong_result);
-  EXPECT_EQ(reader.read({.out = "Step: 0\n300 W"}).status, Status::wrong_result);
 }
 
 }  // namespace

@@ -1,0 +1,1 @@
+warpfit_test(command USES warpfit_command)
