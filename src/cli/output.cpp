@@ -1,6 +1,8 @@
 #include "cli/output.hpp"
 
 #include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/text.hpp"
+#include "system/process.hpp"
 
 namespace warpfit {
 namespace {
@@ -19,8 +22,19 @@ std::string printable(std::string text, bool keep_lines) {
   return text;
 }
 
-std::size_t display_width(const std::string& text) {
-  return static_cast<std::size_t>(std::ranges::count_if(text, [](unsigned char c) { return (c & 0xC0U) != 0x80U; }));
+std::optional<std::size_t> width_of(int stream) {
+  // Nothing can be laid out in less.
+  constexpr std::size_t least_width = 40;
+  winsize window{};
+  if (ioctl(stream, TIOCGWINSZ, &window) == 0 && window.ws_col > 0)
+    return std::max<std::size_t>(least_width, window.ws_col);
+  const Value columns = Value::parse(environment_variable("COLUMNS").value_or(""));
+  if (!columns.is_int() || columns.as_int() <= 0) return std::nullopt;
+  return std::max(least_width, static_cast<std::size_t>(columns.as_int()));
+}
+
+bool is_to_be_copied(const std::string& line) {
+  return line.starts_with(' ') || line.find(": warpfit ") != std::string::npos;
 }
 
 std::string csv_field(std::string text) {
@@ -34,15 +48,11 @@ void print_csv_row(std::vector<std::string> row) {
   fmt::print("{}\n", join(row, ","));
 }
 
-void print_aligned_row(const std::vector<std::string>& row, const std::vector<std::size_t>& widths) {
-  std::string line;
-  for (std::size_t column = 0; column < row.size(); ++column) {
-    line += printable(row[column], false) + std::string(widths[column] - display_width(row[column]) + 2, ' ');
-  }
-  fmt::print("{}\n", line.substr(0, line.find_last_not_of(' ') + 1));
-}
-
 }  // namespace
+
+std::optional<std::size_t> output_width() { return width_of(STDOUT_FILENO); }
+
+std::optional<std::size_t> notice_width() { return width_of(STDERR_FILENO); }
 
 void print_json(const Json& json) { fmt::print("{}\n", json_text(json, 2)); }
 
@@ -52,16 +62,13 @@ void print_table(const Table& table, const std::string& format) {
     for (const auto& row : table.rows) print_csv_row(row);
     return;
   }
-  std::vector<std::size_t> widths;
-  const auto widen = [&widths](const std::vector<std::string>& row) {
-    widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t column = 0; column < row.size(); ++column)
-      widths[column] = std::max(widths[column], display_width(row[column]));
+  Table shown = table;
+  const auto make_printable = [](std::vector<std::string>& row) {
+    for (std::string& cell : row) cell = printable(std::move(cell), false);
   };
-  widen(table.header);
-  std::ranges::for_each(table.rows, widen);
-  if (!table.header.empty()) print_aligned_row(table.header, widths);
-  for (const auto& row : table.rows) print_aligned_row(row, widths);
+  make_printable(shown.header);
+  std::ranges::for_each(shown.rows, make_printable);
+  for (const std::string& line : table_lines(std::move(shown), output_width())) fmt::print("{}\n", line);
 }
 
 void print_text(const std::string& text) { fmt::print("{}\n", printable(text, true)); }
@@ -71,7 +78,17 @@ std::string short_number(double number) {
                                                             : fmt::format("{:.4g}", number);
 }
 
-// A job's log may be on the disk that filled, and a notice that cannot be written must not end the run.
-void notice(const std::string& text) { std::fputs(("warpfit: " + printable(text, true) + "\n").c_str(), stderr); }
+void notice(const std::string& text) { notice_within(text, notice_width()); }
+
+void notice_within(const std::string& text, std::optional<std::size_t> width) {
+  const std::string indent = "  ";
+  std::string shown;
+  for (const std::string& line : split("warpfit: " + printable(text, true), '\n')) {
+    const bool stays_whole = !width || display_width(line) <= *width || is_to_be_copied(line);
+    shown += (stays_whole ? line : join(wrapped(line, *width - indent.size()), "\n" + indent)) + "\n";
+  }
+  // A job's log may be on the disk that filled, and a notice that cannot be written must not end the run.
+  std::fputs(shown.c_str(), stderr);
+}
 
 }  // namespace warpfit

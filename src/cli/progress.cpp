@@ -1,7 +1,6 @@
 #include "cli/progress.hpp"
 
 #include <fmt/core.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +15,19 @@ namespace {
 
 constexpr int most_failures_shown = 25;
 constexpr std::size_t bar_width = 20;
+
+// Logs are read at this width too.
+std::size_t progress_width() { return notice_width().value_or(80); }
+
+Configuration changes_from_default(const Configuration& config, const Progress& progress) {
+  if (!progress.defaults) return config;
+  Configuration changes;
+  for (const auto& [name, value] : config) {
+    const Value* usual = progress.defaults->find(name);
+    if (usual == nullptr || *usual != value) changes.set(name, value);
+  }
+  return changes;
+}
 
 std::optional<double> seconds_left(const Progress& progress) {
   std::optional<double> left;
@@ -63,15 +75,20 @@ std::string duration_text(double seconds) {
 ProgressPrinter::ProgressPrinter(std::string label, RepeatCommand repeat, bool alone)
     : label_(std::move(label)),
       repeat_(std::move(repeat)),
+      needs_label_(!alone || !repeat_),
       uses_bar_(alone && isatty(STDERR_FILENO) != 0 && environment_variable("TERM") != "dumb") {}
 
 void ProgressPrinter::erase_bar() {
   if (std::exchange(bar_is_up_, false)) std::fputs("\r\033[K", stderr);
 }
 
+std::string ProgressPrinter::with_label(const std::string& text) const {
+  return needs_label_ ? label_ + ": " + text : text;
+}
+
 void ProgressPrinter::say(const std::string& text) {
   erase_bar();
-  notice(label_ + ": " + text);
+  notice_within(with_label(text), progress_width());
   since_shown_ = {};
 }
 
@@ -81,23 +98,25 @@ void ProgressPrinter::on_progress(const Progress& progress) {
     say(status_text(progress));
     return;
   }
-  winsize window{};
-  ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
   const std::string line = bar(progress) + status_text(progress);
-  std::fputs(("\r\033[K" + line.substr(0, window.ws_col > 0 ? window.ws_col - 1U : 79U) + "\r").c_str(), stderr);
+  std::fputs(("\r\033[K" + line.substr(0, progress_width() - 1) + "\r").c_str(), stderr);
   bar_is_up_ = true;
   since_shown_ = {};
 }
 
 void ProgressPrinter::on_trial(const Trial& trial, bool is_best, const Progress& progress) {
   const Outcome& outcome = trial.outcome;
+  const Configuration changes = changes_from_default(trial.config, progress);
   if (is_best && !uses_bar_) {
     say(fmt::format("trial {}: best so far, {} ms with {}", count_text(progress), short_number(outcome.time_ms),
-                    trial.config.text(" ")));
+                    changes.empty() ? "the default" : changes.text(" ")));
   }
   if (outcome.ok() || !repeat_ || ++failures_shown_ > most_failures_shown) return;
-  say(fmt::format("trial {}: {}: {}\n  {}", count_text(progress), to_string(outcome.status),
-                  outcome.message.substr(0, outcome.message.find('\n')), repeat_(trial.config)));
+  // In a log, a diagnostic stays on one line, where it can be searched for.
+  erase_bar();
+  notice(with_label(fmt::format("trial {}: {}: {}\n  {}", count_text(progress), to_string(outcome.status),
+                                outcome.message.substr(0, outcome.message.find('\n')),
+                                repeat_(changes.empty() ? trial.config : changes))));
   if (failures_shown_ == most_failures_shown) say("further failures are counted in the summary");
 }
 

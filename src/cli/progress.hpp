@@ -14,7 +14,8 @@ using RepeatCommand = std::function<std::string(const Configuration&)>;
 
 class ProgressPrinter : public Observer {
  public:
-  // Runs that share the terminal with others get plain lines, each under their `label`.
+  // Runs that share the terminal with others get plain lines, each under their `label`. So does a replay, which has no
+  // `repeat` and no other announcement.
   ProgressPrinter(std::string label, RepeatCommand repeat, bool alone);
   ProgressPrinter(const ProgressPrinter&) = delete;
   ProgressPrinter& operator=(const ProgressPrinter&) = delete;
@@ -26,10 +27,12 @@ class ProgressPrinter : public Observer {
 
  private:
   void say(const std::string& text);
+  std::string with_label(const std::string& text) const;
   void erase_bar();
 
   std::string label_;
   RepeatCommand repeat_;
+  bool needs_label_;
   bool uses_bar_;
   bool bar_is_up_ = false;
   int failures_shown_ = 0;

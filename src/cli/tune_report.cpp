@@ -15,8 +15,16 @@ constexpr std::size_t most_message_lines = 6;
 
 void print_row(const std::string& label, const std::string& text) {
   constexpr std::size_t label_width = 10;
-  print_text(fmt::format("  {:<{}} {}", label, label_width,
-                         join(split(text, '\n'), "\n" + std::string(label_width + 3, ' '))));
+  const std::string indent(label_width + 3, ' ');
+  const std::optional<std::size_t> width = output_width();
+  std::vector<std::string> lines;
+  for (const std::string& line : split(text, '\n')) {
+    const bool is_command = trim(line).starts_with("warpfit ");
+    const std::vector<std::string> pieces =
+        width && !is_command ? wrapped(line, *width - indent.size()) : std::vector{line};
+    lines.insert(lines.end(), pieces.begin(), pieces.end());
+  }
+  print_text(fmt::format("  {:<{}} {}", label, label_width, join(lines, "\n" + indent)));
 }
 
 std::string short_percent(double share) {
@@ -206,8 +214,9 @@ void print_tune_summary(const TuneReport& report) {
   const TuningResult& result = report.result;
   const Context& context = result.context;
   const std::string where = report.device ? report.device->label() : "replayed";
-  print_text(fmt::format("{} on {} ({}){}{}", context.problem, context.device.name, where,
-                         context.size.empty() ? "" : " at ", context.size.text()));
+  const std::string title = fmt::format("{} on {} ({}){}{}", context.problem, context.device.name, where,
+                                        context.size.empty() ? "" : " at ", context.size.text());
+  print_text(join(wrapped(title, output_width().value_or(title.size())), "\n"));
   if (result.decision) {
     print_decision(report, *result.decision);
   } else {

@@ -46,7 +46,8 @@ void add_programs(std::vector<CommandFile>& found, const std::vector<std::string
     } else if (is_file(path) && path.string() != built) {
       const bool is_source = built && &arguments == &command.build;
       const bool is_program = find_program(path) && (command.build.empty() || (is_first && !may_be_built));
-      const bool is_own_script = is_script_name(path) && !(may_be_built && std::ranges::count(command.build, argument) > 0);
+      const bool is_own_script =
+          is_script_name(path) && !(may_be_built && std::ranges::count(command.build, argument) > 0);
       if (is_source || is_program || is_own_script) found.push_back({path});
     }
   }

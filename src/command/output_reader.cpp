@@ -61,7 +61,8 @@ std::optional<Report> last_report_in_line(std::string_view line, const std::rege
     if (begin > 0) flags |= std::regex_constants::match_not_bol;
     if (end < line.size()) flags |= std::regex_constants::match_not_eol;
     std::optional<Report> last;
-    for (std::cregex_iterator match(line.data() + begin, line.data() + end, regex, flags), none; match != none; ++match) {
+    for (std::cregex_iterator match(line.data() + begin, line.data() + end, regex, flags), none; match != none;
+         ++match) {
       if ((*match)[1].matched) last = Report{line, view_of((*match)[0]), view_of((*match)[1])};
     }
     if (last || begin == 0) return last;
@@ -106,7 +107,9 @@ class LineScanner {
     while (is_inside_number(place)) ++place;
     return place;
   }
-  std::string text(std::ptrdiff_t begin, std::ptrdiff_t end) const { return {line_.data() + begin, line_.data() + end}; }
+  std::string text(std::ptrdiff_t begin, std::ptrdiff_t end) const {
+    return {line_.data() + begin, line_.data() + end};
+  }
 
  private:
   static constexpr std::size_t npos = std::string_view::npos;
@@ -203,8 +206,9 @@ Outcome OutputReader::read(const ProcessResult& run) const {
     }
     const std::optional<double> number = number_in(*report);
     if (!number || (is_time && *number <= 0)) {
-      return Outcome::failure(Status::wrong_result, fmt::format("the last report of '{}' does not give {} as one number: {}",
-                                                                pattern.spec.regex, what, excerpt_of(*report)));
+      return Outcome::failure(Status::wrong_result,
+                              fmt::format("the last report of '{}' does not give {} as one number: {}",
+                                          pattern.spec.regex, what, excerpt_of(*report)));
     }
     sample.set(is_time ? "time_ms" : pattern.spec.name, is_time ? *number * unit_ms_ : *number);
   }

@@ -149,8 +149,9 @@ std::vector<std::string> compiled_files(const CommandSpec& command) {
 
 std::vector<std::string> own_libraries(const std::string& program, const CommandSpec& command) {
   if (belongs_to_system(program, command) || !is_elf_file(program)) return {};
-  const ProcessOptions options{.folder = command.folder,
-                               .environment = {{"LD_LIBRARY_PATH", own_library_path(program, command)}, {"LD_PRELOAD", ""}}};
+  const ProcessOptions options{
+      .folder = command.folder,
+      .environment = {{"LD_LIBRARY_PATH", own_library_path(program, command)}, {"LD_PRELOAD", ""}}};
   // "\tlibflow.so => /home/me/lib/libflow.so (0x7f...)", or with no arrow where the program names it by a path.
   static const std::regex listed(R"(^\s*(?:\S+ => )?(.*/.*) \(0x[0-9a-f]+\)$)");
   std::vector<std::string> libraries;

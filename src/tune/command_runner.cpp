@@ -53,7 +53,8 @@ CommandRunner::CommandRunner(const Instance& instance, CommandSettings settings)
       settings_(std::move(settings)) {
   // A bad pattern is refused before anything is built.
   const OutputReader patterns(command_);
-  if (!command_.build.empty() && command_.inputs.empty() && !built_program(command_) && compiled_files(command_).empty())
+  if (!command_.build.empty() && command_.inputs.empty() && !built_program(command_) &&
+      compiled_files(command_).empty())
     settings_.notice("edits to the sources of this build will go unnoticed; list them in `inputs`");
   if (device_.identity.is_cpu) return;
   lock_.emplace(device_, settings_.notice);
@@ -100,8 +101,9 @@ ProcessReply CommandRunner::execute(Step step, const Configuration& config, doub
   Timeouts limits{.other_s = timeout_s, .stop = context.stop};
   if (std::isinf(timeout_s)) {
     limits.on_long_silence = [&](double silent_s) {
-      settings_.notice(fmt::format("the first run of {} is still going after {:.0f} s. It has no limit unless --timeout gives one",
-                                   program, silent_s));
+      settings_.notice(
+          fmt::format("the first run of {} is still going after {:.0f} s. It has no limit unless --timeout gives one",
+                      program, silent_s));
     };
   }
   ProcessReply reply;

@@ -29,7 +29,8 @@ Progress progress_at_start(const Job& job, const TrialLog& log, const Search& se
           .failed = std::ranges::count_if(log.trials(), has_failed),
           .planned = search.planned_trials(),
           .best_ms = log.best() != nullptr ? std::optional(log.best()->time_ms) : std::nullopt,
-          .limit_s = job.settings.seconds};
+          .limit_s = job.settings.seconds,
+          .defaults = job.defaults};
 }
 
 }  // namespace

@@ -18,6 +18,7 @@ struct Progress {
   std::optional<double> best_ms;
   double elapsed_s = 0;
   std::optional<double> limit_s;
+  std::optional<Configuration> defaults;
 };
 
 // Told of a run as it goes.

@@ -2,6 +2,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "core/text.hpp"
 #include "tests/e2e/tuning.hpp"
 #include "tests/support/mpi.hpp"
 #include "tests/support/paths.hpp"
@@ -26,6 +27,18 @@ TEST_F(WholeProgram, TakesTimeAndMetricsFromItsOutput) {
   EXPECT_EQ(tuned.best_ms, 1000);
   EXPECT_TRUE(tuned.significant);
   EXPECT_EQ(tune("p.toml --samples 1 --set A=3 --objective min:memory").best, "A=3,B=5");
+}
+
+TEST_F(WholeProgram, ProgressShowsWhatDiffersFromTheDefaultInEightyColumns) {
+  std::string parameters = "A = [2, 1]\n";
+  for (int i = 0; i < 12; ++i) parameters += "A_LONG_NAME_" + std::to_string(i) + " = [1]\n";
+  write_problem(parameters, "run = ['echo', 'Took {A}']");
+  box_.set_environment("COLUMNS", "80");
+  const ProcessResult result = warpfit("tune p.toml --device cpu --samples 1");
+  EXPECT_TRUE(contains(result.err, "2000 ms with the default\n"));
+  EXPECT_TRUE(contains(result.err, "1000 ms with A=1\n"));
+  for (const std::string& line : split(result.err + result.out + warpfit("query").out, '\n'))
+    EXPECT_LE(line.size(), 80U) << line;
 }
 
 TEST_F(WholeProgram, PassesValuesAsArgumentsAndNeverThroughAShell) {

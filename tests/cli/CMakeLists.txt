@@ -1,0 +1,1 @@
+warpfit_test(cli USES warpfit_cli)
