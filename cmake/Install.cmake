@@ -44,10 +44,17 @@ set_target_properties(warpfit_online PROPERTIES INSTALL_RPATH "$ORIGIN/warpfit" 
                                                 BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS warpfit_online EXPORT warpfitTargets INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(DIRECTORY src/online/include/ TYPE INCLUDE)
+configure_file(cmake/package/warpfit-online.pc.in package/warpfit-online.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/package/warpfit-online.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 
 # The program finds these by this path from its own folder.
 get_property(capture_libraries GLOBAL PROPERTY WARPFIT_CAPTURE_LIBRARIES)
 install(TARGETS ${capture_libraries} LIBRARY DESTINATION libexec/warpfit)
+if(TARGET warpfit_mpi)
+  # It must load the very MPI that it was built with, so that is never bundled.
+  set_target_properties(warpfit_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS warpfit_mpi LIBRARY DESTINATION libexec/warpfit)
+endif()
 
 # The program writes its own manual page and completion, so they cannot drift from its options.
 add_custom_command(

@@ -138,6 +138,8 @@ void Destination::write(const std::string& problem, const std::function<void(Dat
       });
       return;
     } catch (const std::runtime_error& error) {
+      const bool never_spills = folders_left_.empty() && abandoned_.empty();
+      if (never_spills) throw;
       spill(error.what());
     }
   }

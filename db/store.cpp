@@ -80,12 +80,12 @@ Store Store::open_for_writing(const std::string& path, Notice notice) {
 
 Store Store::open_for_reading(const std::string& path) { return Store(std::make_unique<State>(db::open_reader(path))); }
 
-Store Store::working_copy(const std::string& path, const std::string& problem) {
+Store Store::working_copy(const std::string& path, const std::string& problem, std::chrono::milliseconds wait) {
   auto copy = std::make_unique<Database>(Database::in_memory, "the store in memory");
   db::upgrade(*copy);
   db::extend(*copy);
   if (std::error_code error; !path.empty() && (std::filesystem::exists(path, error) || error)) {
-    const std::unique_ptr<Database> file = db::open_reader(path, db::migrations(), std::chrono::seconds(1));
+    const std::unique_ptr<Database> file = db::open_reader(path, db::migrations(), wait);
     copy->write([&] {
       db::Merged ignored;
       db::merge_problem(*copy, *file, problem, ignored);

@@ -1,6 +1,7 @@
 // The SQLite file that holds trials and profiles, as the tuner uses it.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -40,8 +41,9 @@ class Store {
   // Creates nothing. A missing file is a JobError.
   static Store open_for_reading(const std::string& path);
   // These two are for a tuner inside a running simulation, which must not be kept waiting. This is a store in memory
-  // with all that the file holds of one problem; it is empty if there is no file. It waits a second for a lock.
-  static Store working_copy(const std::string& path, const std::string& problem);
+  // with all that the file holds of one problem; it is empty if there is no file. It waits so long for a lock.
+  static Store working_copy(const std::string& path, const std::string& problem,
+                            std::chrono::milliseconds wait = std::chrono::seconds(1));
   // As open_for_writing(), but it waits only 10 ms for a lock. A write that fails throws, and may be tried again.
   static Store open_without_waiting(const std::string& path);
 

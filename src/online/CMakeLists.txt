@@ -10,4 +10,6 @@ set_target_properties(warpfit_online PROPERTIES EXPORT_NAME online INTERFACE_INC
                       SOVERSION ${PROJECT_VERSION} LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 target_include_directories(warpfit_online PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(warpfit_online PRIVATE warpfit_online_tuner INTERFACE warpfit_runtime)
+# It leaves a handler for the program's exit, so it must stay loaded.
+target_link_options(warpfit_online PRIVATE "LINKER:-z,nodelete")
 target_link_options(warpfit_online PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--gc-sections,--as-needed")

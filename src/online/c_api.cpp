@@ -32,6 +32,12 @@ void warpfit_tuner_fail(warpfit_tuner* tuner, const char* why) try {
   // The step is lost, and its configuration comes again.
 }
 
+void warpfit_tuner_retune(warpfit_tuner* tuner) try {
+  if (tuner != nullptr) tuner->retune();
+} catch (const std::exception&) {
+  // The winner stays in use.
+}
+
 void warpfit_tuner_stop(warpfit_tuner* tuner) {
   if (tuner != nullptr) tuner->stop();
 }

@@ -1,11 +1,13 @@
-// The part of a tuner that only rank 0 has: the job, the store, the schedule and the record of deaths.
+// The part of a tuner that only rank 0 has: the job, the store, the schedule, and the blame for steps that go wrong.
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
 
-#include "online/schedule.hpp"
-#include "online/step_marker.hpp"
+#include "online/deaths.hpp"
+#include "online/failure_guard.hpp"
 #include "workload/workload.hpp"
 
 namespace warpfit::online {
@@ -16,41 +18,69 @@ struct LeaderOptions {
   std::uint64_t seed = 0;
   std::string version;
   bool read_only = false;
+  std::optional<int> steps_per_sample;
 };
 
-// The same for problems whose points mean the same configurations.
-std::string hash_of_values(const std::vector<Parameter>& parameters);
+enum class Standing : std::uint8_t {
+  searching,
+  tuned,
+  given_up,  // Nothing works, and the default is handed out.
+  broken,    // There is no leader, so each rank uses its own default.
+};
 
 class Leader {
  public:
-  // Throws if the store cannot be read, or if there is tuning to do and the store can never be written.
-  Leader(const Instance& instance, const LeaderOptions& options);
+  // `instance` may have further constraints than `problem`, which is what the store records. Throws if the store is
+  // unreadable, or if there is tuning to do and the store can never be written. A lock is neither.
+  Leader(const Problem& problem, const Instance& instance, LeaderOptions options);
   Leader(const Leader&) = delete;
   Leader& operator=(const Leader&) = delete;
   ~Leader();
 
-  Point point() const { return job_.whole_space.find(schedule_->config()).value(); }
-  bool is_done() const { return schedule_->is_done(); }
-  bool has_winner() const { return schedule_->has_winner(); }
+  // For the next step.
+  Point point() const { return job_.whole_space.find(config()).value(); }
+  Standing standing() const;
   std::string error() const;
+  // The ranks have stopped listening, so the present configuration stays in use until retune().
+  void hold_configuration() { held_ = config(); }
 
   void begin_step();
-  void report(double ms);
+  // Nothing for a step with no usable time.
+  void report(std::optional<double> ms);
+  // For the step that was last begun, whether or not it was reported.
   void fail(const std::string& why);
-  // For a step with no time, and for every step once it is done.
-  void end_step();
+  void retune();
   // It is safe in a signal handler.
   void disarm() const;
 
  private:
-  void record_deaths();
-  void mark_step(bool has_worked);
+  enum class Step : std::uint8_t { none, running, reported, failed };
 
+  const Configuration& config() const;
+  bool has_suspects() const { return guard_ && !guard_->suspects().empty(); }
+  void try_to_start(std::chrono::milliseconds wait);
+  void mark(const Configuration& config, Incident::Kind kind);
+  void mark_step();
+  void clear_mark();
+  void close();
+
+  LeaderOptions options_;
   Job job_;
-  Results results_;
-  std::optional<StepMarker> marker_;
+  ProblemRecord record_;
+  Size cpu_size_;
+  std::optional<DeathWatch> deaths_;
+
+  // None of these three exists until the store has been read. Only the default is safe until its rejections are known.
+  std::optional<Results> results_;
   std::optional<Schedule> schedule_;
-  bool in_candidates_step_ = false;
+  std::optional<FailureGuard> guard_;
+  std::string why_not_started_;
+  Stopwatch since_try_to_start_;
+
+  std::optional<Configuration> held_;
+  Step step_ = Step::none;
+  Configuration step_config_;
+  bool job_has_worked_ = false;  // In a step before the present one.
   int exceptions_at_start_ = std::uncaught_exceptions();
 };
 

@@ -6,6 +6,7 @@
 
 #include "core/host.hpp"
 #include "core/text.hpp"
+#include "online/common_space.hpp"
 #include "problem_file/problem_file.hpp"
 #include "runtime/request.hpp"
 #include "system/process.hpp"
@@ -42,53 +43,78 @@ LeaderOptions leader_options(const warpfit_tuner_options& options) {
           .budget = options.budget > 0 ? std::optional(options.budget) : std::nullopt,
           .seed = options.seed,
           .version = runtime::text_of(options.version),
-          .read_only = options.read_only != 0};
+          .read_only = options.read_only != 0,
+ .steps_per_sample = options.steps_per_sample > 0 ? std::optional(options.steps_per_sample) : std::nullopt};
 }
 
 }  // namespace
 
 RankTuner::RankTuner(const char* file, const warpfit_device& device, std::span<const warpfit_size> sizes,
                      const warpfit_tuner_options& options)
-    : options_(options) {
+    : ranks_(options) {
+  std::optional<Instance> instance;
+  std::string own_constraints;
   guarded([&] {
     const Problem problem = read_problem_file(runtime::text_of(file));
     parameters_ = problem.space.parameters;
     use_defaults(problem.space.defaults());
-    const Instance instance = instance_of(problem, device, sizes);
-    use_defaults(instance.defaults);
-    if (!is_shared() || options.rank == 0) leader_.emplace(instance, leader_options(options));
+    instance = instance_of(problem, device, sizes);
+    use_defaults(instance->defaults);
+    own_constraints = own_constraints_text(*instance);
   });
-  if (ranks_agree()) {
-    share_decision();
-  } else {
-    leader_.reset();
+  if (!ranks_agree()) {
     if (error_.empty()) error_ = "the ranks did not all read the same problem file, or none is rank 0";
+    return;
   }
+  if (ranks_.any(is_broken_)) {
+    if (error_.empty()) error_ = "another rank could not open its tuner; its error() says why";
+    return;
+  }
+  const std::vector<std::string> constraints = ranks_.distinct(own_constraints);
+  if (ranks_.is_first()) {
+    guarded([&] {
+      const Instance common = valid_on_all_ranks(instance.value(), constraints);
+      leader_.emplace(instance->problem, common, leader_options(options));
+    });
+  }
+  has_opened_ = true;
+  share_decision();
 }
 
 const warpfit_tuned* RankTuner::next() {
-  if (!in_step_ && !done_ && leader_) guarded([this] { leader_->begin_step(); });
-  in_step_ = true;
+  // Once it is done, a program need not report its steps.
+  const bool begins_a_step = step_ != Step::running || done_;
+  if (begins_a_step && leader_ && !is_broken_) guarded([this] { leader_->begin_step(); });
+  step_ = Step::running;
   return current_;
 }
 
 void RankTuner::report(double ms) {
-  if (!std::exchange(in_step_, false)) return;
-  if (!done_) {
-    end_step(std::isfinite(ms) && ms > 0 ? ms : 0, nullptr);
-  } else if (leader_) {
-    leader_->end_step();
+  if (step_ != Step::running) return;
+  step_ = Step::reported;
+  const double usable_ms = std::isfinite(ms) && ms > 0 ? ms : 0;
+  if (done_) {
+    tell_leader(usable_ms, nullptr);
+  } else {
+    end_step(usable_ms, nullptr);
   }
 }
 
 void RankTuner::fail(const char* why) {
-  in_step_ = false;
-  if (!done_ || (leader_ && !is_shared())) {
-    end_step(0, why);
-  } else if (leader_ && leader_->has_winner()) {
+  if (std::exchange(step_, Step::none) == Step::none || !has_opened_) return;
+  if (done_ && ranks_.are_several()) {
     // The other ranks are no longer listening, so the winner stays in use until the next job.
-    guarded([&] { leader_->fail(why); });
+    tell_leader(0, why);
+  } else {
+    end_step(0, why);
   }
+}
+
+void RankTuner::retune() {
+  if (!has_opened_) return;
+  step_ = Step::none;
+  if (leader_ && !is_broken_) guarded([this] { leader_->retune(); });
+  share_decision();
 }
 
 void RankTuner::stop() const {
@@ -98,10 +124,6 @@ void RankTuner::stop() const {
 const char* RankTuner::error() const {
   if (leader_ && !is_broken_) error_ = leader_->error();
   return error_.c_str();
-}
-
-void RankTuner::reduce(std::span<double> values) const {
-  if (is_shared()) options_.max_over_ranks(values.data(), static_cast<int>(values.size()), options_.context);
 }
 
 // After an error the tuner is done, and hands out the defaults.
@@ -116,47 +138,57 @@ void RankTuner::guarded(const std::function<void()>& work) {
 
 // Later exchanges have one value for each parameter, and would hang or mislead if the ranks' files differed.
 bool RankTuner::ranks_agree() const {
-  if (!is_shared()) return true;
+  if (!ranks_.are_several()) return true;
   const double hash = std::stoi(hash_of_values(parameters_).substr(0, 7), nullptr, 16);
-  std::array<double, 3> values = {hash, -hash, options_.rank == 0 ? 1.0 : 0.0};
-  reduce(values);
+  std::array<double, 3> values = {hash, -hash, ranks_.is_first() ? 1.0 : 0.0};
+  ranks_.take_max(values);
   return values[0] == -values[1] && values[2] == 1;
+}
+
+void RankTuner::tell_leader(double ms, const char* why_it_failed) {
+  if (!leader_ || is_broken_) return;
+  guarded([&] {
+    if (why_it_failed != nullptr) {
+      leader_->fail(why_it_failed);
+    } else {
+      leader_->report(ms > 0 ? std::optional(ms) : std::nullopt);
+    }
+  });
 }
 
 void RankTuner::end_step(double ms, const char* why_it_failed) {
   std::array<double, 2> outcome = {ms, why_it_failed != nullptr ? 1.0 : 0.0};
-  reduce(outcome);
-  if (leader_ && !is_broken_) {
-    guarded([&] {
-      if (outcome[1] > 0) {
-        leader_->fail(why_it_failed != nullptr ? why_it_failed : "another rank's step failed");
-      } else if (outcome[0] > 0) {
-        leader_->report(outcome[0]);
-      } else {
-        leader_->end_step();
-      }
-    });
-  }
+  ranks_.take_max(outcome);
+  const auto [slowest_ms, any_failed] = outcome;
+  if (any_failed > 0 && why_it_failed == nullptr) why_it_failed = "another rank's step failed";
+  tell_leader(slowest_ms, why_it_failed);
   share_decision();
 }
 
 // The other ranks give zeros, so the maximum is rank 0's decision: a point, and then how the search stands.
 void RankTuner::share_decision() {
-  enum Standing : std::uint8_t { searching, tuned, given_up };
-  if (current_ == nullptr) return;
   std::vector<double> decision(parameters_.size() + 1);
-  if (!is_shared() || options_.rank == 0) {
-    Point point = default_point_;
-    if (leader_ && !is_broken_) guarded([&] { point = leader_->point(); });
-    std::ranges::copy(point, decision.begin());
-    const bool goes_on = leader_ && !is_broken_;
-    decision.back() = goes_on && !leader_->is_done() ? searching : goes_on && leader_->has_winner() ? tuned : given_up;
+  if (ranks_.is_first()) {
+    Standing standing = Standing::broken;
+    if (leader_ && !is_broken_) {
+      guarded([&] {
+        std::ranges::copy(leader_->point(), decision.begin());
+        standing = leader_->standing();
+      });
+    }
+    decision.back() = static_cast<double>(standing);
   }
-  reduce(decision);
-  done_ = decision.back() != static_cast<double>(searching);
-  const bool is_winner = decision.back() == static_cast<double>(tuned);
-  if (done_ && !is_winner && !leader_ && error_.empty()) error_ = "rank 0 could not tune; its error() says why";
-  use(Point(decision.begin(), decision.end() - 1), is_winner);
+  ranks_.take_max(decision);
+
+  const auto standing = static_cast<Standing>(static_cast<int>(decision.back()));
+  done_ = standing != Standing::searching;
+  if (done_ && leader_ && ranks_.are_several()) leader_->hold_configuration();
+  if (!ranks_.is_first()) {
+    const bool has_failed = standing == Standing::given_up || standing == Standing::broken;
+    error_ = has_failed ? "rank 0 could not tune; its error() says why" : "";
+  }
+  const Point shared(decision.begin(), decision.end() - 1);
+  use(standing == Standing::broken ? default_point_ : shared, standing == Standing::tuned);
 }
 
 void RankTuner::use_defaults(const Configuration& defaults) {

@@ -1,70 +1,78 @@
-// Which configuration each step of a program runs. The search, the shortlist and the decision are those of `tune`.
-// Only the measuring differs: steps are noisy and their cost drifts, so times are compared between neighbours alone.
+// Which configuration each step of a program runs: the search, a look at the rhythm of the steps, the confirmation, and
+// then the winner. The search and the confirmation are those of `tune`, and only the measuring differs.
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
-#include <vector>
 
-#include "online/results.hpp"
-#include "online/turns.hpp"
-#include "tune/core/decision.hpp"
-#include "tune/core/search.hpp"
+#include "online/confirmation_turns.hpp"
+#include "online/rhythm.hpp"
+#include "online/search_turns.hpp"
 
 namespace warpfit::online {
 
 class Schedule {
  public:
-  // Both outlive it. If the store holds a finished search, it is done at once.
-  Schedule(const Job& job, Results& results);
+  // `results` outlives it. If the store holds a finished search, it is done at once. Without `steps_per_sample` it
+  // finds out for itself how many a sample needs.
+  Schedule(Job job, Results& results, std::optional<int> steps_per_sample);
+  Schedule(const Schedule&) = delete;
+  Schedule& operator=(const Schedule&) = delete;
+  ~Schedule() = default;
 
   // Once done, the winner, or the default if nothing works.
   const Configuration& config() const { return turns_.config(); }
-  // Whether config() has yet to get through its trial.
-  bool is_candidate() const { return candidate_ == config(); }
-  bool is_done() const { return phase_ == Phase::done || phase_ == Phase::nothing_works; }
-  bool has_winner() const { return phase_ == Phase::done; }
+  // Whether it has yet to get through its trial.
+  bool is_candidate(const Configuration& config) const { return search_ && search_->candidate() == config; }
+  bool is_done() const { return phase_ == Phase::tuned || phase_ == Phase::nothing_works; }
+  bool has_winner() const { return phase_ == Phase::tuned; }
 
-  void report(double ms);
-  void fail(const Outcome& failure);
+  // What a step with config() took.
+  void report(double step_ms);
+  // For good, and for any configuration.
+  void reject(const Trial& failed);
+  // After steps that it did not choose.
+  void resume();
+  // Measures everything again, except what was rejected.
+  void retune() { begin_pass(pass_.next(pass_.steps_per_sample)); }
+
+  // The configuration that is likeliest to work, among those whose keys are not `excluded`.
+  std::optional<Configuration> likeliest_to_work(const std::set<std::string>& excluded);
 
  private:
-  enum class Phase : std::uint8_t { search, shortlist, final_comparison, done, nothing_works };
+  enum class Phase : std::uint8_t { search, confirmation, tuned, nothing_works };
 
-  Configuration best_so_far() const { return job_.space.configuration(best_->point); }
-  void begin_next_trial();
-  void begin_candidates_turn();
-  void add_candidates_sample(double ms);
-  void add_bests_sample(double ms);
-  void end_trial(Outcome outcome);
-  void end_trial_at_ratio(double ratio);
+  TrialLog& log() { return log_.value(); }
+  bool is_rejected(const Configuration& config);
+  std::optional<Profile> stored_winner();
 
+  void begin_pass(Pass pass);
+  void begin_turn();
+  void end_search();
   void begin_confirmation();
-  void begin_final(std::vector<Configuration> configs);
-  void begin_comparison(Phase phase, const std::vector<Configuration>& configs, int rounds);
-  Trial& entrant_in_turn();
-  void add_entrants_sample(double ms);
-  void end_comparison();
+  void end_confirmation();
+  void finish(Phase phase, const Configuration& config);
+  void apply_rejection(const Trial& failed);
 
-  const Job& job_;
+  void begin_watch(RhythmWatch::Reason reason);
+  void add_watched_step(double ms);
+
+  Job job_;
   Results& results_;
-  TrialLog log_;
-  std::optional<Search> search_;
-  std::optional<Profile> incumbent_;
-  Turns turns_;
+  Pass pass_;
   Phase phase_ = Phase::search;
+  Turns turns_;
+  Random random_;
+  std::optional<TrialLog> log_;
+  std::optional<SearchTurns> search_;
+  std::optional<ConfirmationTurns> confirmation_;
 
-  // In the search, the candidate and the best so far take turns.
-  const LoggedTrial* best_ = nullptr;
-  std::optional<Configuration> candidate_;
-  std::vector<double> candidate_ms_;
-  std::vector<double> ratios_;  // Each of those samples over the best's on either side of it.
-  std::optional<double> latest_best_ms_;
-
-  // In a comparison, every entrant has one turn a round.
-  std::vector<Trial> entrants_;
-  int rounds_ = 0;
-  std::size_t turns_taken_ = 0;
+  bool seeks_rhythm_;
+  int watches_left_ = 0;
+  bool has_watched_ = false;
+  JumpAlarm alarm_;
+  std::optional<RhythmWatch> watch_;  // While there is one, the search or the confirmation waits.
 };
 
 }  // namespace warpfit::online

@@ -5,12 +5,13 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
 #include <cstdlib>
 #include <ctime>
 #include <filesystem>
 #include <fstream>
-#include <map>
+#include <utility>
 
 namespace warpfit::online {
 namespace {
@@ -31,60 +32,86 @@ bool is_in_use(const std::string& marker) {
 
 }  // namespace
 
-StepMarker::StepMarker(const std::string& store_path, std::string search)
-    : folder_(store_path + "-steps"), search_(std::move(search)), path_(fmt::format("{}/{}-XXXXXX", folder_, search_)) {
+// Many programs take the winner once more after their last step, and leave through exit(0) with the tuner still open.
+struct StepMarker::ExitRule {
+  std::string path;
+  std::atomic<bool> is_excused = false;
+
+  // The handler cannot be withdrawn, so it holds only a weak pointer.
+  static void apply(int status, void* argument) {
+    const std::unique_ptr<std::weak_ptr<ExitRule>> held(static_cast<std::weak_ptr<ExitRule>*>(argument));
+    const std::shared_ptr<ExitRule> rule = held->lock();
+    if (rule && rule->is_excused && status == 0) unlink(rule->path.c_str());
+  }
+};
+
+StepMarker::StepMarker(const std::string& store_path, const std::string& search)
+    : folder_(store_path + "-steps"), path_(fmt::format("{}/{}-XXXXXX", folder_, search)) {
   std::error_code ignored;
   std::filesystem::create_directory(folder_, ignored);
   file_ = Descriptor(mkostemp(path_.data(), O_CLOEXEC));
   flock(file_.number(), LOCK_EX);
+  read_earlier(search);
 }
 
 StepMarker::~StepMarker() {
-  if (!in_step_) disarm();
+  if (!is_marked_) disarm();
   rmdir(folder_.c_str());
 }
 
-std::vector<std::string> StepMarker::deaths() {
-  // A death in a configuration's trial weighs as much as two later ones.
-  constexpr int at_fault = 2;
-  std::map<std::string, std::pair<int, std::vector<std::string>>> by_key;
+void StepMarker::read_earlier(const std::string& search) {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(folder_, ignored)) {
     const std::string marker = entry.path();
-    if (marker == path_ || !entry.path().filename().string().starts_with(search_) || is_in_use(marker)) continue;
+    const bool is_of_this_search = entry.path().filename().string().starts_with(search);
+    if (!is_of_this_search || marker == path_ || is_in_use(marker)) continue;
     std::ifstream file(marker);
-    bool has_worked = false;
-    std::string key;
-    if (file >> has_worked && std::getline(file.ignore(), key, '\0')) {
-      by_key[key].first += has_worked ? 1 : at_fault;
-      by_key[key].second.push_back(marker);
+    std::string text;
+    std::getline(file, text, '\0');
+    if (const std::optional<Incident> incident = Incident::parse(text)) {
+      earlier_[incident->point].push_back(*incident);
+      earlier_files_.emplace(incident->point, marker);
     } else {
-      evidence_.push_back(marker);  // That job died between steps.
+      unlink(marker.c_str());  // That job died between steps.
     }
   }
-  std::vector<std::string> keys;
-  for (const auto& [key, deaths] : by_key) {
-    if (deaths.first < at_fault) continue;
-    keys.push_back(key);
-    evidence_.insert(evidence_.end(), deaths.second.begin(), deaths.second.end());
-  }
-  return keys;
 }
 
-void StepMarker::forget_deaths() {
-  for (const std::string& marker : std::exchange(evidence_, {})) unlink(marker.c_str());
+void StepMarker::forget(const Point& point) {
+  const auto [first, last] = earlier_files_.equal_range(point);
+  for (auto file = first; file != last; ++file) unlink(file->second.c_str());
+  earlier_files_.erase(point);
+  earlier_.erase(point);
+}
+
+void StepMarker::forget_all() {
+  for (const auto& file : std::exchange(earlier_files_, {})) unlink(file.second.c_str());
+  earlier_.clear();
 }
 
 // The kernel keeps what a process has written when it dies, so neither of these waits for the disk.
-void StepMarker::begin_step(const std::string& key, bool has_worked) {
-  if (job_is_about_to_end()) return;
-  const std::string line = fmt::format("{:d} {}", has_worked, key);
+void StepMarker::mark(const Incident& incident) {
+  if (job_is_about_to_end()) {
+    clear();
+    return;
+  }
+  const std::string line = incident.text();
   std::ignore = pwrite(file_.number(), line.c_str(), line.size() + 1, 0);
-  in_step_ = true;
+  is_marked_ = true;
+  excuse_clean_exit(incident.kind == Incident::Kind::died_as_winner);
 }
 
-void StepMarker::end_step() {
-  if (std::exchange(in_step_, false)) std::ignore = pwrite(file_.number(), "-", 1, 0);
+void StepMarker::clear() {
+  if (std::exchange(is_marked_, false)) std::ignore = pwrite(file_.number(), "", 1, 0);
+}
+
+void StepMarker::excuse_clean_exit(bool is_excused) {
+  if (is_excused && !exit_rule_) {
+    exit_rule_ = std::make_shared<ExitRule>();
+    exit_rule_->path = path_;
+    on_exit(ExitRule::apply, new std::weak_ptr<ExitRule>(exit_rule_));
+  }
+  if (exit_rule_) exit_rule_->is_excused = is_excused;
 }
 
 void StepMarker::disarm() const {

@@ -3,9 +3,12 @@
 // ended.
 #pragma once
 
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "online/incidents.hpp"
 #include "system/child.hpp"
 
 namespace warpfit::online {
@@ -14,30 +17,37 @@ namespace warpfit::online {
 class StepMarker {
  public:
   // `search` is a hash that tells this search from others in the same store.
-  StepMarker(const std::string& store_path, std::string search);
+  StepMarker(const std::string& store_path, const std::string& search);
   StepMarker(const StepMarker&) = delete;
   StepMarker& operator=(const StepMarker&) = delete;
-  // In mid-step, it leaves its file as a death does.
+  // With a mark set, it leaves its file as a death does.
   ~StepMarker();
 
-  // The keys of the configurations that earlier jobs of this search died in, and that are to be held at fault.
-  std::vector<std::string> deaths();
-  // Removes the evidence of those deaths, once they are in the store.
-  void forget_deaths();
+  // What earlier jobs of this search left, by configuration.
+  const std::map<Point, std::vector<Incident>>& earlier() const { return earlier_; }
+  // Removes that evidence, once it is in the store or has proved unfounded.
+  void forget(const Point& point);
+  void forget_all();
 
-  // A configuration that `has_worked` is held at fault only for a second death, since jobs also die of other causes.
-  void begin_step(const std::string& key, bool has_worked);
-  void end_step();
+  // What a later job is to find, should this one end before clear().
+  void mark(const Incident& incident);
+  void clear();
   // No later death counts. It is safe in a signal handler.
   void disarm() const;
 
  private:
+  struct ExitRule;
+
+  void read_earlier(const std::string& search);
+  void excuse_clean_exit(bool is_excused);
+
   std::string folder_;
-  std::string search_;
   std::string path_;
   Descriptor file_;
-  bool in_step_ = false;
-  std::vector<std::string> evidence_;
+  bool is_marked_ = false;
+  std::shared_ptr<ExitRule> exit_rule_;
+  std::map<Point, std::vector<Incident>> earlier_;
+  std::multimap<Point, std::string> earlier_files_;
 };
 
 }  // namespace warpfit::online

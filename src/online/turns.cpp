@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace warpfit::online {
 namespace {
@@ -20,12 +21,18 @@ void remember_excess(std::deque<double>& latest, double excess) {
 
 }  // namespace
 
-void Turns::begin(const Configuration& config, std::optional<double> hopeless_ms) {
-  const bool is_new = seen_.insert(config.key()).second;
-  start_ = is_new ? Start::first_use : config == config_ ? Start::warm : Start::return_to_it;
-  config_ = config;
-  hopeless_ms_ = hopeless_ms;
+void Turns::begin(const Turn& turn) {
+  const bool is_new = seen_.insert(turn.config.key()).second;
+  const bool ran_last = !std::exchange(was_interrupted_, false) && turn.config == config_;
+  if (is_new) {
+    start_ = Start::first_use;
+  } else {
+    start_ = ran_last ? Start::warm : Start::return_to_it;
+  }
+  config_ = turn.config;
+  hopeless_ms_ = turn.hopeless_ms;
   first_ms_.reset();
+  counted_ms_.clear();
 }
 
 bool Turns::first_step_suffices(double ms) const {
@@ -39,7 +46,15 @@ bool Turns::first_step_suffices(double ms) const {
          ms > *hopeless_ms_ + warm_up_margin * std::max(0.0, std::ranges::max(first_use_excess_ms_));
 }
 
+std::optional<double> Turns::add_step_of_several(double ms) {
+  if (std::exchange(start_, Start::warm) != Start::warm) return std::nullopt;
+  counted_ms_.push_back(ms);
+  if (std::ssize(counted_ms_) < steps_per_sample_) return std::nullopt;
+  return std::accumulate(counted_ms_.begin(), counted_ms_.end(), 0.0) / steps_per_sample_;
+}
+
 std::optional<double> Turns::add_step(double ms) {
+  if (steps_per_sample_ > 1) return add_step_of_several(ms);
   if (first_ms_) {
     if (start_ == Start::first_use) remember_excess(first_use_excess_ms_, *first_ms_ - ms);
     if (start_ == Start::return_to_it) remember_excess(return_excess_, *first_ms_ / ms - 1);

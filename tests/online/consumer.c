@@ -1,6 +1,6 @@
 /* Tunes step.toml on made-up times, and prints every BLOCK that it was given on one line. BLOCK=64 is the quickest on
  * rank 0 and slow on rank 1, and BLOCK=32 fails on rank 2. `consumer die N` dies whenever BLOCK is N, and
- * `consumer stop N` says first that it was told to. */
+ * `consumer stop N` says first that it was told to. `consumer exit N` leaves with status 0 instead. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +35,7 @@ int main(int argc, char** argv) {
     length += snprintf(line + length, sizeof line - (size_t)length, "%d ", block);
     if (argc == 3 && block == atoi(argv[2])) {
       if (strcmp(argv[1], "stop") == 0) warpfit_tuner_stop(tuner);
+      if (strcmp(argv[1], "exit") == 0) exit(0);
       _Exit(9);
     }
     if (block == 32 && options.rank == 2) {

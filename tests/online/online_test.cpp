@@ -5,67 +5,14 @@
 #include <filesystem>
 #include <random>
 #include <set>
-#include <warpfit/online.hpp>
+#include <thread>
 
-#include "db/store.hpp"
+#include "tests/online/online_fixture.hpp"
 #include "tests/support/mpi.hpp"
-#include "tests/support/paths.hpp"
-#include "tests/support/sandbox.hpp"
 #include "tests/support/text_checks.hpp"
 
 namespace warpfit::testing {
 namespace {
-
-using StepCost = std::function<double(int block)>;
-
-double usual_ms(int block) { return 10 + std::abs(block - 64); }
-
-class Online : public ::testing::Test {
- protected:
-  Online() {
-    box_.write("step.toml", "[size]\nn = 10\n[parameters]\nBLOCK = [256, 128, 64, 32, 16]\n");
-    options_.db = box_.path("warpfit.db");
-  }
-
-  Tuner open(const std::string& file = "step.toml") const { return {box_.path(file), device_, {{"n", 100}}, options_}; }
-
-  // The BLOCK of each step. A negative cost stands for a failed step.
-  static std::vector<int> simulate(Tuner& tuner, int steps, const StepCost& cost = usual_ms) {
-    std::vector<int> blocks;
-    while (std::ssize(blocks) < steps) {
-      const double ms = cost(blocks.emplace_back(tuner.next().get<int>("BLOCK")));
-      ms < 0 ? tuner.fail("it diverged") : tuner.report(ms);
-    }
-    return blocks;
-  }
-
-  std::vector<int> job(int steps, const StepCost& cost = usual_ms) const {
-    Tuner tuner = open();
-    return simulate(tuner, steps, cost);
-  }
-
-  std::optional<Tuned> stored() const { return Profiles(options_.db).find("step", device_, {{"n", 100}}); }
-
-  std::map<std::int64_t, Status> stored_trials() const {
-    const Store store = Store::open_for_reading(options_.db);
-    std::map<std::int64_t, Status> trials;
-    for (const ContextSummary& summary : store.contexts("step")) {
-      store.for_each_trial(summary.context, Detail::brief, [&trials](Trial&& trial) {
-        trials[trial.config.at("BLOCK").as_int()] = trial.outcome.status;
-      });
-    }
-    return trials;
-  }
-
-  ProcessResult consumer(const std::string& language, std::vector<std::string> arguments = {}) const {
-    arguments.insert(arguments.begin(), build_path("tests/online/online_consumer_" + language));
-    return box_.run(arguments);
-  }
-
-  Sandbox box_;
-  runtime_v1::Device device_{"Model 1", "sm_90"};
-  TunerOptions options_;
-};
 
 TEST_F(Online, FindsTheBestStoresItAndStartsTunedEverAfter) {
   Tuner tuner = open();
@@ -161,6 +108,7 @@ TEST_F(Online, SaysSoWhenNothingWorks) {
   EXPECT_EQ(simulate(tuner, 20, [](int) { return -1; }).back(), 256);
   EXPECT_TRUE(tuner.done());
   EXPECT_TRUE(contains(tuner.error(), "has failed"));
+  EXPECT_TRUE(stored_trials().empty());
   EXPECT_FALSE(stored());
 }
 
@@ -218,6 +166,68 @@ TEST_F(Online, TunesWhileTheStoreIsLockedAndWritesAfterwards) {
   }
   EXPECT_EQ(stored().value().get<int>("BLOCK"), 64);
   EXPECT_EQ(stored_trials().size(), 5U);
+}
+
+// Holds the store as another program would, until it is destroyed.
+class StoreLock {
+ public:
+  StoreLock(const std::string& path, const char* begin) {
+    sqlite3* handle = nullptr;
+    sqlite3_open(path.c_str(), &handle);
+    connection_.reset(handle);
+    EXPECT_EQ(sqlite3_exec(handle, begin, nullptr, nullptr, nullptr), SQLITE_OK);
+  }
+
+ private:
+  std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_{nullptr, sqlite3_close};
+};
+
+TEST_F(Online, AJobThatOpensAndClosesOnALockedStoreLosesNothing) {
+  job(1);
+  options_.version = "2";
+  std::optional<StoreLock> lock(std::in_place, options_.db, "BEGIN IMMEDIATE");
+  std::optional<Tuner> tuner = open();
+  EXPECT_EQ(simulate(*tuner, 200).back(), 64);
+  const std::jthread holder([&lock] {
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    lock.reset();
+  });
+  tuner.reset();
+  EXPECT_EQ(stored().value().get<int>("BLOCK"), 64);
+}
+
+TEST_F(Online, RunsTheDefaultUntilTheStoreCanBeRead) {
+  job(200);
+  std::optional<StoreLock> lock(std::in_place, options_.db, "BEGIN EXCLUSIVE");
+  Tuner tuner = open();
+  EXPECT_EQ(simulate(tuner, 5), std::vector(5, 256));
+  EXPECT_FALSE(tuner.done());
+  EXPECT_NE(tuner.error(), "");
+  lock.reset();
+  std::this_thread::sleep_for(std::chrono::milliseconds(1100));
+  EXPECT_EQ(simulate(tuner, 2).back(), 64);
+  EXPECT_EQ(tuner.error(), "");
+}
+
+TEST_F(Online, ConcurrentJobsStoreEveryTrial) {
+  constexpr int jobs = 4;
+  {
+    std::vector<std::jthread> threads;
+    threads.reserve(jobs);
+    for (int n = 1; n <= jobs; ++n) {
+      threads.emplace_back([this, n] {
+        Tuner tuner(box_.path("step.toml"), device_, {{"n", n}}, options_);
+        const auto at_a_steady_pace = [](int block) {
+          std::this_thread::sleep_for(std::chrono::milliseconds(1));
+          return usual_ms(block);
+        };
+        while (!tuner.done()) simulate(tuner, 1, at_a_steady_pace);
+      });
+    }
+  }
+  const Store store = Store::open_for_reading(options_.db);
+  EXPECT_EQ(store.profiles("step").size(), std::size_t{jobs});
+  for (const ContextSummary& summary : store.contexts("step")) EXPECT_EQ(summary.trials, 5);
 }
 
 TEST_F(Online, ReadOnlyWritesNothing) {

@@ -14,7 +14,7 @@ module warpfit_online
     procedure :: open => open_tuner
     procedure :: close => close_tuner
     procedure :: stop => stop_tuner
-    procedure :: next, report, fail, done, error
+    procedure :: next, report, fail, retune, done, error
   end type
 
   abstract interface
@@ -34,7 +34,7 @@ module warpfit_online
     integer(c_int) :: read_only = 0
     type(c_funptr) :: max_over_ranks = c_null_funptr
     type(c_ptr) :: context = c_null_ptr
-    integer(c_int) :: rank = 0
+    integer(c_int) :: rank = 0, steps_per_sample = 0
   end type
 
   interface
@@ -63,6 +63,10 @@ module warpfit_online
       type(c_ptr), value :: tuner
       character(kind=c_char), intent(in) :: why(*)
     end subroutine
+    subroutine c_retune(tuner) bind(c, name='warpfit_tuner_retune')
+      import
+      type(c_ptr), value :: tuner
+    end subroutine
     subroutine c_stop(tuner) bind(c, name='warpfit_tuner_stop')
       import
       type(c_ptr), value :: tuner
@@ -79,13 +83,14 @@ module warpfit_online
 
 contains
 
-  subroutine open_tuner(self, problem_file, device, sizes, db, budget, seed, version, read_only, max_over_ranks, rank)
+  subroutine open_tuner(self, problem_file, device, sizes, db, budget, seed, version, read_only, max_over_ranks, rank, &
+                        steps_per_sample)
     class(warpfit_tuner), intent(inout) :: self
     character(len=*), intent(in) :: problem_file
     type(warpfit_device), intent(in) :: device
     type(warpfit_size), intent(in), optional :: sizes(:)
     character(len=*), intent(in), optional :: db, version
-    integer, intent(in), optional :: budget, seed, rank
+    integer, intent(in), optional :: budget, seed, rank, steps_per_sample
     logical, intent(in), optional :: read_only
     procedure(warpfit_max_over_ranks), optional :: max_over_ranks
     type(warpfit_request_storage), target :: storage
@@ -108,6 +113,7 @@ contains
     if (present(read_only)) options%read_only = merge(1, 0, read_only)
     if (present(max_over_ranks)) options%max_over_ranks = c_funloc(max_over_ranks)
     if (present(rank)) options%rank = rank
+    if (present(steps_per_sample)) options%steps_per_sample = steps_per_sample
     self%handle = c_open(request%problem, request%device, request%sizes, request%size_count, options)
   end subroutine
 
@@ -133,6 +139,11 @@ contains
     class(warpfit_tuner), intent(in) :: self
     character(len=*), intent(in) :: why
     call c_fail(self%handle, trim(why)//c_null_char)
+  end subroutine
+
+  subroutine retune(self)
+    class(warpfit_tuner), intent(in) :: self
+    call c_retune(self%handle)
   end subroutine
 
   subroutine stop_tuner(self)

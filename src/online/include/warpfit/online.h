@@ -24,16 +24,19 @@ typedef struct warpfit_tuner_options {
   const char* version; /* Stands for the program's source. Another value makes stored results stale. */
   int read_only;       /* Use what is stored and go on tuning, but write nothing. */
   /* With this function, opening a tuner and reporting to it are collective until it is done. Every rank then gets the
-   * same configuration, a step takes as long as its slowest rank, and only rank 0 opens the store. */
+   * same configuration, which meets the constraints at each rank's size. A step takes as long as its slowest rank, and
+   * only rank 0 opens the store. */
   warpfit_max_over_ranks max_over_ranks;
   void* context;
   int rank;
+  /* So many steps make one sample, for steps whose cost repeats. Else the tuner looks for a period of up to 40. */
+  int steps_per_sample;
 } warpfit_tuner_options;
 
 /* With a bad file or store, the tuner is done at once and warpfit_tuner_error() says why. `options` may be NULL. */
 warpfit_tuner* warpfit_tuner_open(const char* problem_file, warpfit_device device, const warpfit_size* sizes,
                                   size_t size_count, const warpfit_tuner_options* options);
-/* Also ends the life of every pointer that the tuner gave. */
+/* Writes what is left, waiting for a locked store. Also ends the life of every pointer that the tuner gave. */
 void warpfit_tuner_close(warpfit_tuner* tuner);
 
 /* The configuration for the next step, to be read with warpfit_get_int() and its like. Once the tuner is done, it is
@@ -41,8 +44,11 @@ void warpfit_tuner_close(warpfit_tuner* tuner);
 const warpfit_tuned* warpfit_tuner_next(warpfit_tuner* tuner);
 /* What that step took. A time that is not a positive number is ignored, and the step's configuration comes again. */
 void warpfit_tuner_report(warpfit_tuner* tuner, double milliseconds);
-/* In place of a time: the step failed or its result was wrong. Its configuration is never handed out again. */
+/* In place of its time or after it, but before the next warpfit_tuner_next(): the step failed or its result was wrong.
+ * Its configuration is never handed out again, unless the next one fails too, which puts the fault with the job. */
 void warpfit_tuner_fail(warpfit_tuner* tuner, const char* why);
+/* The program's work has changed, so the search starts again. Rejections stand. It is collective, even once done. */
+void warpfit_tuner_retune(warpfit_tuner* tuner);
 /* Says that the program has been told to stop, so that its death is not held against the configuration in use. It may
  * be called from a signal handler or another thread. */
 void warpfit_tuner_stop(warpfit_tuner* tuner);

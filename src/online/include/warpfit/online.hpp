@@ -19,6 +19,9 @@ struct TunerOptions {
   // Under MPI: MPI_Allreduce(MPI_IN_PLACE, values, count, MPI_DOUBLE, MPI_MAX, communicator), and the caller's rank.
   std::function<void(double* values, int count)> max_over_ranks;
   int rank = 0;
+
+  // So many steps make one sample, for steps whose cost repeats. With 0 the tuner looks for a period of up to 40.
+  int steps_per_sample = 0;
 };
 
 // It never throws. With a bad file or store it hands out the defaults, if it has them, and error() says why.
@@ -40,7 +43,8 @@ class Tuner {
                                       options.read_only ? 1 : 0,
                                       options.max_over_ranks ? &State::reduce : nullptr,
                                       state_.get(),
-                                      options.rank};
+                                      options.rank,
+ options.steps_per_sample};
     const warpfit_device where{device.name.c_str(), device.arch.c_str(), device.units, device.driver.c_str()};
     state_->handle = warpfit_tuner_open(problem_file.c_str(), where, views.data(), views.size(), &plain);
   }
@@ -52,6 +56,7 @@ class Tuner {
   Tuned next() noexcept { return Tuned({state_, warpfit_tuner_next(handle())}); }
   void report(double milliseconds) noexcept { warpfit_tuner_report(handle(), milliseconds); }
   void fail(const std::string& why = "") noexcept { warpfit_tuner_fail(handle(), why.c_str()); }
+  void retune() noexcept { warpfit_tuner_retune(handle()); }
   // Safe in a signal handler.
   void stop() const noexcept { warpfit_tuner_stop(handle()); }
 
