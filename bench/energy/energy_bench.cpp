@@ -30,11 +30,11 @@ void report(double step_s, double run_s, std::mt19937& random) {
   for (int reading = 0; reading < readings; ++reading) {
     const testing::SteppingCounter counter{
         .step_s = step_s, .phase_s = within_a_step(random), .lag_s = within_a_step(random)};
-    StandInSensor sensor(counter);
+    EnergyReader reader(std::make_unique<StandInSensor>(counter));
     const Stopwatch clock;
     // The made-up device ends its runs on schedule, however late this thread wakes.
     double busy_until_s = 0;
-    const EnergyReading result = read_energy(sensor, [&](std::int64_t runs) {
+    const EnergyReading result = reader.read([&](std::int64_t runs) {
       busy_until_s += static_cast<double>(runs) * run_s;
       std::this_thread::sleep_for(std::chrono::duration<double>(busy_until_s - clock.seconds()));
     });

@@ -1,53 +1,53 @@
-// NVIDIA's energy counter. Its power reading is an average over a whole second, and is not used.
-#include <fmt/core.h>
-
-#include "energy/prototypes.hpp"
+// NVIDIA's energy counter, and the power reading that it is checked against.
+#include "device/nvml.hpp"
 #include "energy/sensor.hpp"
-#include "system/shared_library.hpp"
 
 namespace warpfit {
 namespace {
 
+[[noreturn]] void explain(const NvmlError& error) {
+  if (error.status() == nvml::not_supported)
+    throw SensorError("this GPU has no energy counter; Volta and later ones do");
+  if (error.status() == nvml::not_found) {
+    throw SensorError(std::string(error.what()) + ". A MIG instance has no energy counter of its own");
+  }
+  throw SensorError(error.what());
+}
+
 class NvmlSensor final : public EnergySensor {
  public:
-  NvmlSensor(const std::vector<std::string>& libraries, const std::string& uuid) : library_(libraries) {
-    nvml::Init* init = nullptr;
-    nvml::DeviceByUuid* find_device = nullptr;
-    library_.bind(total_energy_, "nvmlDeviceGetTotalEnergyConsumption");
-    library_.bind(error_string_, "nvmlErrorString");
-    library_.bind(init, "nvmlInit_v2");
-    library_.bind(find_device, "nvmlDeviceGetHandleByUUID");
-    check(init(), "start");
-    // NVML's indices ignore CUDA_VISIBLE_DEVICES. A MIG instance is not found this way, and has no counter.
-    check(find_device(uuid.c_str(), &device_), "find " + uuid);
-    joules();
+  NvmlSensor(const std::vector<std::string>& libraries, const std::string& uuid)
+      : nvml_(libraries), device_(nvml_.device_with_uuid(uuid)) {
+    nvml_.joules(device_);
   }
 
   std::string name() const override { return "NVML's energy counter"; }
 
   double joules() override {
-    unsigned long long millijoules = 0;
-    const int status = total_energy_(device_, &millijoules);
-    if (status == nvml::not_supported) throw NoSensor("this GPU has no energy counter; Volta and later ones do");
-    check(status, "read the energy counter");
-    return static_cast<double>(millijoules) / 1e3;
+    try {
+      return nvml_.joules(device_);
+    } catch (const NvmlError& error) {
+      explain(error);
+    }
   }
+
+  std::optional<double> watts() override { return nvml_.watts(device_); }
+  // On some cards each reading drops about 10 ms of what was counted.
+  bool may_lose_energy_when_read() const override { return true; }
 
  private:
-  void check(int status, std::string_view action) const {
-    if (status != 0) throw SensorError(fmt::format("NVML could not {}: {}", action, error_string_(status)));
-  }
-
-  SharedLibrary library_;
-  nvml::TotalEnergy* total_energy_ = nullptr;
-  nvml::ErrorString* error_string_ = nullptr;
-  void* device_ = nullptr;
+  Nvml nvml_;
+  Nvml::Device device_;
 };
 
 }  // namespace
 
 std::unique_ptr<EnergySensor> open_nvml_sensor(const std::vector<std::string>& libraries, const std::string& uuid) {
-  return std::make_unique<NvmlSensor>(libraries, uuid);
+  try {
+    return std::make_unique<NvmlSensor>(libraries, uuid);
+  } catch (const NvmlError& error) {
+    explain(error);
+  }
 }
 
 }  // namespace warpfit

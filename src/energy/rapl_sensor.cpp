@@ -37,7 +37,7 @@ class RaplSensor final : public EnergySensor {
                            .range_uj = read_powercap<std::uint64_t>(zone / "max_energy_range_uj"),
                            .last_uj = read_powercap<std::uint64_t>(zone / "energy_uj")});
     }
-    if (packages_.empty()) throw NoSensor(folder + " has no RAPL counter for this processor");
+    if (packages_.empty()) throw SensorError(folder + " has no RAPL counter for this processor");
   }
 
   std::string name() const override { return "the RAPL counter"; }

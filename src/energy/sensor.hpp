@@ -17,12 +17,6 @@ class SensorError : public JobError {
   explicit SensorError(const std::string& cause) : JobError("energy cannot be measured: " + cause) {}
 };
 
-// The device has no sensor at all, which is worth a word only to a user who asked for energy.
-class NoSensor : public SensorError {
- public:
-  using SensorError::SensorError;
-};
-
 class EnergySensor {
  public:
   virtual ~EnergySensor() = default;
@@ -31,14 +25,19 @@ class EnergySensor {
   virtual std::string name() const = 0;
   // Since some earlier moment. It rises in steps, and falls back if the counter wraps. Throws SensorError.
   virtual double joules() = 0;
-  // The present power by another route, where the counter's scale is known to be wrong on some devices.
+  // The present power by another route, where the counter is known to be wrong on some devices.
   virtual std::optional<double> watts() { return std::nullopt; }
+  // If so, watts() must be a mean over at most a second, which can stand in for the counter.
+  virtual bool may_lose_energy_when_read() const { return false; }
 };
 
 // These all throw SensorError.
 std::unique_ptr<EnergySensor> open_energy_sensor(const DeviceInfo& device);
 
-// `libraries` are the names to try, in order.
+// `libraries` are the names to try, in order, and it is a LibraryError if none loads. `pci_folder` is laid out as
+// /sys/bus/pci/devices.
+std::unique_ptr<EnergySensor> open_amd_smi_sensor(const std::vector<std::string>& libraries, const std::string& bus_id,
+                                                  const std::string& pci_folder);
 std::unique_ptr<EnergySensor> open_nvml_sensor(const std::vector<std::string>& libraries, const std::string& uuid);
 std::unique_ptr<EnergySensor> open_rocm_smi_sensor(const std::vector<std::string>& libraries,
                                                    const std::string& bus_id);

@@ -8,15 +8,15 @@ namespace {
 
 class EnergyMeter final : public Meter {
  public:
-  explicit EnergyMeter(const DeviceInfo& device) : sensor_(open_energy_sensor(device)) {}
+  explicit EnergyMeter(const DeviceInfo& device) : reader_(open_energy_sensor(device)) {}
 
   Sample sample(const RunBatch& run) override {
-    const EnergyReading reading = read_energy(*sensor_, run);
+    const EnergyReading reading = reader_.read(run);
     return {{"energy_j", reading.joules}, {"power_w", reading.watts}};
   }
 
  private:
-  std::unique_ptr<EnergySensor> sensor_;
+  EnergyReader reader_;
 };
 
 }  // namespace

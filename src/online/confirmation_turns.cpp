@@ -13,9 +13,8 @@ ConfirmationSettings settings_for_steps(TrialLog& log) {
   // Each of their steps is the program's own time, so those that the search left far behind are spared.
   const auto without_the_hopeless = [&log](std::vector<Configuration> configs) {
     const double hopeless_ms = hopeless_step_ratio * log.best()->time_ms;
-    std::erase_if(configs, [&](const Configuration& config) {
-      return log.stored(config).value().outcome.time_ms > hopeless_ms;
-    });
+    std::erase_if(
+        configs, [&](const Configuration& config) { return log.stored(config).value().outcome.time_ms > hopeless_ms; });
     return configs;
   };
   // A program goes on for many more steps, so any gain is worth the rounds that prove it.

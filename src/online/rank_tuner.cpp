@@ -44,7 +44,7 @@ LeaderOptions leader_options(const warpfit_tuner_options& options) {
           .seed = options.seed,
           .version = runtime::text_of(options.version),
           .read_only = options.read_only != 0,
- .steps_per_sample = options.steps_per_sample > 0 ? std::optional(options.steps_per_sample) : std::nullopt};
+          .steps_per_sample = options.steps_per_sample > 0 ? std::optional(options.steps_per_sample) : std::nullopt};
 }
 
 }  // namespace

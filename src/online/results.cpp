@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/problem_record.hpp"
 #include "core/objective.hpp"
+#include "core/problem_record.hpp"
 #include "db/sql.hpp"
 
 namespace warpfit::online {
@@ -19,7 +19,8 @@ bool is_lock_error(const std::exception& error) {
   return refusal != nullptr && refusal->cause() == db::SqlError::Cause::busy;
 }
 
-Results::Results(std::string path, bool read_only, const ProblemRecord& problem, Size cpu_size, Context context, std::chrono::milliseconds wait)
+Results::Results(std::string path, bool read_only, const ProblemRecord& problem, Size cpu_size, Context context,
+                 std::chrono::milliseconds wait)
     : path_(std::move(path)),
       read_only_(read_only),
       cpu_size_(std::move(cpu_size)),

@@ -28,14 +28,14 @@ class Energy : public Tuning {
     return warpfit("tune fill.toml --device cuda --jobs 1 --format json" + options);
   }
 
-  ProcessResult tune_program_for_energy(const std::string& command_table) const {
-    box_.write("program.toml", "[parameters]\nJOULES = [7, 2]\n[command]\n" + command_table);
+  ProcessResult tune_program_for_energy(const std::string& joules, const std::string& command_table) const {
+    box_.write("program.toml", "[parameters]\nJOULES = " + joules + "\n[command]\n" + command_table);
     return warpfit("tune program.toml --device cuda --objective min:energy_j --format json");
   }
 };
 
 TEST_F(Energy, TuningForTimeReadsNoSensorUnasked) {
-  box_.set_environment("STAND_IN_SENSOR", "stuck");
+  box_.set_environment("STAND_IN_SENSOR", "mig");
   const ProcessResult result = tune_fill();
   ASSERT_EQ(result.exit_code, 0) << result.err;
   EXPECT_FALSE(contains(result.out + result.err, "energy"));
@@ -90,13 +90,13 @@ TEST_F(Energy, AFaultySensorIsNamedAndBlamesNoVariant) {
 TEST_F(Energy, AWholeProgramIsMeasuredByTheDevicesSensor) {
   const std::string command = "run = ['sleep', '0.01']\n";
   box_.set_environment("STAND_IN_SENSOR", "stuck");
-  const ProcessResult refused = tune_program_for_energy(command);
+  const ProcessResult refused = tune_program_for_energy("[7]", command);
   EXPECT_EQ(refused.exit_code, 1);
   EXPECT_TRUE(contains(refused.err, "is stuck"));
   EXPECT_EQ(stored_trials(), 0);
 
   box_.set_environment("STAND_IN_SENSOR", "");
-  const ProcessResult result = tune_program_for_energy(command);
+  const ProcessResult result = tune_program_for_energy("[7]", command);
   ASSERT_EQ(result.exit_code, 0) << result.err;
   const auto metrics = nlohmann::json::parse(result.out).at(0).at("best").at("metrics");
   EXPECT_NEAR(metrics.at("power_w").get<double>(), 300, 100);
@@ -107,7 +107,7 @@ TEST_F(Energy, AWholeProgramIsMeasuredByTheDevicesSensor) {
 TEST_F(Energy, AProgramThatPrintsItsOwnEnergyNeedsNoSensor) {
   box_.set_environment("STAND_IN_SENSOR", "absent");
   const ProcessResult result =
-      tune_program_for_energy("run = ['echo', 'used {JOULES}']\nmetrics = {energy_j = 'used (.*)'}\n");
+      tune_program_for_energy("[7, 2]", "run = ['echo', 'used {JOULES}']\nmetrics = {energy_j = 'used (.*)'}\n");
   ASSERT_EQ(result.exit_code, 0) << result.err;
   const auto best = nlohmann::json::parse(result.out).at(0).at("best");
   EXPECT_EQ(best.at("config").at("JOULES"), 2);

@@ -22,4 +22,31 @@ struct SteppingCounter {
   }
 };
 
+// The same, but each reading drops some of what it has counted since the last one, as NVML's does on some cards.
+class LossyCounter {
+ public:
+  LossyCounter(const SteppingCounter& truth, double lost_per_read_s)
+      : truth_(truth), lost_per_read_s_(lost_per_read_s) {}
+
+  double joules_at(double time_s) {
+    // A little is counted however often it is read.
+    constexpr double most_lost = 0.96;
+    lost_joules_ += truth_.load_watts * std::min(lost_per_read_s_, most_lost * (time_s - last_read_s_));
+    last_read_s_ = time_s;
+    if (const double counted = truth_.joules_at(time_s); counted != last_step_joules_) {
+      last_step_joules_ = counted;
+      shown_joules_ = std::max(shown_joules_, counted - lost_joules_);
+    }
+    return shown_joules_;
+  }
+
+ private:
+  SteppingCounter truth_;
+  double lost_per_read_s_;
+  double last_read_s_ = 0;
+  double lost_joules_ = 0;
+  double last_step_joules_ = 0;
+  double shown_joules_ = 0;
+};
+
 }  // namespace warpfit::testing

@@ -46,7 +46,8 @@ class OnlineRanks : public Online {
   void write_problem(const std::string& blocks) const {
     box_.write("step.toml",
                "constraints = [\"n % BLOCK == 0\", \"kind == 'flat' and BLOCK <= device.warp_size * 2\"]\n"
-               "[size]\nn = 64\nkind = 'flat'\n[parameters]\nBLOCK = " + blocks + "\n");
+               "[size]\nn = 64\nkind = 'flat'\n[parameters]\nBLOCK = " +
+                   blocks + "\n");
   }
 };
 

@@ -5,8 +5,8 @@
 #include "backends/cuda/architectures.hpp"
 #include "backends/cuda/compilers.hpp"
 #include "backends/cuda/driver.hpp"
-#include "backends/cuda/nvml.hpp"
 #include "backends/gpu/backend.hpp"
+#include "device/nvml.hpp"
 
 namespace warpfit::cuda {
 namespace {

@@ -220,7 +220,8 @@ Profile profile_of(const Job& job, const TrialLog& log, Trial best) {
           .best = std::move(best),
           .trials = std::ssize(log.trials()),
           .device_facts = job.device_facts,
-          .evidence = evidence};
+          .evidence = evidence,
+          .max_slowdown = job.settings.max_slowdown};
 }
 
 std::optional<Profile> incumbent_of(const Job& job, const Store& store) {

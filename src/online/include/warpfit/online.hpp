@@ -44,7 +44,7 @@ class Tuner {
                                       options.max_over_ranks ? &State::reduce : nullptr,
                                       state_.get(),
                                       options.rank,
- options.steps_per_sample};
+                                      options.steps_per_sample};
     const warpfit_device where{device.name.c_str(), device.arch.c_str(), device.units, device.driver.c_str()};
     state_->handle = warpfit_tuner_open(problem_file.c_str(), where, views.data(), views.size(), &plain);
   }
