@@ -241,7 +241,8 @@ BufferLayout buffer_layout(const BufferSpec& buffer, const NamedValues& scope, c
   }
   for (const FileFill* file : {file_of(buffer.fill), file_of(buffer.expected)}) {
     if (file == nullptr) continue;
-    if (const std::size_t held = count_in(*file); std::cmp_not_equal(held, count)) {
+    const bool may_have_any_count = buffer.combine != Combine::none && file == file_of(buffer.expected);
+    if (const std::size_t held = count_in(*file); std::cmp_not_equal(held, count) && !may_have_any_count) {
       throw InputError(buffer.place, fmt::format("the buffer '{}' has {} elements, but {} holds {}", buffer.name, count,
                                                  path_at(*file, scope), held));
     }
@@ -272,6 +273,13 @@ ContentSource content_source(const BufferSpec& buffer, const Fill& fill, const E
     data.read_into(piece, done);
     done += piece.size() / size;
   };
+}
+
+Bytes expected_partials(const BufferSpec& buffer, const ElementLayout& element, const NamedValues& scope) {
+  DataFile file(path_at(std::get<FileFill>(buffer.expected.value()), scope), element);
+  Bytes partials(file.count() * element.size);
+  file.read_into(partials, 0);
+  return partials;
 }
 
 }  // namespace warpfit

@@ -20,5 +20,7 @@ BufferLayout buffer_layout(const BufferSpec& buffer, const NamedValues& scope, c
 // For `fill`, which is the buffer's own or its `expected`. Large pieces are made on all cores.
 ContentSource content_source(const BufferSpec& buffer, const Fill& fill, const ElementLayout& element,
                              const NamedValues& scope);
+// The whole `expected` file of a buffer that is combined, which may hold any number of partial results.
+Bytes expected_partials(const BufferSpec& buffer, const ElementLayout& element, const NamedValues& scope);
 
 }  // namespace warpfit

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "core/text.hpp"
 #include "measure/drift_monitor.hpp"
@@ -18,6 +19,13 @@ constexpr double least_set_up_limit_s = 120;
 constexpr double set_up_grace_s = 30;
 constexpr double least_trial_grace_s = 2;
 
+std::string why_not_perturbed(const Outcome& adding) {
+  if (adding.ok()) return adding.perturbed.why_impossible;
+  std::string reason = split(adding.message, '\n').front();
+  if (adding.status == Status::wrong_result) return reason;
+  return fmt::format("the reference ends in a {} on it: {}", to_string(adding.status), reason);
+}
+
 }  // namespace
 
 // A variant that is ten times slower will not win, but a loaded host can stall any run for seconds.
@@ -30,8 +38,7 @@ double run_timeout_s(std::optional<double> given_s, double usual_ms) {
 DeviceSupervisor::DeviceSupervisor(OpenMeasurer set_up, SupervisorSettings settings)
     : set_up_(std::move(set_up)), settings_(std::move(settings)), lock_(set_up_.instance.device, settings_.notice) {}
 
-void DeviceSupervisor::open(const std::stop_token& stop) {
-  if (worker_ && worker_->is_usable()) return;
+void DeviceSupervisor::start_worker(const std::stop_token& stop) {
   worker_.reset();
   auto worker = std::make_unique<Worker>(settings_.worker);
   const double limit_s =
@@ -43,9 +50,10 @@ void DeviceSupervisor::open(const std::stop_token& stop) {
         "ever end? It is given up after {:.0f} s, and --timeout changes that",
         silent_s, set_up_.instance.defaults.text(" "), limit_s));
   };
-  Outcome prepared;
+  SetUpReply reply;
+  Outcome& prepared = reply.outcome;
   try {
-    prepared = worker->call<Outcome>(
+    reply = worker->call<SetUpReply>(
         set_up_, {.other_s = limit_s, .stop = stop, .grace_s = set_up_grace_s, .on_long_silence = tell_of_wait});
   } catch (const WorkerLost& lost) {
     const bool traceable = lost.status() == Status::crash && device.identity.backend == "cpu";
@@ -60,7 +68,36 @@ void DeviceSupervisor::open(const std::stop_token& stop) {
   }
   set_up_ms_ = prepared.time_ms;
   worker_ = std::move(worker);
-  tainted_ = false;
+  tainted_ = ran_wrong_variant_ = false;
+  if (std::exchange(has_told_notices_, true) || !settings_.notice) return;
+  for (const std::string& notice : reply.notices) settings_.notice(notice);
+}
+
+Outcome DeviceSupervisor::perturb(PerturbStep step, const std::stop_token& stop) {
+  // The reference may be far slower than any variant is allowed to be.
+  const double run_s = std::max(settings_.timeout_s.value_or(0), run_timeout_s({}, set_up_ms_));
+  const Timeouts limits{.run_s = run_s, .other_s = usual_set_up_limit_s, .stop = stop, .grace_s = set_up_grace_s};
+  try {
+    return worker_->call<Outcome>(PerturbRequest{step}, limits);
+  } catch (const WorkerLost& lost) {
+    return Outcome::failure(lost.status(), lost.what());
+  } catch (const JobError& error) {
+    return Outcome::failure(Status::wrong_result, error.what());
+  }
+}
+
+// A step of perturbing that the reference fails costs its worker, and no later worker tries that step.
+void DeviceSupervisor::open(const std::stop_token& stop) {
+  if (worker_ && worker_->is_usable()) return;
+  start_worker(stop);
+  if (!why_no_perturbed_data_.empty()) return;
+  if (may_move_integers_ && !perturb(PerturbStep::find_overwritten_integers, stop).ok()) {
+    may_move_integers_ = false;
+    start_worker(stop);
+  }
+  const Outcome added = perturb(PerturbStep::add_data, stop);
+  why_no_perturbed_data_ = why_not_perturbed(added);
+  if (!added.ok()) start_worker(stop);
 }
 
 Timeouts DeviceSupervisor::timeouts(std::optional<double> default_ms, const std::stop_token& stop) const {
@@ -89,7 +126,8 @@ Outcome DeviceSupervisor::attempt(const TrialRequest& request, std::optional<dou
     auto outcome = worker_->call<Outcome>(request, limits);
     const std::string_view printed = trim(worker_->output());
     if (settings_.show_output && !printed.empty()) settings_.notice(std::string(printed));
-    if (outcome.status == Status::crash) worker_.reset();
+    if (outcome.status == Status::crash || outcome.wrote_out_of_bounds) worker_.reset();
+    if (outcome.ok()) outcome.perturbed.why_impossible = why_no_perturbed_data_;
     return outcome;
   } catch (const WorkerLost& lost) {
     worker_.reset();
@@ -109,12 +147,15 @@ Outcome DeviceSupervisor::trial(const Variant& variant, const SamplingGoal& goal
   const Descriptor held = lock_.acquire(stop);
   const TrialRequest request{.variant = variant, .goal = goal};
   Outcome outcome = attempt(request, default_ms, stop);
-  if (tainted_ && (outcome.status == Status::wrong_result || outcome.status == Status::crash)) {
+  const bool may_be_a_victim =
+      (tainted_ && outcome.status == Status::wrong_result) || (ran_wrong_variant_ && outcome.status == Status::crash);
+  if (may_be_a_victim) {
     worker_.reset();
     outcome = attempt(request, default_ms, stop);
   }
   // A variant that verifies shows that the inputs and the expected results are intact.
   tainted_ = !outcome.ok() && (tainted_ || outcome.status == Status::wrong_result);
+  ran_wrong_variant_ |= outcome.status == Status::wrong_result;
   any_was_right_ |= outcome.ok();
 
   std::optional<DriftReference>& reference = set_up_.drift_reference;
@@ -123,20 +164,41 @@ Outcome DeviceSupervisor::trial(const Variant& variant, const SamplingGoal& goal
   return outcome;
 }
 
-// A variant or a library that takes the worker down is left out, and the others start again in a new one.
+// A variant or a library that takes the worker down, or writes out of bounds, is left out, and the others start again
+// in a new one.
 Comparison DeviceSupervisor::compare(const std::vector<Variant>& variants, ComparisonRules rules,
                                      std::optional<double> default_ms, const std::stop_token& stop) {
   const Descriptor held = lock_.acquire(stop);
-  if (tainted_) worker_.reset();
+  if (ran_wrong_variant_) worker_.reset();
   Comparison result{.variants = std::vector<ComparedVariant>(variants.size())};
   std::vector<std::size_t> running(variants.size());
   std::iota(running.begin(), running.end(), 0);
+  const auto leave_out = [&](std::size_t culprit, const Outcome& failure) {
+    result.variants[running[culprit]].outcome = failure;
+    running.erase(running.begin() + static_cast<std::ptrdiff_t>(culprit));
+  };
+  const auto leave_out_rivals = [&](const ComparedVariant& culprit) {
+    rules.with_rivals = rules.with_copy = false;
+    result.rivals.push_back(culprit);
+  };
   while (!running.empty()) {
     open(stop);
     ComparisonRequest request{.rules = rules};
     for (const std::size_t index : running) request.variants.push_back(variants[index]);
     try {
       auto comparison = worker_->call<Comparison>(request, timeouts(default_ms, stop));
+      const auto overran = [](const ComparedVariant& entry) { return entry.outcome.wrote_out_of_bounds; };
+      if (const auto culprit = std::ranges::find_if(comparison.variants, overran);
+          culprit != comparison.variants.end()) {
+        worker_.reset();
+        leave_out(static_cast<std::size_t>(culprit - comparison.variants.begin()), culprit->outcome);
+        continue;
+      }
+      if (const auto culprit = std::ranges::find_if(comparison.rivals, overran); culprit != comparison.rivals.end()) {
+        worker_.reset();
+        leave_out_rivals(*culprit);
+        continue;
+      }
       for (std::size_t i = 0; i < running.size(); ++i) result.variants[running[i]] = std::move(comparison.variants[i]);
       result.rivals.insert(result.rivals.end(), comparison.rivals.begin(), comparison.rivals.end());
       result.copy_gb_per_s = comparison.copy_gb_per_s;
@@ -144,17 +206,19 @@ Comparison DeviceSupervisor::compare(const std::vector<Variant>& variants, Compa
     } catch (const WorkerLost& lost) {
       const Outcome failure = Outcome::failure(lost.status(), lost.what());
       if (const auto culprit = static_cast<std::size_t>(worker_->subject()); culprit < running.size()) {
-        result.variants[running[culprit]].outcome = failure;
-        running.erase(running.begin() + static_cast<std::ptrdiff_t>(culprit));
+        leave_out(culprit, failure);
       } else if (rules.with_rivals || rules.with_copy) {
-        rules.with_rivals = rules.with_copy = false;
-        result.rivals.push_back({.name = worker_->subject_name(), .outcome = failure});
+        leave_out_rivals({.name = worker_->subject_name(), .outcome = failure});
       } else {
         throw JobError("the worker that confirms the finalists " + failure.message);
       }
     }
   }
   if (running.empty()) worker_.reset();
+  for (ComparedVariant& variant : result.variants) {
+    ran_wrong_variant_ |= variant.outcome.status == Status::wrong_result;
+    if (variant.outcome.ok()) variant.outcome.perturbed.why_impossible = why_no_perturbed_data_;
+  }
   return result;
 }
 

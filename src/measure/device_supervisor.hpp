@@ -34,6 +34,8 @@ class DeviceSupervisor {
                      const std::stop_token& stop);
 
  private:
+  void start_worker(const std::stop_token& stop);
+  Outcome perturb(PerturbStep step, const std::stop_token& stop);
   void open(const std::stop_token& stop);
   Timeouts timeouts(std::optional<double> default_ms, const std::stop_token& stop) const;
   Outcome attempt(const TrialRequest& request, std::optional<double> default_ms, const std::stop_token& stop);
@@ -43,7 +45,12 @@ class DeviceSupervisor {
   DeviceLock lock_;
   std::unique_ptr<Worker> worker_;
   double set_up_ms_ = 0;
-  bool tainted_ = false;  // The worker's last variant was wrong, and may have written anywhere.
+  // A wrong variant may have written anywhere, even where no guard band shows it.
+  bool tainted_ = false;            // None has been right since, so the expected results may be spoilt.
+  bool ran_wrong_variant_ = false;  // In this worker, whose heap may be spoilt.
+  bool has_told_notices_ = false;
+  bool may_move_integers_ = true;
+  std::string why_no_perturbed_data_;
   bool any_was_right_ = false;
 };
 

@@ -20,6 +20,17 @@ bool is_hopeless(const std::vector<double>& verified_ms, const SamplingGoal& goa
   return is_reliable && goal.best_ms && !goal.samples && fastest_ms > hopeless_ratio * *goal.best_ms;
 }
 
+class PerturbedDataInUse {
+ public:
+  explicit PerturbedDataInUse(Fixture& fixture) : fixture_(fixture) { fixture_.use(DataSet::perturbed); }
+  PerturbedDataInUse(const PerturbedDataInUse&) = delete;
+  PerturbedDataInUse& operator=(const PerturbedDataInUse&) = delete;
+  ~PerturbedDataInUse() { fixture_.use(DataSet::own); }
+
+ private:
+  Fixture& fixture_;
+};
+
 }  // namespace
 
 Outcome failure_of(const DeviceError& error) {
@@ -54,9 +65,7 @@ Measurer::Loaded Measurer::load(const Variant& variant) {
   return loaded;
 }
 
-// A run from fresh inputs, which is also the warm-up.
-double Measurer::first_run_ms(Runner& runner) {
-  runner.reset(*stream_);
+double Measurer::watched_run_ms(Runner& runner) {
   stream_->synchronize();
   heartbeat_.beat(true);
   const double ms = timer_.first_run_ms(runner);
@@ -64,8 +73,39 @@ double Measurer::first_run_ms(Runner& runner) {
   return ms;
 }
 
+// A run from fresh inputs, which is also the warm-up.
+double Measurer::first_run_ms(Runner& runner) {
+  runner.reset(*stream_);
+  return watched_run_ms(runner);
+}
+
+Outcome Measurer::perturb(PerturbStep step) {
+  const WatchedRun run = [this](Runner& runner) { return watched_run_ms(runner); };
+  try {
+    if (step == PerturbStep::find_overwritten_integers) {
+      fixture_->find_overwritten_integers(run);
+      return {};
+    }
+    Outcome outcome{.perturbed = fixture_->add_perturbed_data(run)};
+    has_perturbed_data_ = outcome.perturbed.passed;
+    // The drift reference is timed with no reset, on whatever the inputs hold.
+    if (drift_reference_) drift_reference_->runner->reset(*stream_);
+    return outcome;
+  } catch (const DeviceError& error) {
+    return failure_of(error);
+  } catch (const JobError& error) {
+    return Outcome::failure(Status::wrong_result, error.what());
+  }
+}
+
+Outcome Measurer::failure_after(Runner& runner, const std::string& fault) {
+  Outcome outcome = Outcome::failure(Status::wrong_result, fault);
+  outcome.wrote_out_of_bounds = runner.wrote_out_of_bounds(*stream_);
+  return outcome;
+}
+
 // The samples are the times of the checked runs.
-Outcome Measurer::verify(Runner& runner) {
+Outcome Measurer::verify_on_own_data(Runner& runner) {
   Outcome outcome;
   const int orders = device_.thread_orders();
   for (int order = 0; order < orders && outcome.ok(); ++order) {
@@ -73,11 +113,31 @@ Outcome Measurer::verify(Runner& runner) {
     outcome.samples_ms.push_back(first_run_ms(runner));
     if (const auto fault = runner.check(*stream_)) {
       const char* hint = order > 0 ? ", on a second run with the threads in another order: is a barrier missing?" : "";
-      outcome = Outcome::failure(Status::wrong_result, *fault + hint);
+      outcome = failure_after(runner, *fault + hint);
     }
   }
   device_.set_thread_order(0);
   return outcome;
+}
+
+// It leaves the problem's own data in the inputs, for the timed runs.
+Outcome Measurer::verify_on_perturbed_data(Runner& runner) {
+  if (!has_perturbed_data_) return {};
+  std::optional<std::string> fault;
+  {
+    const PerturbedDataInUse in_use(*fixture_);
+    first_run_ms(runner);
+    fault = runner.check(*stream_);
+  }
+  Outcome outcome{.perturbed = {.passed = true}};
+  if (fault) outcome = failure_after(runner, "on perturbed data, " + *fault);
+  runner.reset(*stream_);
+  return outcome;
+}
+
+Outcome Measurer::verify(Runner& runner) {
+  const Outcome checked = verify_on_own_data(runner);
+  return checked.ok() ? verify_on_perturbed_data(runner) : checked;
 }
 
 Sample Measurer::timed_sample(Runner& runner) {
@@ -112,17 +172,20 @@ bool Measurer::has_low_clock() {
 }
 
 Outcome Measurer::measure(Runner& runner, const SamplingGoal& goal) {
-  Outcome checked = verify(runner);
+  Outcome checked = verify_on_own_data(runner);
   if (!checked.ok()) return checked;
   if (is_hopeless(checked.samples_ms, goal, device_.info().identity.is_cpu)) {
     Outcome outcome{.cut_short = true};
     outcome.add(runner.counters().with({{"time_ms", std::ranges::min(checked.samples_ms)}}));
     return outcome;
   }
+  Outcome on_perturbed_data = verify_on_perturbed_data(runner);
+  if (!on_perturbed_data.ok()) return on_perturbed_data;
   Outcome outcome = drift_.take_checked_samples(goal, [&](Outcome& so_far) {
     so_far.add(timed_sample(runner));
     so_far.measure_ms += so_far.samples_ms.back();
   });
+  outcome.perturbed = on_perturbed_data.perturbed;
   outcome.throttled |= has_low_clock();
   if (goal.metered) {
     take_metered_samples(*goal.metered, outcome,
@@ -178,8 +241,9 @@ Comparison Measurer::compare(const std::vector<Variant>& variants, const Compari
     }
   }
 
+  bool is_spoilt = false;
   const auto attempt = [&](std::size_t index, const std::function<void()>& action) {
-    if (!entries[index].outcome.ok()) return;
+    if (!entries[index].outcome.ok() || is_spoilt) return;
     heartbeat_.blame(index, entries[index].name);
     try {
       action();
@@ -187,6 +251,7 @@ Comparison Measurer::compare(const std::vector<Variant>& variants, const Compari
       if (error.kind() == DeviceError::Kind::fault) throw;
       entries[index].outcome = failure_of(error);
     }
+    is_spoilt = entries[index].outcome.wrote_out_of_bounds;
   };
   const auto ready_all = [&](bool verify_again) {
     for (std::size_t index = 0; index < entries.size(); ++index) {
@@ -194,16 +259,23 @@ Comparison Measurer::compare(const std::vector<Variant>& variants, const Compari
         if (!loaded[index].runner) loaded[index] = load(variants[index]);
         if (!verify_again && index < variants.size() && verified_.contains(variants[index].config.key())) {
           first_run_ms(*loaded[index].runner);
-        } else if (Outcome checked = verify(*loaded[index].runner); !checked.ok()) {
-          entries[index].outcome = std::move(checked);
+        } else {
+          entries[index].outcome = verify(*loaded[index].runner);
         }
       });
     }
   };
+  bool checks_timed_runs = false;
   const auto take_turn = [&](std::size_t index) {
     attempt(index, [&] {
       Runner& runner = *loaded[index].runner;
+      // Another variant may have spoilt the inputs or the guard bands, and this one must not be blamed for that.
+      if (checks_timed_runs) runner.reset(*stream_);
       entries[index].add_round(timed_sample(runner));
+      if (const auto fault = checks_timed_runs ? runner.check(*stream_) : std::nullopt) {
+        entries[index].outcome = failure_after(runner, "in its last timed run, " + *fault);
+        return;
+      }
       add_meter_samples(rules.meters, runner, entries[index].outcome);
       entries[index].outcome.throttled |= has_low_clock();
     });
@@ -213,16 +285,15 @@ Comparison Measurer::compare(const std::vector<Variant>& variants, const Compari
     ready_all(rules.verify_again);
     // A wrong variant may have left the shared inputs wrong, too.
     const auto is_wrong = [](const ComparedVariant& entry) { return entry.outcome.status == Status::wrong_result; };
-    if (std::ranges::any_of(entries, is_wrong)) ready_all(true);
-    run_rounds(entries.size(), rules, take_turn);
-    // This catches state that survives from one run to the next.
-    if (rules.verify_again) ready_all(true);
+    if (rules.most_rounds > 0 && std::ranges::any_of(entries, is_wrong)) ready_all(true);
+    // The check catches state that survives from one run to the next.
+    run_rounds(entries.size(), rules, take_turn, [&] { checks_timed_runs = rules.verify_again; });
   }
 
   const auto first_rival = entries.begin() + std::ssize(variants);
   Comparison comparison{.variants = {entries.begin(), first_rival}, .rivals = {first_rival, entries.end()}};
   heartbeat_.blame(variants.size(), "a plain copy");
-  if (rules.with_copy) comparison.copy_gb_per_s = copy_gb_per_s(device_, *stream_);
+  if (rules.with_copy && !is_spoilt) comparison.copy_gb_per_s = copy_gb_per_s(device_, *stream_);
   return comparison;
 }
 

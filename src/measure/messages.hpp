@@ -54,12 +54,25 @@ struct DriftReference {
   double usual_ms = 0;
 };
 
-// Answered by an Outcome, whose time is how long set-up took.
+// Answered by a SetUpReply.
 struct OpenMeasurer {
   Instance instance;
   std::vector<Binary> reference;
   bool cold = false;
   std::optional<DriftReference> drift_reference;
+};
+
+struct SetUpReply {
+  Outcome outcome;  // Its time is how long set-up took.
+  std::vector<std::string> notices;
+};
+
+// The steps by which perturbed data is made. Either may take the worker down.
+enum class PerturbStep : std::uint8_t { find_overwritten_integers, add_data };
+
+// Answered by an Outcome. If that is a failure, the worker is of no more use.
+struct PerturbRequest {
+  PerturbStep step = PerturbStep::add_data;
 };
 
 // Answered by an Outcome.
@@ -119,10 +132,10 @@ struct RemoteStop {  // Drops the jobs in hand. Answered by itself, unless it is
   bool last = false;
 };
 
-using Message =
-    std::variant<RemoteError, ProbeRequest, Probe, OpenCompiler, CompileRequest, CompileResult, Text, OpenMeasurer,
-                 TrialRequest, Outcome, ComparisonRequest, Comparison, ProcessRequest, ProcessReply, RemoteOpen,
-                 RemoteDevice, RemoteJob, Trial, RemoteComparison, RemoteStop, CodeGeneration>;
+using Message = std::variant<RemoteError, ProbeRequest, Probe, OpenCompiler, CompileRequest, CompileResult, Text,
+                             OpenMeasurer, SetUpReply, PerturbRequest, TrialRequest, Outcome, ComparisonRequest,
+                             Comparison, ProcessRequest, ProcessReply, RemoteOpen, RemoteDevice, RemoteJob, Trial,
+                             RemoteComparison, RemoteStop, CodeGeneration>;
 
 std::string encode_message(const Message& message);
 Message decode_message(std::string_view bytes);

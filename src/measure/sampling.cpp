@@ -75,13 +75,18 @@ void take_metered_samples(const MeteredGoal& goal, Outcome& outcome, const TakeS
   }
 }
 
-void run_rounds(std::size_t variants, const ComparisonRules& rules, const std::function<void(std::size_t)>& take_turn) {
+void run_rounds(std::size_t variants, const ComparisonRules& rules, const std::function<void(std::size_t)>& take_turn,
+                const std::function<void()>& before_last_round) {
   std::vector<std::size_t> order(variants);
   std::iota(order.begin(), order.end(), 0);
   std::mt19937 random(static_cast<unsigned>(variants));
   const Stopwatch clock;
-  for (int round = 0; round < rules.most_rounds && (round < rules.least_rounds || clock.seconds() < rules.seconds);
-       ++round) {
+  bool is_last = rules.most_rounds <= 0;
+  for (int round = 1; !is_last; ++round) {
+    const double usual_round_s = round > 1 ? clock.seconds() / (round - 1) : 0;
+    const bool uses_up_time = clock.seconds() + usual_round_s >= rules.seconds;
+    is_last = round == rules.most_rounds || (round >= rules.least_rounds && uses_up_time);
+    if (is_last && before_last_round) before_last_round();
     for (const std::size_t variant : order) take_turn(variant);
     std::ranges::shuffle(order, random);
   }

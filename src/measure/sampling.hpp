@@ -37,7 +37,7 @@ struct ComparisonRules {
   int least_rounds = 6;
   int most_rounds = 30;
   double seconds = 1;  // Past the least, no round starts later than this.
-  // Verify before and after the rounds. Otherwise only what this worker has not yet verified is, before them.
+  // Verify before the rounds, and check the last timed run. Otherwise only what this worker has not yet verified is.
   bool verify_again = true;
   Meters meters;             // Each gives a sample in every turn.
   bool with_rivals = false;  // A lone variant then gets no rounds, unless a vendor's library joins it.
@@ -62,6 +62,7 @@ struct Comparison {
 };
 
 // Gives each variant one turn a round, in a new order each time, so that drift and neighbours favour none.
-void run_rounds(std::size_t variants, const ComparisonRules& rules, const std::function<void(std::size_t)>& take_turn);
+void run_rounds(std::size_t variants, const ComparisonRules& rules, const std::function<void(std::size_t)>& take_turn,
+                const std::function<void()>& before_last_round = {});
 
 }  // namespace warpfit

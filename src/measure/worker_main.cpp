@@ -59,6 +59,7 @@ class Server {
       if (const auto* compiler = std::get_if<OpenCompiler>(&request)) return serve(*compiler);
       if (const auto* compile = std::get_if<CompileRequest>(&request)) return serve(*compile);
       if (const auto* measurer = std::get_if<OpenMeasurer>(&request)) return serve(*measurer);
+      if (const auto* perturb = std::get_if<PerturbRequest>(&request)) return measurer_->perturb(perturb->step);
       if (const auto* trial = std::get_if<TrialRequest>(&request)) return serve(*trial);
       if (const auto* comparison = std::get_if<ComparisonRequest>(&request)) return serve(*comparison);
       return serve(std::get<ProcessRequest>(request));
@@ -86,7 +87,7 @@ class Server {
     return checked_compile(*compiler_, request.program);
   }
 
-  Outcome serve(const OpenMeasurer& request) {
+  SetUpReply serve(const OpenMeasurer& request) {
     const DeviceInfo& info = request.instance.device;
     workload_ = make_workload_(request.instance);
     device_ = backend_named(backends_, info.identity.backend).open(info.index);
@@ -98,9 +99,9 @@ class Server {
       measurer_ = std::make_unique<Measurer>(*device_, *workload_, request.reference, settings, *heartbeat_);
       if (request.drift_reference) measurer_->adopt(*request.drift_reference);
     } catch (const DeviceError& error) {
-      return failure_of(error);
+      return {.outcome = failure_of(error)};
     }
-    return {.time_ms = clock.ms()};
+    return {.outcome = {.time_ms = clock.ms()}, .notices = measurer_->notices()};
   }
 
   Outcome serve(const TrialRequest& request) { return measurer_->trial(request.variant, request.goal); }

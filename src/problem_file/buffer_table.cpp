@@ -1,6 +1,7 @@
 // The entries of [buffers].
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <filesystem>
 
 #include "core/enum_names.hpp"
@@ -84,17 +85,35 @@ void read_parts(const TomlNode& list, BufferSpec& buffer) {
   }
 }
 
+std::optional<double> read_bound(const TomlNode* node) {
+  if (node == nullptr) return std::nullopt;
+  if (!std::isfinite(node->number()) || node->number() < 0) node->refuse("must be a finite number, and not negative");
+  return node->number();
+}
+
+void read_combine(const TomlNode& node, BufferSpec& buffer) {
+  constexpr std::array<std::pair<std::string_view, Combine>, 3> ways = {
+      {{"sum", Combine::sum}, {"min", Combine::min}, {"max", Combine::max}}};
+  const auto* way = std::ranges::find(ways, node.text(), &std::pair<std::string_view, Combine>::first);
+  if (way == ways.end())
+    throw InputError(node.place, unknown_name("way to combine", node.text(), {"sum", "min", "max"}));
+  if (buffer.unordered) node.refuse("and 'unordered' exclude each other");
+  if (!buffer.parts.empty()) node.refuse("and 'parts' exclude each other");
+  buffer.combine = way->second;
+}
+
 }  // namespace
 
 BufferSpec read_buffer(const TomlNode& node, const std::string& folder) {
-  node.allow({"type", "count", "role", "fill", "range", "file", "expected", "symbol", "parts", "unordered"});
+  node.allow({"type", "count", "role", "fill", "range", "file", "expected", "symbol", "parts", "unordered", "rtol",
+              "atol", "combine"});
   BufferSpec buffer{.name = node.key, .type = node.at("type").text(), .place = node.place};
   if (const TomlNode* role = node.find("role")) buffer.role = read_role(*role);
   read_fills(node, folder, buffer);
   if (const TomlNode* symbol = node.find("symbol")) buffer.symbol = symbol->text();
   const TomlNode* expected = node.find("expected");
   const TomlNode* unordered = node.find("unordered");
-  for (const TomlNode* key : {expected, unordered}) {
+  for (const TomlNode* key : {expected, unordered, node.find("rtol"), node.find("atol"), node.find("combine")}) {
     if (key != nullptr && buffer.role != Role::output && buffer.role != Role::inout)
       key->refuse("goes with an output or inout buffer");
   }
@@ -107,6 +126,8 @@ BufferSpec read_buffer(const TomlNode& node, const std::string& folder) {
   }
   if (!buffer.symbol.empty() && buffer.role == Role::scratch) node.refuse("has a 'symbol', so it cannot be scratch");
   if (const TomlNode* parts = node.find("parts")) read_parts(*parts, buffer);
+  buffer.tolerance = {read_bound(node.find("rtol")), read_bound(node.find("atol"))};
+  if (const TomlNode* combine = node.find("combine")) read_combine(*combine, buffer);
   return buffer;
 }
 

@@ -48,6 +48,16 @@ class BodyCheck {
       throw InputError(kernel.launches.at(0).place,
                        "no buffer has role = \"output\" or \"inout\", so no result could be verified");
     }
+    // A type that a size names may be a float at another size, and only the front end knows the source's types.
+    const auto may_be_float_result = [&is_result](const BufferSpec& buffer) {
+      const std::optional<ElementType> type = parse_element_type(buffer.type);
+      return is_result(buffer) && (!type || is_floating(*type) || !buffer.parts.empty());
+    };
+    if (kernel.tolerance.rtol.value_or(0) > 0 && std::ranges::none_of(kernel.buffers, may_be_float_result)) {
+      throw InputError(Place{problem_.location},
+                       "no result holds floats, so the 'rtol' of [verify] cannot apply; "
+                       "'atol' says by how much an integer may differ");
+    }
   }
 
   void check(const CommandSpec& command) {
@@ -84,17 +94,22 @@ class BodyCheck {
     expression.check_names(known);
     for (const std::string& name : problem_.space.names()) {
       if (has(expression.names(), name) && !has(also_known, name)) {
-        throw InputError(expression.place(), fmt::format("all variants share this data, so it cannot depend on the "
-                                                         "parameter '{}'; only the count of a scratch buffer can",
-                                                         name));
+        throw InputError(
+            expression.place(),
+            fmt::format(
+                "all variants share this data, so it cannot depend on the "
+                "parameter '{}'; only the count of a scratch buffer can, or that of a combined one with no file",
+                name));
       }
     }
   }
 
   void check(const BufferSpec& buffer) {
     check_type(buffer.type, buffer.place);
-    if (buffer.count && buffer.role == Role::scratch) check(*buffer.count);
-    if (buffer.count && buffer.role != Role::scratch) check_shared_by_all(*buffer.count, {});
+    const bool starts_from_file = buffer.fill && std::holds_alternative<FileFill>(*buffer.fill);
+    const bool count_may_vary = buffer.role == Role::scratch || (buffer.combine != Combine::none && !starts_from_file);
+    if (buffer.count && count_may_vary) check(*buffer.count);
+    if (buffer.count && !count_may_vary) check_shared_by_all(*buffer.count, {});
     if (buffer.fill) check(*buffer.fill, buffer.place);
     if (buffer.expected) check(*buffer.expected, buffer.place);
     for (const FieldFill& field : buffer.field_fills) check(field.fill, buffer.place);

@@ -6,16 +6,14 @@
 #include <array>
 
 #include "data/elements.hpp"
-#include "verify/compare.hpp"
 #include "verify/device_verifier.hpp"
-#include "verify/element_order.hpp"
+#include "verify/expected_result.hpp"
+#include "verify/perturbation.hpp"
 
 namespace warpfit {
 namespace {
 
 constexpr std::size_t guard_bytes = 4096;
-// Up to this size, one download costs less than one for each sample.
-constexpr std::size_t most_bytes_sampled_whole = std::size_t{4} << 20;
 
 BufferLayout layout_of_numbers(ElementType type, std::size_t count, std::size_t given_bytes, const std::string& name) {
   if (given_bytes != 0 && given_bytes != count * size_of(type)) {
@@ -44,8 +42,8 @@ CheckedBuffer::CheckedBuffer(Device& device, std::string name, Role role, Buffer
   memory_->confine(name_, layout_.shift + guard_bytes, bytes());
   for (const Segment& segment : layout_.segments) poisoned_elements_.push_back(poisoned_element(segment.element));
   if (!initial || bytes() == 0) return;
-  initial_ = std::make_unique<SavedContent>(device, bytes(), role != Role::input);
-  initial_->save(initial, layout_.element.size);
+  states().start = std::make_unique<SavedContent>(device, bytes(), role != Role::input);
+  states().start->save(initial, layout_.element.size);
 }
 
 CheckedBuffer::CheckedBuffer(Device& device, std::string name, Role role, ElementType type, std::size_t count,
@@ -78,15 +76,69 @@ void CheckedBuffer::queue_poison(Stream& stream, std::size_t segment) const {
   }
 }
 
-void CheckedBuffer::reset(Stream& stream) {
-  stream.fill(memory_->pointer() + layout_.shift, guard_byte(), guard_bytes);
-  stream.fill(pointer() + bytes(), guard_byte(), guard_bytes);
-  if (initial_) return initial_->restore(stream, pointer());
+BufferPlace CheckedBuffer::place() const { return {device_, name_, layout_, pointer()}; }
+
+const SavedContent* CheckedBuffer::start() const {
+  return states().start ? states().start.get() : states_.front().start.get();
+}
+
+void CheckedBuffer::queue_start(Stream& stream) const {
+  if (start() != nullptr) return start()->restore(stream, pointer());
   for (std::size_t segment = 0; segment < layout_.segments.size(); ++segment) queue_poison(stream, segment);
 }
 
+void CheckedBuffer::reset(Stream& stream) {
+  stream.fill(memory_->pointer() + layout_.shift, guard_byte(), guard_bytes);
+  stream.fill(pointer() + bytes(), guard_byte(), guard_bytes);
+  queue_start(stream);
+}
+
 void CheckedBuffer::rewind(Stream& stream) {
-  if (initial_ && role_ != Role::input) initial_->restore(stream, pointer());
+  if (role_ != Role::input) queue_start(stream);
+}
+
+bool CheckedBuffer::perturb(Stream& stream) {
+  const SavedContent* own = states_.front().start.get();
+  if (own == nullptr) return false;
+  std::vector<Bytes> samples;
+  samples.reserve(layout_.segments.size());
+  for (const Segment& segment : layout_.segments) samples.push_back(own->samples(stream, segment));
+  perturbation_ = std::make_unique<Perturbation>(name_, layout_, samples, role_ == Role::input);
+  if (!perturbation_->changes_anything()) return false;
+
+  std::size_t done = 0;
+  const auto perturbed_piece = [&](std::span<std::byte> piece) {
+    own->read(stream, done, piece);
+    stream.synchronize();
+    perturbation_->perturb(done, piece);
+    done += piece.size();
+  };
+  perturb_to(perturbed_piece);
+  return true;
+}
+
+void CheckedBuffer::perturb_to(const ContentSource& content) {
+  std::unique_ptr<SavedContent>& perturbed = states_.at(static_cast<std::size_t>(DataSet::perturbed)).start;
+  perturbed = std::make_unique<SavedContent>(device_, bytes(), false);
+  perturbed->save(content, layout_.element.size);
+}
+
+Bytes CheckedBuffer::jittered_start(Stream& stream, unsigned draw) const {
+  if (start() == nullptr) return {};
+  Bytes content(bytes());
+  start()->read(stream, 0, content);
+  stream.synchronize();
+  if (perturbation_) perturbation_->jitter(0, content, draw);
+  return content;
+}
+
+void CheckedBuffer::jitter(Stream& stream, unsigned draw) {
+  if (perturbation_) write(stream, jittered_start(stream, draw));
+}
+
+void CheckedBuffer::add_jittered_result(Stream& stream, unsigned draw) {
+  if (states().expected)
+    states().expected->add_jittered_result(stream, read<std::byte>(stream), jittered_start(stream, draw));
 }
 
 void CheckedBuffer::expect(std::span<const std::byte> expected, const Tolerance& tolerance) {
@@ -94,60 +146,31 @@ void CheckedBuffer::expect(std::span<const std::byte> expected, const Tolerance&
   expect(source_of_bytes(expected), tolerance);
 }
 
-void CheckedBuffer::expect(const ContentSource& expected, const Tolerance& tolerance) {
+void CheckedBuffer::expect(const ContentSource& expected, const Tolerance& tolerance, const Judging& judging) {
   if (bytes() == 0) return;
-  expected_ = std::make_unique<SavedContent>(device_, bytes(), false);
-  expected_->save(expected, layout_.element.size);
-  set_tolerances(*device_.create_stream(), tolerance);
+  auto content = std::make_unique<SavedContent>(device_, bytes(), false);
+  content->save(expected, layout_.element.size);
+  states().expected = std::make_unique<ExpectedResult>(*device_.create_stream(), place(), std::move(content), start(),
+                                                       tolerance, judging);
 }
 
-void CheckedBuffer::expect_as_now(Stream& stream, const Tolerance& tolerance) {
+void CheckedBuffer::expect_as_now(Stream& stream, const Tolerance& tolerance, const Judging& judging) {
   if (bytes() == 0) return;
-  expected_ = std::make_unique<SavedContent>(device_, bytes(), false);
-  expected_->save(stream, pointer());
-  set_tolerances(stream, tolerance);
-}
-
-void CheckedBuffer::set_tolerances(Stream& stream, const Tolerance& tolerance) {
-  tolerances_.clear();
-  sorted_expected_.clear();
-  for (const Segment& segment : layout_.segments) {
-    const std::size_t size = segment.element.size;
-    const std::size_t step = sample_step(segment);
-    const bool has_floats = std::ranges::any_of(segment.element.fields, is_floating, &Field::type);
-    const std::size_t count = has_floats ? (segment.count + step - 1) / step : 0;
-    const bool whole = has_floats && segment.bytes() <= most_bytes_sampled_whole;
-    const Staging staging(device_, whole ? segment.bytes() : count * size, 1);
-    const std::span<std::byte> samples = staging.first(segment.bytes());
-    if (whole) {
-      expected_->read(stream, segment.offset, samples);
-      stream.synchronize();
-      for (std::size_t i = 0; i < count; ++i) std::memmove(&samples[i * size], &samples[i * step * size], size);
-    } else {
-      for (std::size_t i = 0; i < count; ++i) {
-        expected_->read(stream, segment.offset + i * step * size, samples.subspan(i * size, size));
-      }
-      stream.synchronize();
-    }
-    tolerances_.push_back(field_tolerances(segment.element, samples.first(count * size), tolerance));
-  }
+  auto content = std::make_unique<SavedContent>(device_, bytes(), false);
+  content->save(stream, pointer());
+  states().expected =
+      std::make_unique<ExpectedResult>(stream, place(), std::move(content), start(), tolerance, judging);
 }
 
 bool CheckedBuffer::expects_values(Stream& stream) const {
-  for (std::size_t index = 0; expected_ && index < layout_.segments.size(); ++index) {
-    if (std::ranges::any_of(tolerances_[index], [](const FieldTolerance& field) { return field.typical > 0; }))
-      return true;
-    const Segment& segment = layout_.segments[index];
-    const Staging staging(device_, segment.bytes(), segment.element.size);
-    for (std::size_t done = 0; done < segment.bytes();) {
-      const std::span<std::byte> piece = staging.first(segment.bytes() - done);
-      expected_->read(stream, segment.offset + done, piece);
-      stream.synchronize();
-      if (holds_values(segment.element, piece)) return true;
-      done += piece.size();
-    }
-  }
-  return false;
+  return states().expected && states().expected->has_values(stream);
+}
+
+Census CheckedBuffer::expected_census() const { return states().expected ? states().expected->census() : Census(); }
+
+void CheckedBuffer::write(Stream& stream, std::span<const std::byte> content) {
+  if (!content.empty()) stream.upload(pointer(), content.data(), std::min(content.size(), bytes()));
+  stream.synchronize();
 }
 
 void CheckedBuffer::read_into(Stream& stream, std::span<std::byte> host) const {
@@ -170,87 +193,28 @@ std::optional<std::string> CheckedBuffer::check_guards(Stream& stream) const {
   return fmt::format("{}[{}] was written, out of bounds of its {} elements", name_, index, layout_.count);
 }
 
-std::optional<std::string> CheckedBuffer::compare_with(Stream& stream, const SavedContent& wanted,
-                                                       const Segment& segment,
-                                                       std::span<const FieldTolerance> tolerances) const {
-  const std::optional<DevicePointer> on_device = wanted.on_device();
-  const std::vector<ElementRange> doubtful =
-      on_device && device_.verifier() != nullptr
-          ? device_.verifier()->kernel().doubtful_tiles(stream, pointer(), *on_device, segment, tolerances,
-                                                        layout_.shift)
-          : std::vector<ElementRange>{{0, segment.count}};
-  const std::size_t size = segment.element.size;
-  Bytes fetched;
-  for (const ElementRange& range : doubtful) {
-    const Staging staging(device_, range.count * size, size);
-    for (std::size_t done = range.first * size, end = done + range.count * size; done < end;) {
-      const std::span<std::byte> got = staging.first(end - done);
-      stream.download(got.data(), pointer() + segment.offset + done, got.size());
-      if (on_device) {
-        fetched.resize(got.size());
-        wanted.read(stream, segment.offset + done, fetched);
-      }
-      stream.synchronize();
-      const auto expected = on_device ? fetched : wanted.on_host().subspan(segment.offset + done, got.size());
-      if (const std::optional<Mismatch> mismatch = first_mismatch(segment.element, tolerances, got, expected)) {
-        return fmt::format("{}[{}]{}", name_of(segment), done / size + mismatch->element, mismatch->description);
-      }
-      done += got.size();
-    }
-  }
-  return std::nullopt;
-}
-
-std::string CheckedBuffer::name_of(const Segment& segment) const {
-  return segment.offset == 0 ? name_ : fmt::format("({} + {} bytes)", name_, segment.offset);
-}
-
-std::optional<std::string> CheckedBuffer::compare_sorted(Stream& stream, std::size_t segment) const {
-  const Segment& part = layout_.segments[segment];
-  if (part.count == 0) return std::nullopt;
-  Bytes content(part.bytes());
-  if (!sorted_expected_.contains(segment)) {
-    expected_->read(stream, part.offset, content);
-    stream.synchronize();
-    sorted_expected_[segment] = sorted_elements(part.element, content);
-  }
-  stream.download(content.data(), pointer() + part.offset, content.size());
-  stream.synchronize();
-  const std::optional<Mismatch> mismatch = first_mismatch(
-      part.element, tolerances_[segment], sorted_elements(part.element, content), sorted_expected_[segment]);
-  if (!mismatch) return std::nullopt;
-  return fmt::format("once sorted, {}[{}]{}", name_of(part), mismatch->element, mismatch->description);
-}
-
 bool CheckedBuffer::is_permuted(Stream& stream) const {
-  if (!expected_ || !check(stream) || check_guards(stream)) return false;
-  for (std::size_t segment = 0; segment < layout_.segments.size(); ++segment) {
-    if (compare_sorted(stream, segment)) return false;
-  }
-  return true;
+  const ExpectedResult* expected = states().expected.get();
+  return expected != nullptr && !check_guards(stream) && expected->check(stream) &&
+         !expected->check_in_any_order(stream);
 }
 
 bool CheckedBuffer::is_unchanged(Stream& stream) const {
-  return initial_ && std::ranges::none_of(layout_.segments, [&](const Segment& segment) {
-           const std::vector<FieldTolerance> exact(segment.element.fields.size());
-           return compare_with(stream, *initial_, segment, exact).has_value();
-         });
+  return start() != nullptr && !first_difference(stream, place(), *start());
+}
+
+std::optional<ResultFault> CheckedBuffer::check_content(Stream& stream) const {
+  if (states().expected) return states().expected->check(stream);
+  if (role_ != Role::input || start() == nullptr) return std::nullopt;
+  const std::optional<std::string> change = first_difference(stream, place(), *start());
+  if (!change) return std::nullopt;
+  return ResultFault{"an input was changed: " + *change};
 }
 
 std::optional<std::string> CheckedBuffer::check(Stream& stream) const {
   if (auto overrun = check_guards(stream)) return overrun;
-  for (std::size_t index = 0; index < layout_.segments.size(); ++index) {
-    const Segment& segment = layout_.segments[index];
-    if (expected_) {
-      auto wrong = layout_.unordered ? compare_sorted(stream, index)
-                                     : compare_with(stream, *expected_, segment, tolerances_[index]);
-      if (wrong) return wrong;
-    } else if (initial_ && role_ == Role::input) {
-      const std::vector<FieldTolerance> exact(segment.element.fields.size());
-      if (auto change = compare_with(stream, *initial_, segment, exact)) return "an input was changed: " + *change;
-    }
-  }
-  return std::nullopt;
+  const std::optional<ResultFault> fault = check_content(stream);
+  return fault ? std::optional(fault->message) : std::nullopt;
 }
 
 }  // namespace warpfit

@@ -1,8 +1,8 @@
 // A device buffer between guard bands, which knows how it starts and what a run may do to it.
 #pragma once
 
+#include <array>
 #include <cstddef>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,12 +11,17 @@
 
 #include "core/problem.hpp"
 #include "data/buffer_layout.hpp"
+#include "data/numbers.hpp"
 #include "device/device.hpp"
+#include "verify/compare.hpp"
+#include "verify/data_set.hpp"
 
 namespace warpfit {
 
+class ExpectedResult;
+class Perturbation;
 class SavedContent;
-struct FieldTolerance;
+struct BufferPlace;
 
 // Where the device has a verifier, resetting and a check that passes move only a few kilobytes across the bus.
 class CheckedBuffer {
@@ -37,24 +42,44 @@ class CheckedBuffer {
 
   // Queues the guard bands and the starting content.
   void reset(Stream& stream);
-  // Queues the starting content of a buffer that runs both read and write; does nothing for the others.
+  // Queues the starting content of a buffer that runs write; does nothing for an input.
   void rewind(Stream& stream);
+
+  // Derives the start on perturbed data from its own. False if it has nothing to perturb, and starts alike on both.
+  bool perturb(Stream& stream);
+  // Gives that start outright.
+  void perturb_to(const ContentSource& content);
+  // Chooses the start and the expected result that the other calls work with.
+  void use(DataSet data) { data_ = data; }
 
   // What an output or inout buffer must hold after a run, as elements of its own type.
   void expect(std::span<const std::byte> expected, const Tolerance& tolerance = {});
-  void expect(const ContentSource& expected, const Tolerance& tolerance = {});
+  void expect(const ContentSource& expected, const Tolerance& tolerance = {}, const Judging& judging = {});
   // Expects what the buffer holds once the stream has finished.
-  void expect_as_now(Stream& stream, const Tolerance& tolerance = {});
+  void expect_as_now(Stream& stream, const Tolerance& tolerance = {}, const Judging& judging = {});
   // False if all that is expected is unwritten or NaN, so that every variant would pass.
   bool expects_values(Stream& stream) const;
-  // Whether it holds exactly its starting content. Waits for the stream.
+  // Of a sample of what is expected.
+  Census expected_census() const;
+
+  // These wait for the stream. Whether it holds exactly its starting content:
   bool is_unchanged(Stream& stream) const;
-  // Waits for the stream. Checks the guard bands, that an input is unchanged, and what is expected.
+  // The first write that hit a guard band:
+  std::optional<std::string> check_guards(Stream& stream) const;
+  // That an input is unchanged, or that a result is as expected:
+  std::optional<ResultFault> check_content(Stream& stream) const;
+  // Both of those:
   std::optional<std::string> check(Stream& stream) const;
-  // Whether it fails that check only by the order of its elements.
+  // Whether it fails that check only by the order of its elements:
   bool is_permuted(Stream& stream) const;
 
-  // Waits for the stream.
+  // To measure the spread of the reference's results, jitter each buffer after a reset, run the reference, and add
+  // each buffer's result for the same draw. Only a buffer that perturb() was called on is jittered.
+  void jitter(Stream& stream, unsigned draw);
+  void add_jittered_result(Stream& stream, unsigned draw);
+
+  // These wait for the stream too.
+  void write(Stream& stream, std::span<const std::byte> content);
   void read_into(Stream& stream, std::span<std::byte> host) const;
   template <class T>
   std::vector<T> read(Stream& stream) const {
@@ -64,14 +89,20 @@ class CheckedBuffer {
   }
 
  private:
+  struct States {
+    std::unique_ptr<SavedContent> start;
+    std::unique_ptr<ExpectedResult> expected;
+  };
+
+  States& states() { return states_.at(static_cast<std::size_t>(data_)); }
+  const States& states() const { return states_.at(static_cast<std::size_t>(data_)); }
+  // Null for a buffer that starts poisoned.
+  const SavedContent* start() const;
+  BufferPlace place() const;
+  Bytes jittered_start(Stream& stream, unsigned draw) const;
+  void queue_start(Stream& stream) const;
   void queue_poison(Stream& stream, std::size_t segment) const;
-  void set_tolerances(Stream& stream, const Tolerance& tolerance);
   std::uint8_t guard_byte() const;
-  std::optional<std::string> check_guards(Stream& stream) const;
-  std::optional<std::string> compare_with(Stream& stream, const SavedContent& wanted, const Segment& segment,
-                                          std::span<const FieldTolerance> tolerances) const;
-  std::optional<std::string> compare_sorted(Stream& stream, std::size_t segment) const;
-  std::string name_of(const Segment& segment) const;
 
   Device& device_;
   std::string name_;
@@ -79,10 +110,9 @@ class CheckedBuffer {
   BufferLayout layout_;
   std::unique_ptr<Memory> memory_;
   std::vector<Bytes> poisoned_elements_;  // One for each segment.
-  std::unique_ptr<SavedContent> initial_;
-  std::unique_ptr<SavedContent> expected_;
-  std::vector<std::vector<FieldTolerance>> tolerances_;   // By segment and field.
-  mutable std::map<std::size_t, Bytes> sorted_expected_;  // By segment, from their first use.
+  std::array<States, data_sets> states_;
+  DataSet data_ = DataSet::own;
+  std::unique_ptr<Perturbation> perturbation_;
 };
 
 }  // namespace warpfit

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "device/device.hpp"
-#include "verify/compare.hpp"
+#include "verify/tolerance.hpp"
 
 namespace warpfit {
 
@@ -19,17 +19,23 @@ struct ElementRange {
   std::size_t count = 0;
 };
 
+// The starts of whole buffers.
+struct ComparedPointers {
+  DevicePointer got;
+  DevicePointer expected;
+  DevicePointer start = expected;  // Read only for fields that are judged by their change.
+  std::size_t got_shift = 0;       // `got` lies this many bytes past an aligned address.
+};
+
 class CompareKernel {
  public:
   // `module` is compare_program()'s, and outlives this object.
   CompareKernel(Device& device, Module& module);
 
-  // Waits for the stream. `got` and `expected` are the starts of the whole buffers, and the first lies `got_shift`
-  // bytes past an aligned address. A u64 field that has a tolerance is taken as a fixed-point number, and compared in
-  // single precision.
-  std::vector<ElementRange> doubtful_tiles(Stream& stream, DevicePointer got, DevicePointer expected,
-                                           const Segment& segment, std::span<const FieldTolerance> tolerances,
-                                           std::size_t got_shift = 0);
+  // Waits for the stream. A u64 field that has an rtol is taken as a fixed-point number, and compared in single
+  // precision.
+  std::vector<ElementRange> doubtful_tiles(Stream& stream, const ComparedPointers& buffers, const Segment& segment,
+                                           std::span<const FieldTolerance> tolerances);
 
  private:
   Kernel& kernel_;

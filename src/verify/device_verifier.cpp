@@ -155,6 +155,37 @@ void SavedContent::read(Stream& stream, std::size_t offset, std::span<std::byte>
   std::memcpy(to.data(), &host_[offset], to.size());
 }
 
+std::span<const std::byte> SavedContent::view(Stream& stream, std::size_t offset, std::size_t bytes,
+                                              Bytes& room) const {
+  if (!memory_) return std::span(host_).subspan(offset, bytes);
+  room.resize(bytes);
+  read(stream, offset, room);
+  return room;
+}
+
+Bytes SavedContent::samples(Stream& stream, const Segment& segment) const {
+  // Up to this size, one download costs less than one for each sample.
+  constexpr std::size_t most_bytes_fetched_whole = std::size_t{4} << 20;
+  if (segment.count == 0) return {};
+  const std::size_t size = segment.element.size;
+  const std::size_t step = sample_step(segment);
+  const std::size_t count = (segment.count + step - 1) / step;
+  const bool is_fetched_whole = memory_ && segment.bytes() <= most_bytes_fetched_whole;
+  const Staging staging(device_, is_fetched_whole ? segment.bytes() : count * size, 1);
+  const std::span<std::byte> room = staging.first(segment.bytes());
+  if (is_fetched_whole) {
+    read(stream, segment.offset, room);
+    stream.synchronize();
+    for (std::size_t i = 0; i < count; ++i) std::memmove(&room[i * size], &room[i * step * size], size);
+  } else {
+    for (std::size_t i = 0; i < count; ++i)
+      read(stream, segment.offset + i * step * size, room.subspan(i * size, size));
+    stream.synchronize();
+  }
+  const std::span<const std::byte> samples = room.first(count * size);
+  return {samples.begin(), samples.end()};
+}
+
 std::optional<DevicePointer> SavedContent::on_device() const {
   return memory_ ? std::optional(memory_->pointer()) : std::nullopt;
 }

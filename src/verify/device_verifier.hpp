@@ -77,10 +77,12 @@ class SavedContent {
   void restore(Stream& stream, DevicePointer to) const;
   // Queues a copy of a part, or makes it at once.
   void read(Stream& stream, std::size_t offset, std::span<std::byte> to) const;
+  // A part on the host, valid once the stream has finished. `room` holds it if it must be fetched.
+  std::span<const std::byte> view(Stream& stream, std::size_t offset, std::size_t bytes, Bytes& room) const;
+  // The elements that sample_step() picks. Waits for the stream.
+  Bytes samples(Stream& stream, const Segment& segment) const;
 
   std::optional<DevicePointer> on_device() const;
-  // Empty while it is on the device.
-  std::span<const std::byte> on_host() const { return host_; }
 
  private:
   friend class DeviceVerifier;

@@ -1,5 +1,6 @@
 #include "workload/buffer_runner.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace warpfit {
@@ -29,6 +30,11 @@ std::optional<std::string> BufferRunner::check(Stream& stream) {
     if (auto wrong = buffer->check(stream)) return wrong;
   }
   return further_check_ ? further_check_(stream) : std::nullopt;
+}
+
+bool BufferRunner::wrote_out_of_bounds(Stream& stream) const {
+  return std::ranges::any_of(buffers_,
+                             [&stream](const auto& buffer) { return buffer->check_guards(stream).has_value(); });
 }
 
 }  // namespace warpfit

@@ -27,6 +27,7 @@ class BufferRunner : public Runner {
   void rewind(Stream& stream) override;
   void run(Stream& stream) override { work_(stream, pointers_); }
   std::optional<std::string> check(Stream& stream) override;
+  bool wrote_out_of_bounds(Stream& stream) const override;
 
  protected:
   const Buffers& buffers() const { return buffers_; }

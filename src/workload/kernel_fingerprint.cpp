@@ -68,6 +68,9 @@ std::string hash_of(const BufferSpec& buffer) {
   for (const FieldFill& field : buffer.field_fills) add(hasher.add("field").add(field.field), field.fill, buffer.place);
   for (const PartSpec& part : buffer.parts) hasher.add("part").add(part.at.text()).add(part.type);
   if (buffer.unordered) hasher.add("unordered");
+  if (buffer.tolerance.rtol) hasher.add("rtol").add(text_of(buffer.tolerance.rtol));
+  if (buffer.tolerance.atol) hasher.add("atol").add(text_of(buffer.tolerance.atol));
+  if (buffer.combine != Combine::none) hasher.add("combine").add(std::to_string(static_cast<int>(buffer.combine)));
   return hasher.hex();
 }
 

@@ -4,283 +4,325 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "data/buffer_data.hpp"
-#include "workload/arguments.hpp"
-#include "workload/buffer_runner.hpp"
+#include "verify/combined_result.hpp"
+#include "verify/perturbation.hpp"
+#include "workload/buffer_tolerance.hpp"
+#include "workload/checked_layouts.hpp"
+#include "workload/kernel_runner.hpp"
 #include "workload/launch_loops.hpp"
 
 namespace warpfit {
 namespace {
 
-std::shared_ptr<CheckedBuffer> declared_buffer(Device& device, const BufferSpec& spec, const BufferLayout& layout,
-                                               const NamedValues& scope) {
-  const ContentSource initial = spec.fill ? content_source(spec, *spec.fill, layout.element, scope) : ContentSource();
-  return std::make_shared<CheckedBuffer>(device, spec.name, spec.role, layout, initial);
+bool is_checked_result(const BufferSpec& spec) { return spec.role == Role::output || spec.role == Role::inout; }
+
+std::size_t launches_in_a_run(const KernelWorkload& workload) {
+  std::size_t count = 0;
+  for_each_launch(
+      workload.spec().launches, workload.scope(workload.defaults()),
+      [&count](std::size_t /*index*/, const LaunchShape& /*shape*/, const NamedValues& /*scope*/) { ++count; });
+  return std::max<std::size_t>(count, 1);
 }
 
-Buffers with_declared_scratch(Buffers buffers, const KernelWorkload& workload, const NamedValues& scope,
-                              Device& device) {
-  for (const BufferSpec& spec : workload.spec().buffers) {
-    if (spec.role == Role::scratch)
-      buffers.push_back(declared_buffer(device, spec, workload.layout(spec, scope), scope));
-  }
-  return buffers;
-}
-
-// The launches of one variant, and the device variables of its module.
-class KernelRunner : public BufferRunner {
- public:
-  KernelRunner(const KernelWorkload& workload, const std::vector<LaunchSpec>& launches, const Configuration& config,
-               Device& device, Module& module, const Buffers& shared)
-      : BufferRunner(with_declared_scratch(shared, workload, workload.scope(config), device),
-                     [this](Stream& stream, std::span<const DevicePointer> /*buffers*/) { queue_launches(stream); }),
-        is_default_(config == workload.defaults()) {
-    const KnownTypes types = workload.types_for(config);
-    const auto scope_of = [&](const NamedValues& values) {
-      const auto view_of = [this](const std::string& name) {
-        return BufferView{buffer(name).pointer(), &buffer(name).layout()};
-      };
-      return ArgumentScope{values, types, view_of, workload.spec().language};
-    };
-    const NamedValues values = workload.scope(config);
-    for (const BufferSpec& spec : workload.spec().buffers) {
-      if (!spec.symbol.empty()) bind_symbol(spec, module.symbol(spec.symbol));
-    }
-    for (const VariableSpec& spec : workload.spec().variables)
-      bind_variable(spec, module.symbol(spec.name), scope_of(values));
-
-    const std::vector<std::string> names = workload.kernel_names(launches, config);
-    std::vector<std::optional<std::vector<ParameterInfo>>> signatures;
-    signatures.reserve(names.size());
-    for (const std::string& name : names) signatures.push_back(module.kernel(name).parameters());
-    for_each_launch(launches, values, [&](std::size_t index, const LaunchShape& shape, const NamedValues& inner) {
-      launches_.push_back(
-          {&module.kernel(names[index]), shape,
-           std::make_unique<PackedArguments>(launches[index], names[index], signatures[index], scope_of(inner))});
-    });
-  }
-
-  void reset(Stream& stream) override {
-    BufferRunner::reset(stream);
-    for (const auto& [symbol, buffer] : symbols_) stream.copy(symbol, buffer->pointer(), buffer->bytes());
-    queue_variables(stream);
-  }
-
-  void rewind(Stream& stream) override {
-    BufferRunner::rewind(stream);
-    for (const auto& [symbol, buffer] : symbols_) {
-      if (buffer->role() == Role::inout) stream.copy(symbol, buffer->pointer(), buffer->bytes());
-    }
-    queue_variables(stream);
-  }
-
-  std::optional<std::string> check(Stream& stream) override {
-    for (const auto& [symbol, buffer] : symbols_) {
-      if (buffer->role() != Role::input) stream.copy(buffer->pointer(), symbol, buffer->bytes());
-    }
-    std::optional<std::string> fault = BufferRunner::check(stream);
-    // In any other variant, another order is more likely a wrong index.
-    const auto is_permuted = [&stream](const auto& buffer) { return buffer->is_permuted(stream); };
-    if (fault && is_default_ && std::ranges::any_of(buffers(), is_permuted))
-      *fault += " (the right elements in another order; if any order will do, give the buffer unordered = true)";
-    return fault;
-  }
-
- private:
-  struct Launch {
-    Kernel* kernel;
-    LaunchShape shape;
-    std::unique_ptr<PackedArguments> arguments;
-  };
-
-  const CheckedBuffer& buffer(const std::string& name) const {
-    return **std::ranges::find(buffers(), name, &CheckedBuffer::name);
-  }
-
-  void bind_symbol(const BufferSpec& spec, const Module::Symbol& symbol) {
-    const CheckedBuffer& source = buffer(spec.name);
-    if (source.bytes() > symbol.size) {
-      throw InputError(spec.place, fmt::format("the buffer '{}' has {} bytes, but the variable {} only {}", spec.name,
-                                               source.bytes(), spec.symbol, symbol.size));
-    }
-    symbols_.emplace_back(symbol.pointer, &source);
-  }
-
-  void bind_variable(const VariableSpec& spec, const Module::Symbol& symbol, const ArgumentScope& scope) {
-    Bytes bytes = pack_value(spec.value, scope.types.variable(spec.name), scope, "the variable " + spec.name,
-                             scope.types.why_unknown(spec.name))
-                      .bytes;
-    if (bytes.size() > symbol.size) {
-      throw InputError(spec.place, fmt::format("the value has {} bytes, but the variable {} only {}", bytes.size(),
-                                               spec.name, symbol.size));
-    }
-    variables_.emplace_back(symbol.pointer, std::move(bytes));
-  }
-
-  void queue_variables(Stream& stream) const {
-    for (const auto& [variable, bytes] : variables_) stream.upload(variable, bytes.data(), bytes.size());
-  }
-
-  void queue_launches(Stream& stream) const {
-    for (const Launch& launch : launches_) stream.launch(*launch.kernel, launch.shape, launch.arguments->views());
-  }
-
-  bool is_default_;
-  std::vector<std::pair<DevicePointer, const CheckedBuffer*>> symbols_;
-  std::vector<std::pair<DevicePointer, Bytes>> variables_;
-  std::vector<Launch> launches_;
+// What the fixture knows of one set of data, beside what its shared buffers keep.
+struct DataSetState {
+  std::map<std::string, CombinedResult> combined;  // By the buffer's name.
+  bool knows_spread = false;
 };
-
-// What the kernels take each buffer to be an array of, where the source says.
-std::multimap<std::string, SourceType> element_types_in_source(const KernelWorkload& workload) {
-  const KernelSpec& spec = workload.spec();
-  const KnownTypes types = workload.types_for(workload.defaults());
-  const NamedValues values = workload.scope(workload.defaults());
-  std::multimap<std::string, SourceType> found;
-  std::map<std::string, BufferLayout> layouts;
-  for (const BufferSpec& buffer : spec.buffers) {
-    layouts.emplace(buffer.name, workload.layout(buffer, values));
-    const SourceType* variable = types.variable(buffer.symbol);
-    while (variable != nullptr && variable->kind == SourceType::Kind::array) variable = &variable->inner();
-    if (variable != nullptr) found.emplace(buffer.name, *variable);
-  }
-  const auto scope_of = [&](const NamedValues& inner) {
-    return ArgumentScope{inner, types, [&](const std::string& name) { return BufferView{{}, &layouts.at(name)}; },
-                         spec.language,
-                         [&](const std::string& name, std::size_t offset, const SourceType& pointee) {
-                           if (pointee.size > 0 && offset % pointee.size == 0) found.emplace(name, pointee);
-                         }};
-  };
-  try {
-    for (const VariableSpec& variable : spec.variables)
-      pack_value(variable.value, types.variable(variable.name), scope_of(values), "", "");
-    const std::vector<std::string> names = workload.kernel_names(spec.launches, workload.defaults());
-    std::vector<bool> seen(names.size());
-    for_each_launch(spec.launches, values,
-                    [&](std::size_t index, const LaunchShape& /*shape*/, const NamedValues& inner) {
-                      if (!seen[index])
-                        PackedArguments(spec.launches[index], names[index], std::nullopt, scope_of(inner));
-                      seen[index] = true;
-                    });
-  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the runner reports it, with the built kernel at hand.
-  }
-  return found;
-}
-
-// Integers that are read as parts of floats would pass within the floats' tolerance, and so would a small field beside
-// large ones. So a buffer that is declared as floats, where the kernel takes structs, is checked as those structs.
-void check_as_structs(BufferLayout& layout, const SourceType& in_source, const Place& place) {
-  const ElementType declared = layout.element.fields.front().type;
-  const auto is_as_declared = [declared](const TypeLeaf& leaf) {
-    return leaf.type->kind == SourceType::Kind::number && leaf.type->element == declared;
-  };
-  if (!layout.element.is_uniform() || !is_floating(declared) || in_source.kind == SourceType::Kind::number) return;
-  const bool is_whole_structs =
-      in_source.kind == SourceType::Kind::record && in_source.size > 0 && layout.bytes() % in_source.size == 0;
-  if (!is_whole_structs && std::ranges::all_of(leaves_of(in_source), is_as_declared)) return;
-  try {
-    layout.check_as(element_layout(in_source, in_source.name), 0);
-  } catch (const InputError& error) {
-    throw InputError(place, error.what());
-  }
-}
-
-// OpenCL takes a pointer into a buffer only where it is aligned. So a buffer that is always passed at one offset, as
-// one with a halo is, is placed so that this offset is aligned, and not its start.
-std::size_t opencl_shift(const KernelWorkload& workload, const std::string& buffer, std::size_t element_bytes) {
-  // Drivers ask for 128 to 1,024 bytes.
-  constexpr std::size_t widest_alignment = 4096;
-  std::set<std::size_t> shifts;
-  for (const std::vector<LaunchSpec>* launches : {&workload.spec().launches, &workload.spec().reference}) {
-    for_each_launch(
-        *launches, workload.scope(workload.defaults()),
-        [&](std::size_t index, const LaunchShape& /*shape*/, const NamedValues& scope) {
-          for (const ArgumentSpec& argument : (*launches)[index].args) {
-            if (argument.kind != ArgumentSpec::Kind::buffer || argument.name != buffer) continue;
-            shifts.insert((0 - static_cast<std::size_t>(evaluate_whole(argument.value, scope)) * element_bytes) %
-                          widest_alignment);
-          }
-        });
-  }
-  return shifts.size() == 1 ? *shifts.begin() : 0;
-}
 
 class KernelFixture : public Fixture {
  public:
-  KernelFixture(const KernelWorkload& workload, Device& device, Stream& stream, Modules reference)
-      : workload_(workload), device_(device) {
-    const NamedValues scope = workload.scope(workload.defaults());
-    const std::multimap<std::string, SourceType> in_source = element_types_in_source(workload);
-    std::vector<const BufferSpec*> specs;
+  KernelFixture(const KernelWorkload& workload, Device& device, Stream& stream, Module& reference)
+      : workload_(workload),
+        device_(device),
+        stream_(stream),
+        reference_(reference),
+        scope_(workload.scope(workload.defaults())),
+        layouts_(checked_layouts(workload)),
+        tolerances_(applied_tolerances(workload.spec(), layouts_)),
+        launches_(launches_in_a_run(workload)) {
     for (const BufferSpec& spec : workload.spec().buffers) {
-      if (spec.role == Role::scratch) continue;
-      BufferLayout layout = workload.layout(spec, scope);
-      if (spec.role != Role::input && spec.parts.empty()) {
-        for (auto [use, end] = in_source.equal_range(spec.name); use != end; ++use)
-          check_as_structs(layout, use->second, spec.place);
-      }
-      if (workload.spec().language == Language::opencl)
-        layout.shift = opencl_shift(workload, spec.name, layout.element.size);
-      specs.push_back(&spec);
-      buffers_.push_back(declared_buffer(device, spec, layout, scope));
+      if (is_checked_result(spec)) results_.push_back(&spec);
+      if (!is_for_each_variant(spec))
+        shared_.emplace(spec.name,
+                        buffers_.emplace_back(declared_buffer(device, spec, layouts_.at(spec.name), scope_)).get());
     }
-    if (!reference.empty()) run_reference(stream, *reference.front());
-    for (std::size_t i = 0; i < specs.size(); ++i) {
-      if (specs[i]->role != Role::input) set_expected(*specs[i], *buffers_[i], stream, scope);
+    if (std::ranges::any_of(results_, [](const BufferSpec* spec) { return !spec->expected; }))
+      expect_reference_results();
+    for (const BufferSpec* spec : results_) {
+      if (spec->expected) expect_file(*spec);
+      require_values(*spec);
     }
   }
 
   std::unique_ptr<Runner> load(const Configuration& config, Modules modules) override {
-    return std::make_unique<KernelRunner>(workload_, workload_.spec().launches, config, device_, *modules.front(),
-                                          buffers_);
+    const bool is_default = config == workload_.defaults();
+    return std::make_unique<KernelRunner>(
+        workload_, workload_.spec().launches, config, device_, *modules.front(), buffers_,
+        [this, is_default](const KernelRunner& runner, Stream& /*stream*/) { return judge(runner, is_default); });
+  }
+
+  std::vector<std::string> notices() const override {
+    std::vector<std::string> notices;
+    for (const BufferSpec* spec : results_) {
+      if (is_for_each_variant(*spec)) continue;
+      const Census census = shared_.at(spec->name)->expected_census();
+      if (2 * census.unwritten <= census.numbers) continue;
+      const std::size_t percent = std::min<std::size_t>(99, 100 * census.unwritten / census.numbers);
+      notices.push_back(
+          fmt::format("{}warning: the reference leaves {}% of '{}' unwritten, so only the rest is computed and timed. "
+                      "Does its launch cover the whole problem?",
+                      spec->place.prefix(), percent, spec->name));
+    }
+    return notices;
+  }
+
+  void find_overwritten_integers(const WatchedRun& run) override {
+    for (const BufferSpec* spec : results_) {
+      const BufferLayout& layout = layouts_.at(spec->name);
+      const bool may_be_perturbed = spec->role == Role::inout && !is_for_each_variant(*spec);
+      if (may_be_perturbed && !holds_floats(layout) && !layout.unordered)
+        perturb_if_overwritten(*shared_.at(spec->name), run);
+    }
+  }
+
+  PerturbedCheck add_perturbed_data(const WatchedRun& run) override {
+    bool any_changed = has_perturbed_integers_;
+    for (const BufferSpec& spec : workload_.spec().buffers) {
+      if (!is_for_each_variant(spec)) any_changed |= shared_.at(spec.name)->perturb(stream_);
+    }
+    if (!any_changed) return {.why_impossible = "its data has no floats, and no integers that are only overwritten"};
+    can_jitter_ = true;
+
+    KernelRunner reference = reference_runner();
+    const double perturbed_ms = expect_perturbed_results(reference, run);
+    // This also shows that the perturbed run spoilt nothing, and that the reference agrees with any `expected` files.
+    use(DataSet::own);
+    const double own_ms = run_afresh(reference, run);
+    if (const auto fault = reference.check(stream_))
+      throw JobError("the reference does not give the expected results on the problem's own data: " + *fault);
+
+    // An iteration may converge only slowly on such data, and variants would then be taken to hang.
+    constexpr double most_slowdown = 4;
+    constexpr double long_run_ms = 2000;
+    if (perturbed_ms > long_run_ms && perturbed_ms > most_slowdown * own_ms)
+      throw JobError(fmt::format("the reference takes {:.0f} times as long on it", perturbed_ms / own_ms));
+    return {.passed = true};
+  }
+
+  void use(DataSet data) override {
+    data_ = data;
+    for (const auto& buffer : buffers_) buffer->use(data);
   }
 
  private:
-  void run_reference(Stream& stream, Module& module) {
-    KernelRunner runner(workload_, workload_.reference_launches(), workload_.defaults(), device_, module, buffers_);
-    runner.reset(stream);
-    runner.run(stream);
-    if (const auto fault = runner.check(stream)) {
-      throw JobError(fmt::format("{}the reference itself is wrong: {}",
-                                 workload_.reference_launches().front().place.prefix(), *fault));
-    }
+  DataSetState& state() { return states_.at(static_cast<std::size_t>(data_)); }
+
+  KernelRunner reference_runner() {
+    return {workload_,
+            workload_.reference_launches(),
+            workload_.defaults(),
+            device_,
+            reference_,
+            buffers_,
+            [this](const KernelRunner& runner, Stream& /*stream*/) { return judge(runner, false); }};
+  }
+
+  Judging judging_of(const BufferSpec& spec) const {
+    return {.integer_atol = tolerances_.at(spec.name).integer_atol,
+            .updates = spec.role == Role::inout ? launches_ : 0,
+            .on_perturbed_data = data_ == DataSet::perturbed};
+  }
+
+  void expect_combined(const BufferSpec& spec, std::span<const std::byte> partials) {
+    state().combined.try_emplace(spec.name, spec.name, spec.combine, workload_.layout(spec, scope_).element, partials,
+                                 tolerances_.at(spec.name).floats, judging_of(spec));
+  }
+
+  void expect_as_now(const BufferSpec& spec, const KernelRunner& reference) {
+    if (spec.combine != Combine::none)
+      return expect_combined(spec, reference.buffer(spec.name).read<std::byte>(stream_));
+    shared_.at(spec.name)->expect_as_now(stream_, tolerances_.at(spec.name).floats, judging_of(spec));
+  }
+
+  void expect_file(const BufferSpec& spec) {
+    const ElementLayout& element = layouts_.at(spec.name).element;
+    if (spec.combine != Combine::none) return expect_combined(spec, expected_partials(spec, element, scope_));
+    shared_.at(spec.name)->expect(content_source(spec, *spec.expected, element, scope_),
+                                  tolerances_.at(spec.name).floats, judging_of(spec));
+  }
+
+  void expect_reference_results() {
+    const std::string place = workload_.reference_launches().front().place.prefix();
+    KernelRunner reference = reference_runner();
+    reference.reset(stream_);
+    reference.run(stream_);
+    if (const auto fault = reference.check(stream_))
+      throw JobError(fmt::format("{}the reference itself is wrong: {}", place, *fault));
     // An output that stays unwritten has a message of its own.
-    const auto shows_nothing = [&stream](const auto& buffer) {
-      return buffer->role() == Role::input || (buffer->role() == Role::inout && buffer->is_unchanged(stream));
+    const auto is_unchanged = [&](const BufferSpec* spec) {
+      return reference.buffer(spec->name).is_unchanged(stream_);
     };
-    if (std::ranges::all_of(buffers_, shows_nothing)) {
-      throw JobError(workload_.reference_launches().front().place.prefix() +
+    if (std::ranges::all_of(results_, is_unchanged)) {
+      throw JobError(place +
                      "the reference changes no buffer, so a variant that does nothing would pass. Give it data and "
                      "sizes that it acts on");
     }
+    for (const BufferSpec* spec : results_) {
+      if (!spec->expected) expect_as_now(*spec, reference);
+    }
   }
 
-  void set_expected(const BufferSpec& spec, CheckedBuffer& buffer, Stream& stream, const NamedValues& scope) const {
-    const Tolerance& tolerance = workload_.spec().tolerance;
-    if (spec.expected) {
-      buffer.expect(content_source(spec, *spec.expected, buffer.layout().element, scope), tolerance);
-    } else {
-      buffer.expect_as_now(stream, tolerance);
-    }
-    if (buffer.expects_values(stream)) return;
+  bool expects_values(const BufferSpec& spec) {
+    if (spec.combine != Combine::none) return state().combined.at(spec.name).has_values();
+    return shared_.at(spec.name)->expects_values(stream_);
+  }
+
+  void require_values(const BufferSpec& spec) {
+    if (expects_values(spec)) return;
     throw JobError(
         fmt::format("{}the reference leaves all of '{}' unwritten or NaN, so nothing could be verified; a buffer "
                     "that is added to needs role = \"inout\" and a fill",
                     spec.place.prefix(), spec.name));
   }
 
+  double run_afresh(KernelRunner& reference, const WatchedRun& run) {
+    reference.reset(stream_);
+    return run(reference);
+  }
+
+  // Runs the reference from two starts of the buffer. If it does not read them, the second is the perturbed one.
+  void perturb_if_overwritten(CheckedBuffer& buffer, const WatchedRun& run) {
+    KernelRunner reference = reference_runner();
+    const auto run_from = [&](Bytes start) {
+      reference.reset(stream_);
+      buffer.write(stream_, start);
+      reference.load_symbols(stream_);
+      run(reference);
+      reference.collect_symbols(stream_);
+      if (reference.wrote_out_of_bounds(stream_)) throw JobError("the reference wrote out of bounds");
+      return StartAndResult{std::move(start), buffer.read<std::byte>(stream_)};
+    };
+    buffer.reset(stream_);
+    const StartAndResult own = run_from(buffer.read<std::byte>(stream_));
+    const StartAndResult moved = run_from(with_integers_moved(buffer.layout(), own.start));
+    if (!is_only_overwritten(buffer.layout(), own, moved)) return;
+    // No other result may depend on it either.
+    buffer.write(stream_, own.result);
+    if (first_wrong_result(reference)) return;
+    buffer.perturb_to(source_of_bytes(moved.start));
+    has_perturbed_integers_ = true;
+  }
+
+  std::size_t finite_samples() const {
+    std::size_t count = 0;
+    for (const auto& buffer : buffers_) count += buffer->expected_census().finite;
+    return count;
+  }
+
+  // Returns the time of a run. Throws JobError if the results are of no use.
+  double expect_perturbed_results(KernelRunner& reference, const WatchedRun& run) {
+    const std::size_t finite_on_own_data = finite_samples();
+    use(DataSet::perturbed);
+    run_afresh(reference, run);
+    if (const auto fault = reference.check(stream_)) throw JobError("the reference goes wrong on it: " + *fault);
+    for (const BufferSpec* spec : results_) expect_as_now(*spec, reference);
+    const bool has_values =
+        std::ranges::all_of(results_, [this](const BufferSpec* spec) { return expects_values(*spec); });
+    if (!has_values || 2 * finite_samples() < finite_on_own_data)
+      throw JobError("on it, the reference leaves most of a result unwritten, NaN or infinite");
+
+    const double ms = run_afresh(reference, run);
+    if (const auto fault = reference.check(stream_))
+      throw JobError("the reference gives other results each time that it runs on it: " + *fault);
+    return ms;
+  }
+
+  std::optional<ResultFault> first_wrong_result(const KernelRunner& runner) {
+    for (const auto& buffer : buffers_) {
+      if (buffer->role() == Role::input) continue;
+      if (auto fault = buffer->check_content(stream_)) return fault;
+    }
+    for (const auto& [name, result] : state().combined) {
+      if (auto fault = result.check(runner.buffer(name).read<std::byte>(stream_))) return fault;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<std::string> judge(const KernelRunner& runner, bool is_default) {
+    for (const auto& buffer : runner.buffers()) {
+      auto harm = buffer->role() == Role::input ? buffer->check(stream_) : buffer->check_guards(stream_);
+      if (harm) return harm;
+    }
+    std::optional<ResultFault> fault = first_wrong_result(runner);
+    if (fault && fault->may_be_rounding && can_jitter_ && !state().knows_spread) {
+      measure_spread();
+      fault = first_wrong_result(runner);
+    }
+    if (!fault) return std::nullopt;
+    // In any other variant, another order is more likely a wrong index.
+    const auto is_permuted = [this](const auto& buffer) { return buffer->is_permuted(stream_); };
+    if (is_default && std::ranges::any_of(buffers_, is_permuted))
+      fault->message +=
+          " (the right elements in another order; if any order will do, give the buffer unordered = true)";
+    return fault->message;
+  }
+
+  // Finds how far rounding alone can move each result: a branch may go the other way, or large terms may cancel. That
+  // takes several runs of the reference, so it waits until a verdict depends on it. The buffers keep their results.
+  void measure_spread() {
+    // A result that hangs on a rounding error turns in about one draw of each pair.
+    constexpr unsigned draws = 8;
+    std::vector<std::pair<CheckedBuffer*, Bytes>> kept;
+    for (const auto& buffer : buffers_) {
+      if (buffer->role() != Role::input) kept.emplace_back(buffer.get(), buffer->read<std::byte>(stream_));
+    }
+    KernelRunner reference = reference_runner();
+    for (unsigned draw = 0; draw < draws; ++draw) add_jittered_run(reference, draw);
+    state().knows_spread = true;
+    reference.reset(stream_);
+    for (const auto& [buffer, result] : kept) buffer->write(stream_, result);
+  }
+
+  void add_jittered_run(KernelRunner& reference, unsigned draw) {
+    reference.reset(stream_);
+    for (const auto& buffer : buffers_) buffer->jitter(stream_, draw);
+    reference.load_symbols(stream_);
+    reference.run(stream_);
+    reference.collect_symbols(stream_);
+    if (reference.wrote_out_of_bounds(stream_)) {
+      throw DeviceError(DeviceError::Kind::fault,
+                        "a result differs, and the reference wrote out of bounds while its rounding was measured");
+    }
+    for (const auto& buffer : buffers_) buffer->add_jittered_result(stream_, draw);
+    for (auto& [name, result] : state().combined)
+      result.add_jittered_result(reference.buffer(name).read<std::byte>(stream_));
+  }
+
   const KernelWorkload& workload_;
   Device& device_;
-  Buffers buffers_;
+  Stream& stream_;
+  Module& reference_;
+  NamedValues scope_;
+  std::map<std::string, BufferLayout> layouts_;
+  std::map<std::string, AppliedTolerance> tolerances_;
+  std::size_t launches_;
+  std::vector<const BufferSpec*> results_;
+  Buffers buffers_;                               // Those that variants share, in the problem's order,
+  std::map<std::string, CheckedBuffer*> shared_;  // and by name.
+  DataSet data_ = DataSet::own;
+  std::array<DataSetState, data_sets> states_;
+  bool has_perturbed_integers_ = false;
+  bool can_jitter_ = false;  // A reference that cannot take perturbed data may not survive a jitter either.
 };
 
 }  // namespace
 
 std::unique_ptr<Fixture> make_kernel_fixture(const KernelWorkload& workload, Device& device, Stream& stream,
                                              Modules reference) {
-  return std::make_unique<KernelFixture>(workload, device, stream, reference);
+  return std::make_unique<KernelFixture>(workload, device, stream, *reference.front());
 }
 
 }  // namespace warpfit

@@ -13,6 +13,7 @@
 #include "workload/arguments.hpp"
 #include "workload/instance.hpp"
 #include "workload/kernel_fixture.hpp"
+#include "workload/kernel_runner.hpp"
 #include "workload/launch_loops.hpp"
 
 namespace warpfit {
@@ -194,17 +195,13 @@ Plan KernelWorkload::plan(const Configuration& config) const {
   });
   for (const VariableSpec& variable : spec_.variables) details.add(argument_key(variable.value, values));
   for (const BufferSpec& buffer : spec_.buffers) {
-    if (buffer.role == Role::scratch) details.add(std::to_string(layout(buffer, values).count));
+    if (is_for_each_variant(buffer)) details.add(std::to_string(layout(buffer, values).count));
   }
   plan.details = details.hex();
   return plan;
 }
 
-std::vector<Program> KernelWorkload::reference_programs() const {
-  const auto needs_reference = [](const BufferSpec& buffer) { return is_result(buffer) && !buffer.expected; };
-  if (std::ranges::none_of(spec_.buffers, needs_reference)) return {};
-  return {program(reference_launches(), defaults_)};
-}
+std::vector<Program> KernelWorkload::reference_programs() const { return {program(reference_launches(), defaults_)}; }
 
 std::unique_ptr<Fixture> KernelWorkload::prepare(Device& device, Stream& stream, Modules reference) const {
   return make_kernel_fixture(*this, device, stream, reference);

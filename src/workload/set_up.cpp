@@ -20,6 +20,10 @@ class FixtureWithVerifier final : public Fixture {
     return fixture_->load(config, modules);
   }
   std::vector<Rival> rivals() override { return fixture_->rivals(); }
+  std::vector<std::string> notices() const override { return fixture_->notices(); }
+  void find_overwritten_integers(const WatchedRun& run) override { fixture_->find_overwritten_integers(run); }
+  PerturbedCheck add_perturbed_data(const WatchedRun& run) override { return fixture_->add_perturbed_data(run); }
+  void use(DataSet data) override { fixture_->use(data); }
 
  private:
   DeviceVerifier verifier_;

@@ -2,14 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "core/outcome.hpp"
 #include "core/problem.hpp"
 #include "device/device.hpp"
+#include "verify/data_set.hpp"
 
 namespace warpfit {
 
@@ -44,13 +47,15 @@ class Runner {
 
   // Before a checked run: restores inputs, and poisons outputs and scratch.
   virtual void reset(Stream& stream) = 0;
-  // Before a timed run: restores only what a run changes and then reads.
+  // Before a timed run: restores all that a run writes, so that it has the same work to do as a checked one.
   virtual void rewind(Stream& stream) = 0;
   // Under Clock::events it only queues work on `stream`. Under Clock::host it may use threads and streams of its own,
   // and those are idle when it returns.
   virtual void run(Stream& stream) = 0;
-  // After reset() and one run(): what is wrong, if anything.
+  // After reset() or rewind(), and one run(): what is wrong, if anything.
   virtual std::optional<std::string> check(Stream& stream) = 0;
+  // Whether that run wrote beside its buffers, and so perhaps anywhere.
+  virtual bool wrote_out_of_bounds(Stream& /*stream*/) const { return false; }
 
   // Counted in the last run, such as launches or edges. They are stored, and metrics may use them.
   virtual NamedValues counters() const { return {}; }
@@ -64,6 +69,9 @@ struct Rival {
 
 using Modules = std::span<const std::unique_ptr<Module>>;
 
+// Runs a runner once, as it stands, under the time limit of a run. It returns the milliseconds that this took.
+using WatchedRun = std::function<double(Runner&)>;
+
 // Inputs and expected results, made once for all the variants that a worker measures.
 class Fixture {
  public:
@@ -73,6 +81,17 @@ class Fixture {
   virtual std::unique_ptr<Runner> load(const Configuration& config, Modules modules) = 0;
   // Those that this machine has.
   virtual std::vector<Rival> rivals() { return {}; }
+  // What the user should be told about the data and the expected results.
+  virtual std::vector<std::string> notices() const { return {}; }
+
+  // These two run the reference on data that it was not written for. They throw JobError or DeviceError where it cannot
+  // take that, and the fixture must then not be used again. The first may be left out: it finds the buffers of integers
+  // that are only overwritten, which can then be perturbed too. The second makes the perturbed data and its expected
+  // results. If its answer has `passed`, use() may choose that data.
+  virtual void find_overwritten_integers(const WatchedRun& /*run*/) {}
+  virtual PerturbedCheck add_perturbed_data(const WatchedRun& /*run*/) { return {}; }
+  // Chooses the data that runners are reset to and checked against.
+  virtual void use(DataSet /*data*/) {}
 };
 
 enum class Clock : std::uint8_t { events, host };

@@ -42,6 +42,21 @@ TEST_F(Supervising, AWrongResultKeepsTheWorkerUnlessItSpoiltTheData) {
   EXPECT_FALSE(process() == first);
 }
 
+TEST_F(Supervising, AWriteOutOfBoundsCostsTheWorker) {
+  const Value first = process();
+  EXPECT_TRUE(trial("name=a,ms=1,wrong_from=1,overruns=1").wrote_out_of_bounds);
+  EXPECT_FALSE(process() == first);
+}
+
+TEST_F(Supervising, NoFinalistIsJudgedInAWorkerInWhichAnotherWroteOutOfBounds) {
+  const std::vector<Variant> variants = {scripted("name=a,ms=1"), scripted("name=b,ms=1,spoils_from=1,overruns=1"),
+                                         scripted("name=c,ms=2")};
+  const Comparison comparison = supervisor_.compare(variants, {.least_rounds = 6, .most_rounds = 6}, {}, {});
+  EXPECT_TRUE(comparison.variants[1].outcome.wrote_out_of_bounds);
+  EXPECT_TRUE(comparison.variants[0].outcome.ok() && comparison.variants[2].outcome.ok());
+  EXPECT_EQ(comparison.variants[2].rounds, 6);
+}
+
 TEST_F(Supervising, AStopInMidTrialKeepsTheWorker) {
   const Value first = process();
   const std::stop_source stop;

@@ -79,8 +79,8 @@ class ScriptedDevice : public Device {
 };
 
 // A configuration has a `name` and `ms`, and may have `wrong_from`, `refused_from`, `spoils_from`, `crash_from` or
-// `hang_from`, counted in runs. It crashes while the file `crash_if` exists, `slows_device` sets the device's slowdown,
-// and `source` is what the compiler is given.
+// `hang_from`, counted in runs. It crashes while the file `crash_if` exists, `overruns` makes a wrong run one out of
+// bounds, `slows_device` sets the device's slowdown, and `source` is what the compiler is given.
 class ScriptedWorkload : public Workload {
  public:
   explicit ScriptedWorkload(Script& script) : script_(script) {}
@@ -117,6 +117,7 @@ class ScriptedWorkload : public Workload {
       ++script.checks;
       return past("wrong_from") || script.spoilt ? std::optional<std::string>("y[0] is 1, expected 2") : std::nullopt;
     }
+    bool wrote_out_of_bounds(Stream& /*stream*/) const override { return config.find("overruns") != nullptr; }
     NamedValues counters() const override {
       return script.counts_process ? NamedValues{{"process", getpid()}} : NamedValues();
     }

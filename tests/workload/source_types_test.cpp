@@ -128,7 +128,8 @@ TEST_F(SourceTypes, EachFieldIsCheckedByItsOwnTypeAndScale) {
     std::vector<Particle> got = expected;
     change(got[1]);
     const auto wanted = std::as_bytes(std::span(expected));
-    return first_mismatch(element, field_tolerances(element, wanted, {}), std::as_bytes(std::span(got)), wanted)
+    return first_mismatch(element, field_tolerances(element, {.expected = wanted}, {}),
+                          {std::as_bytes(std::span(got)), wanted})
         .value_or(Mismatch{})
         .description;
   };

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "data/elements.hpp"
+#include "verify/compare.hpp"
 
 namespace warpfit::graph {
 
@@ -22,7 +23,7 @@ std::optional<std::string> ExpectedValues::check(Stream& stream, const CheckedBu
     const Segment& all = values.layout().segments.front();
     if (device_.verifier()
             ->kernel()
-            .doubtful_tiles(stream, values.pointer(), *expected, all, {&surely_right_, 1})
+            .doubtful_tiles(stream, {values.pointer(), *expected}, all, {&surely_right_, 1})
             .empty())
       return std::nullopt;
   }
