@@ -5,7 +5,9 @@
 #include <map>
 
 #include "core/portable.hpp"
+#include "db/active_profiles.hpp"
 #include "db/encoding.hpp"
+#include "db/lookup.hpp"
 #include "db/writes.hpp"
 
 namespace warpfit::db {
@@ -29,7 +31,8 @@ std::vector<PortableChoice> leading_choices(Database& database, const std::vecto
   PortableRanking ranking(cases.size());
   for (const ContextRow& context : contexts) {
     if (context.stale && !cases.front().stale) continue;
-    // A failure counts in any mode and with any compiler; a time, only in the context that stands for the case.
+    // One configuration must serve every case, so a failure in any mode or with any compiler excludes it. A time
+    // counts only in the context that stands for the case.
     const auto chosen = case_of_context.find(context.id);
     Statement row = database.prepare("SELECT configuration, status = 'ok', time_ms FROM trial WHERE context = ?");
     for (row.bind(context.id); row.step();) {
@@ -81,38 +84,46 @@ std::vector<Fallback> rank_family(Database& database, const StoredProblem& probl
   return fallbacks;
 }
 
-}  // namespace
-
-void choose_profiles(Database& database, const std::string& problem) {
-  Statement row = database.prepare(R"sql(
-    SELECT id, NOT active FROM (
-      SELECT p.id, p.active, row_number() OVER (
-        PARTITION BY device, arch, units, backend, is_cpu, size, timing, origin, objective,
-                     substr(compiler, 1, instr(compiler || ' ', ' ') - 1)
-        ORDER BY origin = 'measured' AND instr(c.fingerprint || '+', r.fingerprint || '+') IS 1 DESC, chosen_us DESC,
-                 c.fingerprint, driver, compiler) AS place
-      FROM context c JOIN profile p ON p.context = c.id LEFT JOIN problem r ON r.name = c.problem AND r.measured = 1
-      WHERE c.problem = ?)
-    WHERE active != (place = 1))sql");
-  std::vector<std::pair<std::int64_t, std::int64_t>> changes;
-  for (row.bind(problem); row.step();) {
-    const std::int64_t id = row.integer();
-    changes.emplace_back(id, row.integer());
+void choose_profiles(Database& database, const StoredProblem& problem, const Definition& definition) {
+  std::vector<ProfileRow> rows = read_profiles(database, problem, ProfileSet::all);
+  for (ProfileRow& row : rows) {
+    if (!row.profile.max_slowdown) continue;
+    // A snapshot has no trials, and keeps the time that its store knew.
+    const std::optional<double> fastest_ms = read_fastest_time(database, row.profile.context);
+    if (!fastest_ms) continue;
+    row.profile.fastest_now_ms = fastest_ms;
+    database.prepare("UPDATE profile SET fastest_now_ms = ? WHERE id = ?").bind(fastest_ms, row.id).run();
   }
-  for (const auto& [id, active] : changes) {
-    database.prepare("UPDATE profile SET active = ? WHERE id = ?").bind(active, id).run();
+  const std::vector<bool> active = choose_active(rows, definition);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    database.prepare("UPDATE profile SET active = ?1 WHERE id = ?2 AND active != ?1")
+        .bind(bool{active[i]}, rows[i].id)
+        .run();
   }
 }
 
-void rank_fallbacks(Database& database, const std::string& problem, const Context* changed) {
+void judge_trials(Database& database, const ContextRow& row, const Definition& definition) {
+  database.prepare("DELETE FROM excluded_trial WHERE context = ?").bind(row.id).run();
+  if (row.stale || !row.context.is_measured()) return;
+  Statement trial = database.prepare(
+      "SELECT configuration, config FROM trial JOIN configuration k ON k.id = trial.configuration WHERE context = ?");
+  for (trial.bind(row.id); trial.step();) {
+    const std::int64_t configuration = trial.integer();
+    if (!is_outside_problem(row.context, read_values(trial), definition)) continue;
+    database.prepare("INSERT INTO excluded_trial VALUES (?, ?)").bind(row.id, configuration).run();
+  }
+}
+
+void rank_fallbacks(Database& database, const StoredProblem& records, const std::vector<ContextRow>& all_contexts,
+                    const Context* changed) {
+  const std::string& problem = records.name;
   const auto family = [](const Context& context) {
     return std::pair(context.device.is_cpu, encode_sorted(words_of(context.size)));
   };
   std::map<std::pair<bool, std::string>, std::vector<ContextRow>> families;
-  const StoredProblem records = read_records(database, problem);
-  for (ContextRow& row : read_contexts(database, records)) {
+  for (const ContextRow& row : all_contexts) {
     const auto key = family(row.context);
-    if (changed == nullptr || key == family(*changed)) families[key].push_back(std::move(row));
+    if (changed == nullptr || key == family(*changed)) families[key].push_back(row);
   }
   if (changed == nullptr) database.prepare("DELETE FROM fallback WHERE problem = ?").bind(problem).run();
   for (const auto& [key, contexts] : families) {
@@ -123,6 +134,38 @@ void rank_fallbacks(Database& database, const std::string& problem, const Contex
     for (const Fallback& fallback : rank_family(database, records, contexts)) {
       write_fallback(database, problem, fallback, place++);
     }
+  }
+}
+
+}  // namespace
+
+void derive_all(Database& database, const std::string& problem, const Context* changed) {
+  const StoredProblem records = read_definition(database, problem);
+  const Definition definition(records);
+  choose_profiles(database, records, definition);
+
+  const std::vector<ContextRow> contexts = read_contexts(database, records);
+  for (const ContextRow& row : contexts) {
+    const bool has_new_verdict =
+        database.prepare("UPDATE context SET stale = ?1 WHERE id = ?2 AND stale != ?1").bind(row.stale, row.id).run() >
+        0;
+    if (changed == nullptr || has_new_verdict || row.context == *changed) judge_trials(database, row, definition);
+  }
+  rank_fallbacks(database, records, contexts, changed);
+  judge_profiles(database, problem);
+}
+
+void judge_profiles(Database& database, const std::string& problem) {
+  const Lookup lookup(read_problem(database, problem));
+  for (const Profile& profile : lookup.profiles()) {
+    const Answer verdict = lookup.describe(profile);
+    database
+        .prepare(
+            "UPDATE profile SET stale = ?1, failed = ?2 WHERE context = ?3 AND objective = ?4 "
+            "AND (stale, failed) != (?1, ?2)")
+        .bind(verdict.is_stale(), verdict.failure != nullptr, find_context(database, profile.context),
+              profile.objective)
+        .run();
   }
 }
 

@@ -1,4 +1,5 @@
-// What the store works out from its rows when they change, so that a lookup need not. The caller holds the transaction.
+// What the store works out from its rows when they change, so that a lookup or an SQL view need not. The caller holds
+// the transaction.
 #pragma once
 
 #include <string>
@@ -8,16 +9,11 @@
 
 namespace warpfit::db {
 
-// Of the profiles that differ only in source, driver or compiler version, makes one active: the latest of the
-// current source, else the latest. The others wait for that source to come back, or for `db prune`.
-void choose_profiles(Database& database, const std::string& problem);
+// Which profiles are active, the portable configurations, and the verdicts that the views read. Given `changed`, it
+// reads only the trials that a new profile in that context bears on.
+void derive_all(Database& database, const std::string& problem, const Context* changed = nullptr);
 
-// Ranks the problem's portable configurations anew; given `changed`, only those that its trials bear on.
-void rank_fallbacks(Database& database, const std::string& problem, const Context* changed = nullptr);
-
-inline void derive_all(Database& database, const std::string& problem) {
-  choose_profiles(database, problem);
-  rank_fallbacks(database, problem);
-}
+// The verdicts on the profiles alone: whether each is stale, and whether it has failed at its own size.
+void judge_profiles(Database& database, const std::string& problem);
 
 }  // namespace warpfit::db

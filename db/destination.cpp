@@ -12,6 +12,7 @@
 #include "db/merge.hpp"
 #include "db/mounts.hpp"
 #include "db/schema.hpp"
+#include "db/writer.hpp"
 #include "system/files.hpp"
 #include "system/hash.hpp"
 #include "system/process.hpp"
@@ -59,7 +60,7 @@ Destination::Destination(std::unique_ptr<Database> database)
     : path_(database->path()), database_(std::move(database)) {}
 
 Destination::Destination(std::string path, Store::Notice notice)
-    : path_(std::move(path)), notice_(std::move(notice)), folders_left_(spill_folders(path_)) {
+    : path_(std::move(path)), notice_(std::move(notice)), may_spill_(true), folders_left_(spill_folders(path_)) {
   require_writable(path_);
   if (const std::optional<std::string> mount = mount_with_local_locks(path_)) {
     const std::string hazard = path_ + ": other nodes do not see file locks on " + *mount;
@@ -138,8 +139,7 @@ void Destination::write(const std::string& problem, const std::function<void(Dat
       });
       return;
     } catch (const std::runtime_error& error) {
-      const bool never_spills = folders_left_.empty() && abandoned_.empty();
-      if (never_spills) throw;
+      if (!may_spill_) throw;
       spill(error.what());
     }
   }

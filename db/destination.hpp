@@ -14,7 +14,7 @@ namespace warpfit::db {
 
 class Destination {
  public:
-  // With no private file to fall back on.
+  // With no private file to fall back on, so a write that fails throws its own error.
   explicit Destination(std::unique_ptr<Database> database);
   Destination(std::string path, Store::Notice notice);
 
@@ -24,12 +24,16 @@ class Destination {
   Database& holding(const std::string& problem);
   // One transaction about `problem`, in the first file that takes it. Throws JobError if none does.
   void write(const std::string& problem, const std::function<void(Database&)>& work);
+  void tell(const std::string& text) const {
+    if (notice_) notice_(text);
+  }
 
  private:
   void spill(const std::string& failure);
 
   std::string path_;
   Store::Notice notice_;
+  bool may_spill_ = false;
   std::unique_ptr<Database> database_;
   std::vector<std::string> folders_left_;
   std::vector<std::string> abandoned_;

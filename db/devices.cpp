@@ -1,7 +1,9 @@
 #include "db/devices.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
+#include <tuple>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -72,6 +74,13 @@ Kinship kinship(const DeviceIdentity& asked, const DeviceIdentity& stored) {
   return arch_known || slice ? Kinship::same_architecture : Kinship::unrelated;
 }
 
+DeviceRank device_rank(const DeviceIdentity& asked, const DeviceIdentity& stored) {
+  const double units_gap = std::abs(std::log((stored.units + 1.0) / (asked.units + 1.0)));
+  return {.kinship = kinship(asked, stored),
+          .other_backend = !asked.backend.empty() && asked.backend != stored.backend,
+          .units_gap = asked.units == 0 ? -stored.units : std::llround(units_gap / distance_unit)};
+}
+
 bool could_be(const DeviceIdentity& asked, const DeviceIdentity& stored) {
   if (!asked.name.empty()) return same_hardware(asked, stored);
   return asked.arch.empty() ? asked.is_cpu == stored.is_cpu : same_architecture(asked, stored);
@@ -119,6 +128,38 @@ DeviceIdentity common_device(const std::vector<DeviceIdentity>& devices) {
     return {.arch = first.arch, .is_cpu = first.is_cpu};
   }
   return {.is_cpu = std::ranges::all_of(devices, &DeviceIdentity::is_cpu)};
+}
+
+DeviceIdentity completed_device(const DeviceIdentity& asked, const std::vector<DeviceIdentity>& tuned,
+                                const std::vector<DeviceIdentity>& known) {
+  DeviceIdentity named = asked;
+  const bool is_name_alone = asked == DeviceIdentity{.name = asked.name};
+  if (is_name_alone && std::ranges::count(tuned, asked) == 0) {
+    named = common_device(prefer_tuned(matching_devices(asked.name, known), tuned));
+  }
+  const bool is_complete = !named.arch.empty() && named.units > 0;
+  if (named.name.empty() || is_complete) return named;
+
+  // The rest comes from the stored devices of that name: the whole card, where there are slices of it too.
+  DeviceIdentity completed = named;
+  for (const DeviceIdentity& stored : tuned) {
+    DeviceIdentity probe = named;
+    probe.units = 0;
+    if (named.arch.empty() && !named.is_cpu) probe.is_cpu = stored.is_cpu;
+    if (kinship(probe, stored) != Kinship::same_name) continue;
+    completed.is_cpu = stored.is_cpu;
+    if (completed.arch.empty()) completed.arch = stored.arch;
+    if (named.units == 0) completed.units = std::max(completed.units, stored.units);
+  }
+  return completed;
+}
+
+void sort_distinct_devices(std::vector<DeviceIdentity>& devices) {
+  const auto order = [](const DeviceIdentity& device) {
+    return std::tie(device.name, device.arch, device.units, device.backend, device.is_cpu);
+  };
+  std::ranges::sort(devices, [&](const auto& a, const auto& b) { return order(a) < order(b); });
+  devices.erase(std::ranges::unique(devices).begin(), devices.end());
 }
 
 }  // namespace warpfit

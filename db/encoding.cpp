@@ -25,11 +25,7 @@ void append_quoted(std::string& json, std::string_view text) {
   json += '"';
 }
 
-void append_entry(std::string& json, const NamedValues::Entry& entry) {
-  const auto& [name, value] = entry;
-  if (json.size() > 1) json += ',';
-  append_quoted(json, name);
-  json += ':';
+void append_value(std::string& json, const Value& value) {
   if (value.is_string()) {
     append_quoted(json, value.as_string());
   } else if (std::isnan(value.as_double())) {
@@ -41,19 +37,50 @@ void append_entry(std::string& json, const NamedValues::Entry& entry) {
   }
 }
 
+void append_entry(std::string& json, const NamedValues::Entry& entry) {
+  if (json.size() > 1) json += ',';
+  append_quoted(json, entry.first);
+  json += ':';
+  append_value(json, entry.second);
+}
+
+template <class Items, class AppendItem>
+void append_list(std::string& json, const Items& items, AppendItem append_item) {
+  json += '[';
+  for (const auto& item : items) {
+    if (&item != items.data()) json += ',';
+    append_item(json, item);
+  }
+  json += ']';
+}
+
 class Parser {
  public:
   explicit Parser(std::string_view json) : rest_(json) {}
 
-  // Reads `open` item, item... `close` to the end of the text.
+  bool at_end() const { return rest_.empty(); }
+
+  // Reads `open` item, item... `close`.
   template <class ReadItem>
   bool list(char open, char close, ReadItem read_item) {
     if (!take(open)) return false;
-    if (take(close)) return rest_.empty();
+    if (take(close)) return true;
     while (read_item()) {
-      if (!take(',')) return take(close) && rest_.empty();
+      if (!take(',')) return take(close);
     }
     return false;
+  }
+
+  // Sets the entries of an object in `values`, and counts them.
+  bool object(NamedValues& values, std::size_t& count) {
+    std::string name;
+    return list('{', '}', [&] {
+      Value entry;
+      if (!text(name) || !take(':') || !value(entry, '}')) return false;
+      values.set(name, std::move(entry));
+      ++count;
+      return true;
+    });
   }
 
   bool take(char expected) {
@@ -72,14 +99,15 @@ class Parser {
     }
   }
 
-  bool value(Value& value) {
+  // `close` ends the list that it is in.
+  bool value(Value& value, char close) {
     if (rest_.starts_with('"')) {
       std::string word;
       if (!text(word)) return false;
       value = std::move(word);
       return true;
     }
-    const std::string_view token = take_until(',', '}');
+    const std::string_view token = take_until(',', close);
     if (token == "null") {
       value = std::numeric_limits<double>::quiet_NaN();
     } else if (token.ends_with(infinity)) {
@@ -119,16 +147,8 @@ class Parser {
 // Sets the entries of `json` in `values`, and counts them.
 std::optional<std::size_t> read_entries(std::string_view json, NamedValues& values) {
   Parser parser(json);
-  std::string name;
   std::size_t count = 0;
-  const bool whole = parser.list('{', '}', [&] {
-    Value value;
-    if (!parser.text(name) || !parser.take(':') || !parser.value(value)) return false;
-    values.set(name, std::move(value));
-    ++count;
-    return true;
-  });
-  return whole ? std::optional(count) : std::nullopt;
+  return parser.object(values, count) && parser.at_end() ? std::optional(count) : std::nullopt;
 }
 
 }  // namespace
@@ -150,12 +170,22 @@ std::string encode_sorted(const NamedValues& values) {
 }
 
 std::string encode(const std::vector<std::string>& texts) {
-  std::string json = "[";
-  for (const std::string& text : texts) {
-    if (json.size() > 1) json += ',';
-    append_quoted(json, text);
-  }
-  return json += ']';
+  std::string json;
+  append_list(json, texts, append_quoted);
+  return json;
+}
+
+std::string encode(const std::vector<NamedValues>& objects) {
+  std::string json;
+  append_list(json, objects, [](std::string& text, const NamedValues& object) { text += encode(object); });
+  return json;
+}
+
+std::string encode(const std::vector<std::vector<Value>>& lists) {
+  std::string json;
+  append_list(json, lists,
+              [](std::string& text, const std::vector<Value>& values) { append_list(text, values, append_value); });
+  return json;
 }
 
 std::optional<NamedValues> decode_values(std::string_view json, const NamedValues& order) {
@@ -177,8 +207,26 @@ std::optional<NamedValues> decode_values(std::string_view json, const NamedValue
 std::optional<std::vector<std::string>> decode_texts(std::string_view json) {
   Parser parser(json);
   std::vector<std::string> texts;
-  if (!parser.list('[', ']', [&] { return parser.text(texts.emplace_back()); })) return std::nullopt;
-  return texts;
+  const bool is_list = parser.list('[', ']', [&] { return parser.text(texts.emplace_back()); });
+  return is_list && parser.at_end() ? std::optional(std::move(texts)) : std::nullopt;
+}
+
+std::optional<std::vector<NamedValues>> decode_objects(std::string_view json) {
+  Parser parser(json);
+  std::vector<NamedValues> objects;
+  std::size_t entries = 0;
+  const bool is_list = parser.list('[', ']', [&] { return parser.object(objects.emplace_back(), entries); });
+  return is_list && parser.at_end() ? std::optional(std::move(objects)) : std::nullopt;
+}
+
+std::optional<std::vector<std::vector<Value>>> decode_value_lists(std::string_view json) {
+  Parser parser(json);
+  std::vector<std::vector<Value>> lists;
+  const bool is_list = parser.list('[', ']', [&] {
+    std::vector<Value>& values = lists.emplace_back();
+    return parser.list('[', ']', [&] { return parser.value(values.emplace_back(), ']'); });
+  });
+  return is_list && parser.at_end() ? std::optional(std::move(lists)) : std::nullopt;
 }
 
 }  // namespace warpfit::db

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "db/lookup.hpp"
 #include "db/sql.hpp"
+#include "db/stored_problem.hpp"
 
 namespace warpfit::db {
 
@@ -19,9 +19,9 @@ struct FailureRow {
   std::optional<std::int64_t> context_of_success;  // Where a later trial of it worked.
 };
 
-// `problem` needs only its records. The trials are read from `schema`, and all else from `main`. `defaults` are those
-// of the problem's file, where they may differ from the record's. The order depends only on the store's content.
+// `problem` needs only what read_definition() gives. The trials are read from `schema`, and all else from `main`. The
+// order depends only on the store's content.
 std::vector<FailureRow> read_failures(Database& database, const StoredProblem& problem,
-                                      const std::string& schema = "main", const Configuration* defaults = nullptr);
+                                      const std::string& schema = "main");
 
 }  // namespace warpfit::db

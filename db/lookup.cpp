@@ -1,46 +1,64 @@
-// What a stored profile is worth now: whether it is stale, and whether it has failed. find.cpp chooses among them.
 #include "db/lookup.hpp"
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <tuple>
 
-#include "core/text.hpp"
+#include "core/constraints.hpp"
+#include "core/delivery.hpp"
 #include "core/verified.hpp"
+#include "db/failure_rule.hpp"
 #include "db/rank.hpp"
+#include "db/reach.hpp"
 
 namespace warpfit {
 namespace {
 
-constexpr const char* other_source_reason = "the problem's source, flags or data have changed since it was tuned";
+std::string name_of_candidate(const Answer& candidate) {
+  if (candidate.profile != nullptr) return "the profile of " + candidate.profile->context.place();
+  return "the portable " + candidate.config.text();
+}
 
-bool is_word_size(const Value& value) { return value.is_string() || value.is_bool(); }
+std::string text_of_failure(const KnownFailure& failure) {
+  return "gave " + std::string(to_string(failure.status)) + " on " + failure.context.place();
+}
 
-void sort_devices(std::vector<DeviceIdentity>& devices) {
-  const auto order = [](const DeviceIdentity& device) {
-    return std::tie(device.name, device.arch, device.units, device.backend, device.is_cpu);
+// A candidate stands for several configurations once the problem's parameters have changed: the stored one, the one
+// that is given, and that one without the parameters that the problem lacks. An export gives yet another where an
+// argument was fixed. A failure of any of them counts.
+std::vector<Configuration> forms_of(const Answer& candidate, const ProblemRecord& record) {
+  std::vector<Configuration> forms{candidate.config};
+  const auto add = [&](const Configuration& form) {
+    if (std::ranges::count(forms, form) == 0) forms.push_back(form);
   };
-  std::ranges::sort(devices, [&](const auto& a, const auto& b) { return order(a) < order(b); });
-  devices.erase(std::ranges::unique(devices).begin(), devices.end());
+  if (candidate.profile != nullptr) add(candidate.profile->best.config);
+  if (candidate.fallback != nullptr) add(candidate.fallback->config);
+  add(with_parameters_of(record.defaults, candidate.config, true));
+  add(with_no_argument_fixed(record, candidate.config));
+  return forms;
 }
 
-void mark_stale(Answer& answer, const std::vector<std::string>& changes) {
-  for (const std::string& change : changes) {
-    answer.stale = true;
-    answer.reason += "\nstale: " + change;
-    answer.stale_reason += (answer.stale_reason.empty() ? "" : "; ") + change;
+// The store ranked its portable configurations for the problem as it was last tuned. They rest on the trials of every
+// context, so they are stale as soon as an edit to the file makes any profile stale.
+Staleness changes_since_last_tuning(const StoredProblem& problem, const Definition& today) {
+  if (!problem.current || !problem.measured) return {};
+  const Definition then({.name = problem.name,
+                         .measured = problem.measured,
+                         .latest_data = problem.latest_data,
+                         .device_facts = problem.device_facts});
+  // A program that tunes itself leaves no fingerprint.
+  if (const std::string& tuned = problem.measured->fingerprint; !tuned.empty()) {
+    Staleness changes = staleness_of(Context{.fingerprint = tuned}, today);
+    if (changes.any()) return changes;
   }
-}
-
-ProblemRecord current_record(const StoredProblem& problem, const std::optional<Definition>& definition) {
-  ProblemRecord stored = problem.measured.value_or(problem.recorded.value_or(ProblemRecord{.name = problem.name}));
-  if (!definition) return stored;
-  ProblemRecord record = definition->record;
-  if (record.fingerprint.empty()) record.fingerprint = stored.fingerprint;
-  // A recording may have sizes that the file does not name.
-  if (!problem.measured) record.default_size = record.default_size.with(stored.default_size).with(record.default_size);
-  return record;
+  for (const Profile& profile : problem.profiles) {
+    if (!profile.context.is_measured() || profile.objective != "time") continue;
+    const Staleness changes = staleness_of(profile, today);
+    if (!changes.any() || staleness_of(profile, then).any()) continue;
+    Staleness inherited;
+    inherited.add(changes.reasons().front().change, "it was chosen before an edit that made a profile stale");
+    return inherited;
+  }
+  return {};
 }
 
 }  // namespace
@@ -51,246 +69,238 @@ std::string_view to_string(MatchKind match) {
   return names.at(static_cast<std::size_t>(match));
 }
 
-Size words_of(const Size& size) {
-  Size words;
-  for (const auto& [name, value] : size) {
-    if (is_word_size(value)) words.set(name, value);
-  }
-  return words;
+std::string_view to_string(Objection objection) {
+  constexpr std::array<std::string_view, 8> names = {"failed_at_own_size", "failed_here",   "stale",
+                                                     "breaks_constraint",  "own_size_only", "wrong_elsewhere",
+                                                     "not_checked_here",   "over_limit"};
+  return names.at(static_cast<std::size_t>(objection));
 }
 
-Configuration with_parameters_of(const Configuration& defaults, const Configuration& config, bool measured) {
-  if (!measured || defaults.empty()) return defaults.with(config);
-  Configuration current = defaults;
-  for (const auto& [name, value] : config) {
-    if (defaults.find(name) != nullptr) current.set(name, value);
-  }
-  return current;
+std::string Refusal::text() const {
+  return "passed over " + candidate + " (" + std::string(to_string(objection)) + "): " + detail;
 }
 
-bool ProfileFilter::allows(const Context& context) const {
-  return (timing.empty() || timing == context.timing) && (!origin || *origin == context.origin) &&
-         (compiler.empty() || names_compiler(compiler, context.compiler));
+const Refusal* Answer::stale_candidate() const {
+  const auto found = std::ranges::find(passed_over, Objection::stale, &Refusal::objection);
+  return found == passed_over.end() ? nullptr : &*found;
 }
 
-bool ProfileFilter::allows(const Profile& profile) const {
-  return (objective.empty() || objective == profile.objective) && allows(profile.context);
+std::vector<std::string> Answer::refusal_lines() const {
+  // A long list would bury the answer.
+  constexpr std::size_t most_lines = 5;
+  std::vector<std::string> lines;
+  for (std::size_t i = 0; i < std::min(most_lines, passed_over.size()); ++i) lines.push_back(passed_over[i].text());
+  return lines;
 }
 
-// They are ranked by time, over every mode, compiler and origin.
-bool ProfileFilter::allows_fallbacks() const {
-  return (objective.empty() || objective == "time") && timing.empty() && compiler.empty() && !origin;
+std::string Answer::explanation() const {
+  std::string text = basis;
+  for (const Staleness::Reason& reason : staleness.reasons()) text += "\nstale: " + reason.text;
+  for (const std::string& line : refusal_lines()) text += "\n" + line;
+  return text;
 }
 
-Lookup::Lookup(StoredProblem problem, std::optional<Definition> definition)
-    : problem_(std::move(problem)), definition_(std::move(definition)), record_(current_record(problem_, definition_)) {
-  for (const std::string& text : record_.constraints) constraints_.emplace_back(text, Place{record_.location});
+Lookup::Lookup(StoredProblem problem)
+    : problem_(std::move(problem)),
+      definition_(problem_),
+      fallback_staleness_(changes_since_last_tuning(problem_, definition_)) {
   for (const Profile& profile : problem_.profiles) {
     if (devices_.empty() || devices_.back() != profile.context.device) devices_.push_back(profile.context.device);
   }
-  sort_devices(devices_);
+  sort_distinct_devices(devices_);
   problem_.known_devices.insert(problem_.known_devices.end(), devices_.begin(), devices_.end());
-  sort_devices(problem_.known_devices);
+  sort_distinct_devices(problem_.known_devices);
   for (std::size_t i = 0; i < problem_.failures.size(); ++i) {
     failures_by_config_.emplace(problem_.failures[i].config.key(), i);
   }
-
-  if (!definition_ || !definition_->fingerprint_at) return;
-  std::map<std::string, const Size*> sizes_with_data;
-  for (const Profile& profile : problem_.profiles) {
-    const Context& context = profile.context;
-    if (!data_part(context.fingerprint).empty()) sizes_with_data.emplace(context.size.key(), &context.size);
-  }
-  for (const auto& [key, size] : sizes_with_data) {
-    if (const auto fingerprint = definition_->fingerprint_at(*size))
-      problem_.latest_data[key] = data_part(*fingerprint);
-  }
 }
 
-bool Lookup::has_other_source(const Context& context, const Request& request) const {
-  if (context.origin != Origin::measured) return false;
-  // A program that tunes itself gives a version in place of source, so a problem file says nothing about it.
-  const bool by_file = definition_ && context.timing != online_timing;
-  std::string_view current = request.fingerprint;
-  if (current.empty() && problem_.measured) current = by_file ? record_.fingerprint : problem_.measured->fingerprint;
-  if (!current.empty() && source_part(current) != source_part(context.fingerprint)) return true;
+Answer Lookup::find(const Request& request) const {
+  const DeviceIdentity device = identify(request.device);
+  const Size size = full_size(request.size, device.is_cpu);
+  std::vector<Refusal> passed_over;
 
-  const std::string_view data = data_part(context.fingerprint);
-  if (data.empty()) return false;
-  if (!data_part(current).empty() && full_size(request.size, context.device.is_cpu) == context.size) {
-    return data != data_part(current);
-  }
-  const auto latest = problem_.latest_data.find(context.size.key());
-  return latest != problem_.latest_data.end() && latest->second != data;
+  std::optional<Answer> answer = first_profile(device, size, request, passed_over);
+  if (!answer) answer = first_portable(device, size, request, passed_over);
+  if (!answer) answer = default_answer(device, size, request);
+
+  if (answer->match != MatchKind::exact) answer->size = size;
+  answer->passed_over = std::move(passed_over);
+  return std::move(*answer);
 }
 
-std::vector<std::string> Lookup::context_changes(const Context& context, const Request& request) const {
-  std::vector<std::string> changes;
-  if (context.origin != Origin::measured) return changes;
-  if (has_other_source(context, request)) changes.emplace_back(other_source_reason);
-  const auto differs = [](const std::string& now, const std::string& then) { return !now.empty() && now != then; };
-  // A CUDA driver is stored as "580.65 (CUDA 13.0)", and a caller may know either part alone.
-  if (differs(request.driver, context.driver) && !context.driver.starts_with(request.driver + " (") &&
-      !context.driver.ends_with("(" + request.driver + ")")) {
-    changes.push_back("the driver was " + context.driver + " and is " + request.driver);
+std::optional<Refusal> Lookup::objection_to(const Answer& candidate, const DeviceIdentity& device, const Size& size,
+                                            const Request& request) const {
+  const auto refusal = [&](Objection objection, std::string detail) {
+    return Refusal{objection, std::move(detail), name_of_candidate(candidate)};
+  };
+  if (candidate.failure != nullptr) {
+    return refusal(Objection::failed_at_own_size, "it " + text_of_failure(*candidate.failure));
   }
-  if (differs(request.compiler, context.compiler)) {
-    changes.push_back("the compiler was " + context.compiler + " and is " + request.compiler);
+  if (const KnownFailure* failure = failure_at(candidate, device, size, request)) {
+    return refusal(Objection::failed_here, "it " + text_of_failure(*failure));
   }
-  return changes;
-}
+  if (candidate.staleness.problem_changed() && !request.allow_stale) {
+    return refusal(Objection::stale, candidate.staleness.text());
+  }
 
-std::vector<std::string> Lookup::parameter_changes(const Configuration& config, bool measured) const {
-  std::vector<std::string> changes;
-  for (const auto& [name, value] : record_.defaults) {
-    if (config.find(name) != nullptr) continue;
-    changes.push_back("it was tuned without the parameter " + name + ", and was never run with " + name + "=" +
-                      value.text());
-  }
-  for (const auto& [name, value] : config) {
-    if (!record_.defaults.empty() && record_.defaults.find(name) == nullptr) {
-      changes.push_back((measured ? "the problem no longer has the parameter " : "the problem has no parameter ") +
-                        name);
-    } else if (definition_ && !lists_values({{name, value}})) {
-      changes.push_back("the problem does not list " + name + "=" + value.text());
+  // The conditions read the facts of the device that was tuned. A portable configuration has no such device.
+  std::vector<NamedValues> scopes =
+      candidate.profile != nullptr ? std::vector{candidate.profile->device_facts} : stored_device_facts(device.is_cpu);
+  for (NamedValues& scope : scopes) {
+    scope = size.with(candidate.config).with(device_scope(scope, device)).with(request.device_facts);
+    if (const Expression* broken = broken_constraint(definition_.constraints(), scope)) {
+      return refusal(Objection::breaks_constraint, "it breaks " + broken->text());
     }
   }
-  return changes;
+  if (const std::optional<SizeLimit>& limit = candidate.size_limit) {
+    const Size usual = full_size({}, device.is_cpu);
+    const auto is_asked = [&](const Size& allowed) { return is_same_size(size, usual, allowed); };
+    if (std::ranges::none_of(limit->sizes, is_asked))
+      return refusal(limit->elsewhere.objection, limit->elsewhere.detail);
+  }
+  for (const NamedValues& scope : scopes) {
+    if (const Expression* broken = broken_constraint(definition_.launch_limits(), scope)) {
+      return refusal(Objection::over_limit, "its launch needs " + broken->text());
+    }
+  }
+  return std::nullopt;
 }
 
-bool Lookup::lists_values(const Configuration& config) const {
-  return !definition_ || std::ranges::all_of(config, [&](const NamedValues::Entry& entry) {
-    const auto listed = definition_->values.find(entry.first);
-    return listed == definition_->values.end() || std::ranges::count(listed->second, entry.second) > 0;
-  });
+std::optional<Answer> Lookup::first_profile(const DeviceIdentity& device, const Size& size, const Request& request,
+                                            std::vector<Refusal>& passed_over) const {
+  for (const auto& [rank, profile] : ranked_profiles(problem_.profiles, definition_, device, size, request)) {
+    Answer candidate = describe(*profile, request);
+    if (std::optional<Refusal> refusal = objection_to(candidate, device, size, request)) {
+      passed_over.push_back(std::move(*refusal));
+      continue;
+    }
+    if (rank.other_device) {
+      candidate.match = MatchKind::same_architecture;
+      candidate.basis += "\nthis device has no profile that fits, and that one has its architecture";
+    } else if (rank.other_size) {
+      candidate.match = MatchKind::nearest_size;
+      candidate.basis += "\nof the sizes tuned on this device, that is the nearest one that fits";
+    }
+    return candidate;
+  }
+  return std::nullopt;
 }
 
-bool Lookup::is_stale(const Context& context, const Request& request) const {
-  return !context_changes(context, request).empty();
+std::optional<Answer> Lookup::first_portable(const DeviceIdentity& device, const Size& size, const Request& request,
+                                             std::vector<Refusal>& passed_over) const {
+  if (!request.filter.allows_fallbacks()) return std::nullopt;
+  for (const Fallback& fallback : problem_.fallbacks) {
+    const bool has_same_words = size_distance(size, fallback.words).has_value();
+    if (fallback.is_cpu != device.is_cpu || !has_same_words) continue;
+    Answer candidate = describe(fallback, request);
+    std::optional<Refusal> refusal = objection_to(candidate, device, size, request);
+    // Even --allow-stale gives no value that was removed, where nobody chose it for this device.
+    if (!refusal && !definition_.unlisted_values(candidate.config).empty()) {
+      refusal = {Objection::stale, candidate.staleness.text(), name_of_candidate(candidate)};
+    }
+    if (!refusal) return candidate;
+    // The store keeps dozens of these, and one that is refused for the same reason as the last is not worth a line.
+    const bool is_repeat = !passed_over.empty() && passed_over.back().detail == refusal->detail;
+    if (!is_repeat) passed_over.push_back(std::move(*refusal));
+  }
+  return std::nullopt;
 }
 
-bool Lookup::is_stale(const Context& context, const Configuration& config, const Request& request) const {
-  return is_stale(context, request) || !parameter_changes(config, context.origin == Origin::measured).empty();
+Answer Lookup::default_answer(const DeviceIdentity& device, const Size& size, const Request& request) const {
+  Answer answer{.config = definition_.default_at(size, definition_.facts_of(device).with(request.device_facts))};
+  answer.basis = std::string("nothing stored for ") + (device.is_cpu ? "a CPU" : "a GPU") + " fits";
+  if (!size.empty()) answer.basis += " " + size.text();
+  answer.failure = failure_at(answer, device, size, request);
+  if (answer.failure != nullptr) {
+    answer.basis += ", and the default " + answer.config.text() + " " + text_of_failure(*answer.failure);
+  }
+  return answer;
 }
 
 Answer Lookup::describe(const Profile& profile, const Request& request) const {
   const Context& context = profile.context;
-  const bool measured = context.origin == Origin::measured;
+  const Configuration& stored = profile.best.config;
   Answer answer{.match = MatchKind::exact,
-                .config = record_.defaults.with(profile.best.config),
+                .config = record().defaults.with(stored),
                 .size = context.size,
-                .profile = &profile};
-  answer.was_run = with_parameters_of(record_.defaults, profile.best.config, measured) == profile.best.config;
-  answer.reason = std::string(to_string(context.origin)) + " on " + context.device.name +
-                  (context.size.empty() ? "" : " at " + context.size.text());
-  if (context.timing == online_timing) {
-    answer.reason += "\n" + std::string(unverified_remark);
-  }
-  mark_stale(answer, context_changes(context, request));
-  mark_stale(answer, parameter_changes(profile.best.config, measured));
-  if (is_verified(context) && definition_ && definition_->changes_since)
-    mark_stale(answer, definition_->changes_since(profile));
+                .profile = &profile,
+                .staleness = staleness_of(profile, definition_, request),
+                .basis = std::string(to_string(context.origin)) + " on " + context.place(),
+                .was_run = with_parameters_of(record().defaults, stored, context.is_measured()) == stored};
+  if (context.is_online()) answer.basis += "\n" + std::string(unverified_remark);
 
-  if ((measured || definition_) && !constraints_.empty()) {
-    const NamedValues scope = record_.default_size.with(context.size)
-                                  .with(answer.config)
-                                  .with(device_scope(profile.device_facts, context.device));
-    if (const Expression* broken = broken_constraint(constraints_, scope)) {
-      mark_stale(answer, {"it breaks the constraint " + broken->text()});
-    }
+  const std::vector<const KnownFailure*> failures = failures_against(answer, request);
+  for (const KnownFailure* failure : failures) {
+    const Context& failed = failure->context;
+    if (failed.size == context.size && same_hardware(context.device, failed.device)) answer.failure = failure;
   }
-  for (const KnownFailure* failure : failures_of(answer)) {
-    const bool there = failure->context.size == context.size && same_hardware(context.device, failure->context.device);
-    if (there && rules_out(*failure, answer, request)) answer.failure = failure;
-  }
+  answer.size_limit = size_limit_of(profile, failures);
   return answer;
 }
 
 Answer Lookup::describe(const Fallback& fallback, const Request& request) const {
   const bool measured = problem_.measured.has_value();
-  Answer answer{.match = MatchKind::portable, .config = record_.defaults.with(fallback.config), .fallback = &fallback};
-  answer.was_run = with_parameters_of(record_.defaults, fallback.config, measured) == fallback.config;
-  answer.reason = "no profile fits this device or its architecture; this configuration failed nowhere, and ran in " +
-                  std::to_string(fallback.measured) + " of " + std::to_string(fallback.cases) + " stored cases";
-  const std::string_view current = request.fingerprint.empty() ? record_.fingerprint : request.fingerprint;
-  if (fallback.stale || (measured && source_part(current) != problem_.measured->fingerprint)) {
-    mark_stale(answer, {other_source_reason});
+  Answer answer{.match = MatchKind::portable,
+                .config = record().defaults.with(fallback.config),
+                .fallback = &fallback,
+                .staleness = fallback_staleness_,
+                .was_run = with_parameters_of(record().defaults, fallback.config, measured) == fallback.config};
+  answer.basis = "no profile fits this device or its architecture; this configuration failed nowhere, and ran in " +
+                 std::to_string(fallback.measured) + " of " + std::to_string(fallback.cases) + " stored cases";
+
+  const std::string_view built = source_part(request.fingerprint);
+  const bool is_other_build =
+      measured && !built.empty() && built != problem_.measured->fingerprint && built != record().program_version;
+  if ((fallback.stale || is_other_build) && !answer.staleness.any()) {
+    answer.staleness.add(Change::source, "the problem's source, flags or data have changed since it was tuned");
   }
-  mark_stale(answer, parameter_changes(fallback.config, measured));
+  answer.staleness.add(staleness_of(fallback.config, definition_));
+  answer.size_limit = size_limit_of(fallback, problem_.profiles, definition_, failures_against(answer, request));
   return answer;
 }
 
-std::vector<const KnownFailure*> Lookup::failures_of(const Answer& answer) const {
+std::vector<const KnownFailure*> Lookup::failures_against(const Answer& candidate, const Request& request) const {
   std::vector<const KnownFailure*> failures;
   if (failures_by_config_.empty()) return failures;
-  for (const Configuration& config : forms_of(answer, record_.defaults)) {
+  const Support support{.profile = candidate.profile != nullptr ? &candidate.profile->context : nullptr,
+                        .is_outdated = candidate.staleness.has(Change::source)};
+  for (const Configuration& config : forms_of(candidate, record())) {
     const auto [first, last] = failures_by_config_.equal_range(config.key());
-    for (auto entry = first; entry != last; ++entry) failures.push_back(&problem_.failures[entry->second]);
+    for (auto entry = first; entry != last; ++entry) {
+      const KnownFailure& failure = problem_.failures[entry->second];
+      if (counts(bearing_of(failure, support, definition_, request))) failures.push_back(&failure);
+    }
   }
   return failures;
 }
 
-bool Lookup::rules_out(const KnownFailure& failure, const Answer& answer, const Request& request) const {
-  const Context& failed = failure.context;
-  const Context* tuned = answer.profile != nullptr ? &answer.profile->context : nullptr;
-  if (std::ranges::count(forms_of(answer, record_.defaults), failure.config) == 0) return false;
-  if (tuned != nullptr && *tuned == failed) return true;
-  if (failure.worked_since) return false;
-
-  const bool measured = tuned != nullptr && tuned->origin == Origin::measured;
-  if (failed.origin != Origin::measured) {
-    // Another tuner's file does not say what source it ran, so it does not outweigh a run that was verified here.
-    return !measured || tuned->timing == online_timing || !(tuned->size == failed.size) ||
-           !same_hardware(tuned->device, failed.device);
+const KnownFailure* Lookup::failure_at(const Answer& candidate, const DeviceIdentity& device, const Size& size,
+                                       const Request& request) const {
+  for (const KnownFailure* failure : failures_against(candidate, request)) {
+    const Context& failed = failure->context;
+    if (could_be(device, failed.device) && is_same_size(size, full_size({}, device.is_cpu), failed.size))
+      return failure;
   }
-  // A failure of other source does not count, unless the answer comes from that source too.
-  if (!has_other_source(failed, request)) return true;
-  if (measured) return source_part(tuned->fingerprint) == source_part(failed.fingerprint) && answer.stale;
-  return (answer.fallback != nullptr && answer.fallback->stale) ||
-         (problem_.measured && problem_.measured->fingerprint == failed.fingerprint);
+  return nullptr;
 }
 
 DeviceIdentity Lookup::identify(const DeviceIdentity& asked) const {
-  DeviceIdentity named = asked;
-  const bool name_alone = asked.arch.empty() && asked.units == 0 && asked.backend.empty() && !asked.is_cpu;
-  if (name_alone && std::ranges::count(devices_, asked) == 0) {
-    named = common_device(prefer_tuned(matching_devices(asked.name, problem_.known_devices), devices_));
-  }
-  if (named.name.empty() || (!named.arch.empty() && named.units > 0)) return named;
-
-  // The rest comes from the stored devices of that name: the whole card, where there are slices of it too.
-  DeviceIdentity known = named;
-  for (const DeviceIdentity& stored : devices_) {
-    DeviceIdentity probe = named;
-    probe.units = 0;
-    if (named.arch.empty() && !named.is_cpu) probe.is_cpu = stored.is_cpu;
-    if (kinship(probe, stored) != Kinship::same_name) continue;
-    known.is_cpu = stored.is_cpu;
-    if (known.arch.empty()) known.arch = stored.arch;
-    if (named.units == 0) known.units = std::max(known.units, stored.units);
-  }
-  return known;
+  return completed_device(asked, devices_, problem_.known_devices);
 }
 
-Size Lookup::full_size(const Size& overrides, bool on_cpu) const {
-  Size size = record_.default_size;
-  if (on_cpu) size = size.with(definition_ ? definition_->cpu_size : problem_.cpu_size);
-  for (const auto& [name, value] : overrides) {
-    // A built-in or a recording may store sizes that the default size lacks.
-    const Value* example = record_.default_size.find(name);
-    for (auto profile = profiles().begin(); example == nullptr && profile != profiles().end(); ++profile) {
-      example = profile->context.size.find(name);
-    }
-    if (example == nullptr) {
-      throw InputError("problem " + problem_.name + ": " + unknown_name("size", name, record_.default_size.names()));
-    }
-    if (!is_word_size(*example) && (value.is_string() || !std::isfinite(value.as_double()))) {
-      throw InputError("problem " + problem_.name + ": size " + name + " is a number, not '" + value.text() + "'");
-    }
-    // The tuner stores a word that reads as a number as a word. Recordings may have either.
-    size.set(name, problem_.measured && example->is_string() ? Value(value.text()) : value);
+std::vector<NamedValues> Lookup::stored_device_facts(bool is_cpu) const {
+  std::vector<NamedValues> distinct;
+  const DeviceIdentity* last_device = nullptr;
+  for (const Profile& profile : problem_.profiles) {
+    const DeviceIdentity& device = profile.context.device;
+    if (device.is_cpu != is_cpu || profile.device_facts.empty()) continue;
+    if (last_device != nullptr && *last_device == device) continue;
+    last_device = &device;
+    if (std::ranges::count(distinct, profile.device_facts) == 0) distinct.push_back(profile.device_facts);
   }
-  return size;
+  if (distinct.empty()) distinct.emplace_back();
+  return distinct;
 }
 
 }  // namespace warpfit

@@ -1,17 +1,18 @@
 // The one rule by which `query`, `export`, `run` and the runtime choose a configuration. It knows no SQL.
+//
+// The candidates are the profiles in the order of their Rank, then the portable configurations. The first to which
+// there is no Objection answers. If there is none, the problem's default does.
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "core/compilers.hpp"
-#include "core/expression.hpp"
-#include "core/records.hpp"
+#include "db/definition.hpp"
+#include "db/staleness.hpp"
 
 namespace warpfit {
 
@@ -21,76 +22,33 @@ enum class MatchKind : std::uint8_t { exact, nearest_size, same_architecture, po
 // `defaults` is spelt "default".
 std::string_view to_string(MatchKind match);
 
-// A portable configuration by time, as the store ranked it over the CPUs or the GPUs at sizes with these words.
-struct Fallback {
-  bool is_cpu = false;
-  Size words;
-  Configuration config;
-  double score = 0;
-  double worst_slowdown = 1;
-  std::int64_t measured = 0;  // In how many of the cases,
-  std::int64_t cases = 0;     // each a device at a size.
-  bool stale = false;
+// Why a candidate does not answer. They are tested in this order.
+enum class Objection : std::uint8_t {
+  failed_at_own_size,  // It has since failed where it was tuned, so it answers nowhere.
+  failed_here,         // It failed on this device at this size.
+  stale,               // Its source or problem has changed. staleness.hpp says what counts as a change.
+  breaks_constraint,   // At this size, or on this device.
+  own_size_only,       // The tuner found it wrong at another size, or could not check it at any.
+  wrong_elsewhere,     // A stored trial shows it wrong, so it is trusted only at the sizes where it was verified.
+  not_checked_here,    // A portable configuration that did not run at this size, and was never checked at others.
+  over_limit,          // Its launch at this size would pass a limit of the device.
 };
 
-// A failed trial of a configuration that a lookup could otherwise give.
-struct KnownFailure {
-  Context context;
-  Configuration config;
-  Status status = Status::wrong_result;
-  // It has since worked on that device at that size, with another driver, compiler or timing mode. It then rules out
-  // only the profiles of its own context.
-  bool worked_since = false;
+std::string_view to_string(Objection objection);
+
+struct Refusal {
+  Objection objection = Objection::stale;
+  std::string detail;     // "it breaks n % BLOCK == 0".
+  std::string candidate;  // "the profile of NVIDIA H100 at n=4096".
+
+  // One line that says all three.
+  std::string text() const;
 };
 
-// A problem as its file, or the built-in, defines it now.
-struct Definition {
-  ProblemRecord record;  // Its fingerprint is empty where the source cannot be read.
-  Size cpu_size;
-  std::map<std::string, std::vector<Value>> values;  // Of each parameter.
-  // The whole fingerprint at a size, or nothing where that size's files cannot be read. It may be unset.
-  std::function<std::optional<std::string>(const Size&)> fingerprint_at;
-  // Further reasons why a measured profile no longer holds, which only the problem's file shows. It may be unset.
-  std::function<std::vector<std::string>(const Profile&)> changes_since;
-};
-
-// All that a store says of one problem, but its trials.
-struct StoredProblem {
-  std::string name;
-  std::optional<ProblemRecord> measured;  // As last tuned on a device.
-  std::optional<ProblemRecord> recorded;  // As last replayed or imported.
-  Size cpu_size;                          // Overrides the measured record's default size on a CPU.
-  std::vector<Profile> profiles;
-  std::vector<Fallback> fallbacks;  // Best first.
-  std::vector<KnownFailure> failures;
-  // By Size::key(), the data part of the fingerprint that was tuned last at that size, where there is one.
-  std::map<std::string, std::string> latest_data;
-  // Of every problem in the store, so that the name of a device that this one was not tuned on gives an architecture.
-  std::vector<DeviceIdentity> known_devices;
-};
-
-// What a profile must be. An empty field allows any, and the usual one is then preferred.
-struct ProfileFilter {
-  std::string objective;
-  std::string timing;
-  std::string compiler;  // A kind, such as nvcc.
-  std::optional<Origin> origin;
-
-  // Whatever the objective.
-  bool allows(const Context& context) const;
-  bool allows(const Profile& profile) const;
-  bool allows_fallbacks() const;
-};
-
-struct Request {
-  DeviceIdentity device;  // As much as is known. An empty one is an unknown GPU, and gets the portable configuration.
-  Size size;              // Overrides of the problem's default size.
-  ProfileFilter filter;
-  NamedValues device_facts;  // For constraints, over those that the profile kept.
-  // Where given, a measured profile made with another is stale.
-  std::string driver;
-  std::string compiler;
-  std::string fingerprint;
+// The only sizes at which a candidate may answer, and the objection to it at any other.
+struct SizeLimit {
+  std::vector<Size> sizes;
+  Refusal elsewhere;
 };
 
 // Its pointers are into the Lookup.
@@ -100,71 +58,69 @@ struct Answer {
   Size size;                           // The size that was asked for, in full.
   const Profile* profile = nullptr;    // For the first three kinds of match.
   const Fallback* fallback = nullptr;  // For a portable one.
-  bool stale = false;
-  std::string reason;        // Why this answered, what was passed over, and why it is stale: a line each.
-  std::string stale_reason;  // The last of those alone, on one line.
+  Staleness staleness;
+  std::optional<SizeLimit> size_limit;
+  std::string basis;                 // Where the configuration comes from.
+  std::vector<Refusal> passed_over;  // The candidates that came before it.
   // False where the problem has gained or lost a parameter, so that `config` is not what was timed.
   bool was_run = true;
   // If set, `config` failed there and must not be used. find() gives such an answer only when even the default failed.
   const KnownFailure* failure = nullptr;
+
+  bool is_stale() const { return staleness.any(); }
+  // The first candidate that was passed over because the problem has changed, or null.
+  const Refusal* stale_candidate() const;
+  // A line for each of the first few candidates that were passed over.
+  std::vector<std::string> refusal_lines() const;
+  // Why this answered, why it is stale, and what was passed over: a line each.
+  std::string explanation() const;
 };
 
 // Immutable, so any thread may ask.
 class Lookup {
  public:
-  explicit Lookup(StoredProblem problem, std::optional<Definition> definition = std::nullopt);
+  explicit Lookup(StoredProblem problem);
 
   // Throws InputError for a size that the problem does not have, or a word where it has a number.
   Answer find(const Request& request) const;
-  // A stored profile as its own exact answer.
+  // The objection to a candidate that describe() gave, on that device at that full size. Nothing if it may answer.
+  std::optional<Refusal> objection_to(const Answer& candidate, const DeviceIdentity& device, const Size& size,
+                                      const Request& request) const;
+  // A candidate with all that is known of it wherever it is asked for. A profile is its own exact answer.
   Answer describe(const Profile& profile, const Request& request = {}) const;
   Answer describe(const Fallback& fallback, const Request& request = {}) const;
-  // Whether the context has other source, or another driver or compiler than the request gives.
-  bool is_stale(const Context& context, const Request& request = {}) const;
-  // The same, or the problem no longer has the configuration's parameters or values.
-  bool is_stale(const Context& context, const Configuration& config, const Request& request = {}) const;
-  // Whether the failure forbids this answer on the failure's own device and at its size.
-  bool rules_out(const KnownFailure& failure, const Answer& answer, const Request& request = {}) const;
-  // Whether the problem's file, where one was given, still lists each of these values.
-  bool lists_values(const Configuration& config) const;
+  // Those that count against it, each on its own device and at its own size.
+  std::vector<const KnownFailure*> failures_against(const Answer& candidate, const Request& request = {}) const;
+
   // Completes a device from the store. A name alone may be anything that --device takes.
   DeviceIdentity identify(const DeviceIdentity& asked) const;
-  // The problem's default size with these overrides. Throws as find() does.
-  Size full_size(const Size& overrides, bool on_cpu = false) const;
+  Size full_size(const Size& overrides, bool on_cpu = false) const { return definition_.full_size(overrides, on_cpu); }
+  // The distinct facts of the stored CPUs or GPUs; never none. A portable configuration is for a device whose limits
+  // are unknown, so it must fit all of these.
+  std::vector<NamedValues> stored_device_facts(bool is_cpu) const;
 
   const StoredProblem& stored() const { return problem_; }
-  // The definition's record, else the measured one, else the recorded one.
-  const ProblemRecord& record() const { return record_; }
-  const std::vector<Expression>& constraints() const { return constraints_; }
-  // Also those that have since failed, which describe() marks.
+  const Definition& definition() const { return definition_; }
+  const ProblemRecord& record() const { return definition_.record(); }
+  // Also those that are stale or have since failed, which describe() marks.
   const std::vector<Profile>& profiles() const { return problem_.profiles; }
   // Those with a profile, each once, by name.
   const std::vector<DeviceIdentity>& devices() const { return devices_; }
 
  private:
-  class Search;
-
-  bool has_other_source(const Context& context, const Request& request) const;
-  std::vector<std::string> context_changes(const Context& context, const Request& request) const;
-  std::vector<std::string> parameter_changes(const Configuration& config, bool measured) const;
-  std::vector<const KnownFailure*> failures_of(const Answer& answer) const;
+  std::optional<Answer> first_profile(const DeviceIdentity& device, const Size& size, const Request& request,
+                                      std::vector<Refusal>& passed_over) const;
+  std::optional<Answer> first_portable(const DeviceIdentity& device, const Size& size, const Request& request,
+                                       std::vector<Refusal>& passed_over) const;
+  Answer default_answer(const DeviceIdentity& device, const Size& size, const Request& request) const;
+  const KnownFailure* failure_at(const Answer& candidate, const DeviceIdentity& device, const Size& size,
+                                 const Request& request) const;
 
   StoredProblem problem_;
-  std::optional<Definition> definition_;
-  ProblemRecord record_;
-  std::vector<Expression> constraints_;
+  Definition definition_;
   std::vector<DeviceIdentity> devices_;
   std::multimap<std::string, std::size_t> failures_by_config_;
+  Staleness fallback_staleness_;  // What has changed in the problem's file since the store ranked them.
 };
-
-// The part of a size that must be equal for a profile to apply: all but its numbers.
-Size words_of(const Size& size);
-// Lower is preferred: the default timing mode and compiler, so that an experiment displaces nothing,
-int unusualness(const Context& context);
-// and measured before imported before replayed.
-int origin_rank(Origin origin);
-// A stored configuration with the parameters that the problem has now. One that it lacks gets its default. A recording
-// keeps the parameters that only it has.
-Configuration with_parameters_of(const Configuration& defaults, const Configuration& config, bool measured);
 
 }  // namespace warpfit

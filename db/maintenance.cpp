@@ -4,12 +4,14 @@
 #include <filesystem>
 #include <set>
 
+#include "db/active_profiles.hpp"
 #include "db/derived.hpp"
 #include "db/destination.hpp"
 #include "db/failures.hpp"
 #include "db/merge.hpp"
 #include "db/schema.hpp"
 #include "db/trials.hpp"
+#include "db/writer.hpp"
 
 namespace warpfit {
 namespace {
@@ -49,7 +51,7 @@ void check_problem(Database& database, const std::string& name, CheckReport& rep
   for (const Profile& profile : lookup.profiles()) {
     ++report.profiles;
     const Answer answer = lookup.describe(profile);
-    if (answer.stale) ++report.stale_profiles;
+    if (answer.is_stale()) ++report.stale_profiles;
     if (answer.failure == nullptr) continue;
     report.warnings.push_back("the profile of " + name + " on " + profile.context.device.name + " has a trial with " +
                               std::string(to_string(answer.failure->status)) +
@@ -62,7 +64,6 @@ bool is_merged(Database& store, const std::string& file) {
   const std::unique_ptr<Database> source = db::open_reader(file);
   Database copy(Database::temporary, file);
   db::upgrade(copy);
-  db::extend(copy);
   db::Merged ignored;
   db::Merged news;
   copy.write([&] {
@@ -88,26 +89,61 @@ void check_spills(Database& database, CheckReport& report) {
 
 // The failed trials that keep a stale profile from answering where it is wrong, as (context, configuration).
 std::set<std::pair<std::int64_t, std::int64_t>> failures_in_use(Database& database, const Lookup& lookup) {
-  std::vector<Answer> stale;
+  std::set<const KnownFailure*> in_use;
   for (const Profile& profile : lookup.profiles()) {
-    if (lookup.is_stale(profile.context)) stale.push_back(lookup.describe(profile));
+    const Answer answer = lookup.describe(profile);
+    if (!answer.is_stale()) continue;
+    for (const KnownFailure* failure : lookup.failures_against(answer)) in_use.insert(failure);
   }
+  // The lookup's failures were read from these rows, in this order.
+  const std::vector<db::FailureRow> rows = db::read_failures(database, lookup.stored());
   std::set<std::pair<std::int64_t, std::int64_t>> kept;
-  for (const db::FailureRow& row : db::read_failures(database, lookup.stored())) {
-    if (std::ranges::none_of(stale, [&](const Answer& answer) { return lookup.rules_out(row.failure, answer); }))
-      continue;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (!in_use.contains(&lookup.stored().failures.at(i))) continue;
+    const db::FailureRow& row = rows[i];
     kept.emplace(row.context, row.configuration);
     if (row.context_of_success) kept.emplace(*row.context_of_success, row.configuration);
   }
   return kept;
 }
 
+// Each file that has the problem's name, the one that was tuned last first. What any of them uses stays.
+std::vector<Definition> files_of(Database& database, const std::string& name) {
+  StoredProblem problem = db::read_definition(database, name);
+  std::vector<Definition> files{Definition(problem)};
+  problem.latest_data = {};  // That is the first file's.
+  for (CurrentProblem& namesake : db::read_namesakes(database, name)) {
+    problem.current = std::move(namesake);
+    files.emplace_back(problem);
+  }
+  return files;
+}
+
+std::vector<std::int64_t> replaced_profiles(Database& database, const StoredProblem& problem,
+                                            const std::vector<Definition>& files) {
+  const std::vector<db::ProfileRow> rows = db::read_profiles(database, problem, db::ProfileSet::all);
+  std::set<std::int64_t> in_use;
+  for (const Definition& file : files) {
+    const std::vector<bool> active = db::choose_active(rows, file);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (active[i]) in_use.insert(rows[i].id);
+    }
+  }
+  std::vector<std::int64_t> replaced;
+  for (const db::ProfileRow& row : rows) {
+    if (!in_use.contains(row.id)) replaced.push_back(row.id);
+  }
+  return replaced;
+}
+
 void prune_problem(Database& database, const std::string& problem, bool dry_run, PruneReport& report) {
   const Lookup lookup(db::read_problem(database, problem));
+  const std::vector<Definition> files = files_of(database, problem);
   const auto kept = failures_in_use(database, lookup);
   std::int64_t trials = 0;
   for (const db::ContextRow& context : db::read_contexts(database, lookup.stored())) {
-    if (!context.stale) continue;
+    const auto is_stale_for = [&](const Definition& file) { return staleness_of(context.context, file).any(); };
+    if (!std::ranges::all_of(files, is_stale_for)) continue;
     std::vector<std::int64_t> configurations;
     db::Statement row = database.prepare("SELECT configuration FROM trial WHERE context = ?");
     for (row.bind(context.id); row.step();) configurations.push_back(row.integer());
@@ -122,11 +158,11 @@ void prune_problem(Database& database, const std::string& problem, bool dry_run,
   }
   report.trials += trials;
 
-  const std::string replaced = "profile WHERE NOT active AND context IN (SELECT id FROM context WHERE problem = ?)";
-  report.profiles += database.integer("SELECT count(*) FROM " + replaced, problem);
+  const std::vector<std::int64_t> replaced = replaced_profiles(database, lookup.stored(), files);
+  report.profiles += std::ssize(replaced);
   if (dry_run) return;
-  database.prepare("DELETE FROM " + replaced).bind(problem).run();
-  if (trials > 0) db::rank_fallbacks(database, problem);
+  for (const std::int64_t id : replaced) database.prepare("DELETE FROM profile WHERE id = ?").bind(id).run();
+  if (trials > 0) db::derive_all(database, problem);
 }
 
 }  // namespace

@@ -39,7 +39,8 @@ struct PruneReport {
 };
 
 // Removes trials of source that has since changed and profiles that were replaced, then shrinks the file.
-// A profile that answers lookups stays, stale or not, and so do the failed trials that say where it is wrong.
+// The latest profile of each place stays, stale or not, and so do the failed trials that say where it is wrong, and all
+// that another file of the same name uses.
 PruneReport prune_store(const std::string& store, const std::vector<std::string>& problems, bool dry_run);
 
 }  // namespace warpfit

@@ -8,26 +8,32 @@
 
 #include "core/objective.hpp"
 #include "db/encoding.hpp"
-#include "db/schema.hpp"
+#include "db/staleness.hpp"
 #include "db/writes.hpp"
 #include "system/hash.hpp"
 
 namespace warpfit::db {
 namespace {
 
-// The record seen last stands.
-bool merge_record(Database& target, Database& source, const StoredProblem& records, bool measured) {
-  const auto version_in = [&](Database& database) {
-    Statement row = database.prepare(
-        "SELECT seen_us, fingerprint || location || default_size || defaults || constraints || cpu_size "
-        "FROM problem WHERE name = ? AND measured = ?");
-    using Version = std::pair<std::int64_t, std::string>;
-    return row.bind(records.name, measured).step() ? Version{row.integer(), row.text()} : Version{-1, ""};
+// Of each file, the record that was seen last stands. Returns how many were new to the target.
+std::int64_t merge_records(Database& target, Database& source, const std::string& problem) {
+  const auto version_of = [](const ProblemRow& row) {
+    const ProblemRecord& record = row.record;
+    return std::tuple(row.seen_us, record.fingerprint, record.program_version, record.defaults.key(),
+                      record.constraints);
   };
-  const auto offered = version_in(source);
-  if (offered <= version_in(target)) return false;
-  write_record(target, records, measured, offered.first);
-  return true;
+  const std::vector<ProblemRow> present = read_problem_rows(target, problem);
+  std::int64_t count = 0;
+  for (const ProblemRow& offered : read_problem_rows(source, problem)) {
+    const auto is_as_late = [&](const ProblemRow& row) {
+      const bool is_same_file = row.kind == offered.kind && row.record.location == offered.record.location;
+      return is_same_file && version_of(row) >= version_of(offered);
+    };
+    if (std::ranges::any_of(present, is_as_late)) continue;
+    write_problem_row(target, offered);
+    ++count;
+  }
+  return count;
 }
 
 // A context in the target, and an objective. The target keeps one profile for each.
@@ -79,7 +85,6 @@ class Outranked {
 
  private:
   static std::int64_t until_us(Database& database, const Slot& slot, std::int64_t config) {
-    if (!is_extended(database)) return -1;
     Statement row =
         database.prepare("SELECT until_us FROM outranked WHERE (context, objective, config_hash) = (?, ?, ?)");
     return row.bind(slot.first, slot.second, config).step() ? row.integer() : -1;
@@ -98,18 +103,20 @@ class Outranked {
 };
 
 // Orders profiles that were never compared, such as those of shards: the best first. One whose configuration has
-// failed, by the merged trials, comes last however fast it was. Equal merit means the same profile.
+// failed, by the merged trials, comes last however fast it was, and before it one that the merged trials put past its
+// --max-slowdown. Equal merit means the same profile.
 auto merit_of(Database& target, const ProfileRow& row) {
-  const Profile& profile = row.profile;
+  Profile profile = row.profile;
+  if (profile.max_slowdown) profile.fastest_now_ms = read_fastest_time(target, profile.context);
   const std::optional<Trial> trial = read_trial(target, profile.context, profile.best.config);
   const std::optional<double> cost = Objective::parse(profile.objective).cost(profile.best.outcome);
-  return std::tuple(trial && !trial->outcome.ok(), cost.value_or(std::numeric_limits<double>::infinity()),
-                    -profile.trials, row.chosen_us, encode_sorted(profile.best.config));
+  return std::tuple(trial && !trial->outcome.ok(), is_past_its_slowdown(profile),
+                    cost.value_or(std::numeric_limits<double>::infinity()), -profile.trials, row.chosen_us,
+                    encode_sorted(profile.best.config));
 }
 
 std::vector<ProfileRow> profiles_and_runners_up(Database& database, const StoredProblem& problem) {
   std::vector<ProfileRow> rows = read_profiles(database, problem, ProfileSet::all);
-  if (!is_extended(database)) return rows;
   std::ranges::move(read_profiles(database, problem, ProfileSet::runners_up), std::back_inserter(rows));
   return rows;
 }
@@ -162,19 +169,18 @@ std::int64_t settle_profiles(Database& target, const std::vector<ProfileRow>& pr
 void merge_problem(Database& target, Database& source, const std::string& problem, Merged& merged) {
   source.read([&] {
     const StoredProblem records = read_records(source, problem);
-    for (const bool measured : {true, false}) merged.records += merge_record(target, source, records, measured) ? 1 : 0;
+    merged.records += merge_records(target, source, problem);
     const std::vector<ProfileRow> present = profiles_and_runners_up(target, records);
     const std::vector<ProfileRow> offered = profiles_and_runners_up(source, records);
     Outranked outranked(target);
     for (const ProfileRow& row : present) outranked.add_beaten_by(row, target);
     for (const ProfileRow& row : offered) outranked.add_beaten_by(row, source);
 
-    const bool extended = is_extended(source);
     for (const ContextRow& context : read_contexts(source, records)) {
-      if (extended) outranked.add_all_of(source, context);
-      const std::int64_t id = write_context(target, context.context);
+      outranked.add_all_of(source, context);
+      const ContextRow in_target{write_context(target, context.context), context.context};
       read_trials(source, context.context, Detail::full, [&](const TrialRow& row) {
-        merged.trials += merge_trial(target, id, row, merged.reordered) ? 1 : 0;
+        merged.trials += merge_trial(target, in_target, row, merged.reordered) ? 1 : 0;
       });
     }
     merged.profiles += settle_profiles(target, present, offered);

@@ -18,7 +18,7 @@ struct Merged {
   bool any() const { return trials + profiles + records > 0 || reordered; }
 };
 
-// The target is an extended store. The caller holds the target's transaction, and calls derive_all() afterwards.
+// The caller holds the target's transaction, and calls derive_all() afterwards.
 void merge_problem(Database& target, Database& source, const std::string& problem, Merged& merged);
 
 }  // namespace warpfit::db

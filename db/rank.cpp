@@ -3,18 +3,43 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/compilers.hpp"
+#include "db/staleness.hpp"
+
 namespace warpfit {
 
-MatchKind Rank::match() const {
-  if (other_device) return MatchKind::same_architecture;
-  return other_size ? MatchKind::nearest_size : MatchKind::exact;
+std::vector<std::pair<Rank, const Profile*>> ranked_profiles(const std::vector<Profile>& profiles,
+                                                             const Definition& problem, const DeviceIdentity& device,
+                                                             const Size& size, const Request& request) {
+  const Size usual_size = problem.full_size({}, device.is_cpu);
+  std::vector<std::pair<Rank, const Profile*>> ranked;
+  const DeviceIdentity* last_device = nullptr;
+  DeviceRank nearness;
+  for (const Profile& profile : profiles) {
+    const Context& context = profile.context;
+    // A device's profiles lie together, and comparing names is slow.
+    if (last_device == nullptr || *last_device != context.device) nearness = device_rank(device, context.device);
+    last_device = &context.device;
+    if (nearness.kinship == Kinship::unrelated || !request.filter.allows(profile)) continue;
+    const std::optional<std::int64_t> distance = size_distance(size, context.size);
+    if (!distance) continue;
+    ranked.emplace_back(Rank{.other_device = nearness.kinship == Kinship::same_architecture,
+                             .other_size = !is_same_size(size, usual_size, context.size),
+                             .trust = trust_rank(profile, problem, request),
+                             .size_distance = *distance,
+                             .device = nearness,
+                             .mode = mode_rank(context)},
+                        &profile);
+  }
+  std::ranges::sort(ranked);
+  return ranked;
 }
 
-int unusualness(const Context& context) {
+int mode_rank(const Context& context) {
   constexpr int other_compiler = 1;
   constexpr int other_timing = 2;
   constexpr int unverified = 4;
-  if (context.timing == online_timing) return unverified;
+  if (context.is_online()) return unverified;
   const bool usual_timing = context.timing == (context.device.is_cpu ? "warm" : "cold");
   const bool usual_compiler = is_usual_compiler(context.compiler, context.device.is_cpu);
   return (usual_timing ? 0 : other_timing) + (usual_compiler ? 0 : other_compiler);
@@ -22,17 +47,11 @@ int unusualness(const Context& context) {
 
 int origin_rank(Origin origin) { return origin == Origin::measured ? 0 : origin == Origin::imported ? 1 : 2; }
 
-TrustRank trust_rank(const Lookup& lookup, const Profile& profile, const Request& request) {
+TrustRank trust_rank(const Profile& profile, const Definition& problem, const Request& request) {
+  const bool has_other_context = staleness_of(profile.context, problem, request).any();
   return {.other_objective = profile.objective != "time",
           .origin = origin_rank(profile.context.origin),
-          .stale = lookup.is_stale(profile.context, profile.best.config, request)};
-}
-
-DeviceRank device_rank(const DeviceIdentity& asked, const DeviceIdentity& stored) {
-  const double units_gap = std::abs(std::log((stored.units + 1.0) / (asked.units + 1.0)));
-  return {.kinship = kinship(asked, stored),
-          .other_backend = !asked.backend.empty() && asked.backend != stored.backend,
-          .units_gap = asked.units == 0 ? -stored.units : std::llround(units_gap / distance_unit)};
+          .stale = has_other_context || staleness_of(profile.best.config, problem).has(Change::parameters)};
 }
 
 double log_step(double a, double b) {
@@ -65,39 +84,6 @@ bool is_same_size(const Size& asked, const Size& usual, const Size& stored) {
     if (other == nullptr || !(*other == value)) return false;
   }
   return shared == stored.size();
-}
-
-std::vector<Configuration> forms_of(const Answer& answer, const Configuration& defaults) {
-  std::vector<Configuration> forms{answer.config};
-  const auto add = [&](const Configuration& form) {
-    if (std::ranges::count(forms, form) == 0) forms.push_back(form);
-  };
-  if (answer.profile != nullptr) add(answer.profile->best.config);
-  if (answer.fallback != nullptr) add(answer.fallback->config);
-  if (answer.config.size() > defaults.size()) add(with_parameters_of(defaults, answer.config, true));
-  return forms;
-}
-
-NamedValues device_scope(const NamedValues& stored_facts, const DeviceIdentity& asked) {
-  NamedValues scope = stored_facts;
-  if (asked.units > 0) scope.set("device.units", asked.units);
-  if (!asked.arch.empty()) scope.set("device.arch", asked.arch);
-  return scope;
-}
-
-std::vector<NamedValues> stored_device_facts(const Lookup& lookup, bool is_cpu) {
-  std::vector<NamedValues> distinct;
-  const DeviceIdentity* last_device = nullptr;
-  for (const Profile& profile : lookup.profiles()) {
-    const DeviceIdentity& device = profile.context.device;
-    if (device.is_cpu != is_cpu || profile.device_facts.empty() || (last_device != nullptr && *last_device == device)) {
-      continue;
-    }
-    last_device = &device;
-    if (std::ranges::count(distinct, profile.device_facts) == 0) distinct.push_back(profile.device_facts);
-  }
-  if (distinct.empty()) distinct.emplace_back();
-  return distinct;
 }
 
 }  // namespace warpfit

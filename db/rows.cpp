@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "db/active_profiles.hpp"
 #include "db/encoding.hpp"
 #include "db/failures.hpp"
 
@@ -11,27 +12,14 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "samples are stored as they lie in memory");
 
-template <class T>
-T require(std::optional<T> value, const Statement& row, std::string_view text) {
-  constexpr std::size_t longest_shown = 80;
-  if (!value) throw DamagedStore(row.database().path(), "cannot read " + std::string(text.substr(0, longest_shown)));
-  return std::move(*value);
-}
-
-template <class Parse>
-auto read_with(Statement& row, Parse parse) {
-  const std::string_view text = row.text();
-  return require(parse(text), row, text);
-}
-
 std::optional<double> read_optional_real(Statement& row) {
   const bool null = row.at_null();
   const double value = row.real();
   return null ? std::nullopt : std::optional(value);
 }
 
-void read_evidence(Database& database, const std::string& sql, std::int64_t id, const Configuration& order,
-                   Profile& profile) {
+void read_confirmation(Database& database, const std::string& sql, std::int64_t id, const Configuration& order,
+                       Profile& profile) {
   Statement row = database.prepare(sql);
   for (row.bind(id); row.step();) {
     Trial& trial = row.integer() != 0 ? profile.baseline.emplace() : profile.best;
@@ -57,7 +45,55 @@ std::vector<Fallback> read_fallbacks(Database& database, const StoredProblem& pr
   return fallbacks;
 }
 
+NamedValues read_latest_data(Database& database, const StoredProblem& problem) {
+  NamedValues latest;
+  if (!problem.measured) return latest;
+  Statement row = database.prepare(
+      "SELECT size, fingerprint FROM context JOIN profile ON profile.context = context.id "
+      "WHERE problem = ? AND origin = 'measured' ORDER BY chosen_us, fingerprint");
+  for (row.bind(problem.name); row.step();) {
+    const std::string size(row.text());
+    const std::string_view fingerprint = row.text();
+    if (data_part(fingerprint).empty() || source_part(fingerprint) != problem.measured->fingerprint) continue;
+    const std::optional<NamedValues> decoded = decode_values(size);
+    if (!decoded) refuse_text(row, size);
+    latest.set(decoded->key(), std::string(data_part(fingerprint)));
+  }
+  return latest;
+}
+
+// A program that tunes itself only guesses at its device's limits, so what a tuner read from the device comes first.
+std::vector<DeviceFacts> read_device_facts(Database& database, const std::string& problem) {
+  Statement row = database.prepare(
+      "SELECT device, arch, units, backend, is_cpu, device_facts, max(chosen_us) FROM context "
+      "JOIN profile ON profile.context = context.id WHERE problem = ?1 AND device_facts != '{}' "
+      "GROUP BY timing = ?2, 1, 2, 3, 4, 5 ORDER BY timing = ?2, 1, 2, 3, 4, 5");
+  std::vector<DeviceFacts> known;
+  for (row.bind(problem, online_timing); row.step();) known.push_back({read_device(row), read_values(row)});
+  return known;
+}
+
+// The store has chosen the active profiles for the problem as it was last tuned. A file may be an earlier version of
+// it, or another problem of the same name, so for a file they are chosen again.
+std::vector<Profile> read_active_profiles(Database& database, const StoredProblem& problem) {
+  std::vector<ProfileRow> rows =
+      read_profiles(database, problem, problem.current ? ProfileSet::all : ProfileSet::active);
+  const std::vector<bool> active =
+      problem.current ? choose_active(rows, Definition(problem)) : std::vector<bool>(rows.size(), true);
+  std::vector<Profile> profiles;
+  profiles.reserve(rows.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (active[i]) profiles.push_back(std::move(rows[i].profile));
+  }
+  return profiles;
+}
+
 }  // namespace
+
+void refuse_text(const Statement& row, std::string_view text) {
+  constexpr std::size_t longest_shown = 80;
+  throw DamagedStore(row.database().path(), "cannot read " + std::string(text.substr(0, longest_shown)));
+}
 
 std::string outcome_columns() {
   return std::string(brief_outcome_columns) + ", " + std::string(further_outcome_columns);
@@ -85,6 +121,8 @@ Context read_context(Statement& row, const StoredProblem& problem) {
   context.compiler = row.text();
   context.driver = row.text();
   context.fingerprint = row.text();
+  context.reference = read_values(row);
+  context.kept_for = row.text();
   return context;
 }
 
@@ -121,47 +159,20 @@ std::vector<std::string> read_problem_names(Database& database) {
   return names;
 }
 
-StoredProblem read_records(Database& database, const std::string& name) {
-  Statement row = database.prepare(
-      "SELECT measured, fingerprint, location, default_size, defaults, constraints, cpu_size FROM problem WHERE name = "
-      "?");
-  StoredProblem problem{.name = name};
-  for (row.bind(name); row.step();) {
-    const bool measured = row.integer() != 0;
-    std::optional<ProblemRecord>& record = measured ? problem.measured : problem.recorded;
-    record = {.name = name,
-              .fingerprint = std::string(row.text()),
-              .location = std::string(row.text()),
-              .default_size = read_values(row),
-              .defaults = read_values(row),
-              .constraints = read_with(row, decode_texts)};
-    if (measured) problem.cpu_size = read_values(row);
-  }
-  return problem;
-}
-
-const ProblemRecord& record_for(const StoredProblem& problem, Origin origin) {
-  static const ProblemRecord none;
-  if (problem.measured && (origin == Origin::measured || !problem.recorded)) return *problem.measured;
-  return problem.recorded ? *problem.recorded : none;
-}
-
 std::vector<ProfileRow> read_profiles(Database& database, const StoredProblem& problem, ProfileSet set) {
   const bool runners_up = set == ProfileSet::runners_up;
-  const std::string sql =
-      "SELECT p.id, chosen_us, " + std::string(context_columns) +
-      ", objective, created, significant, trials, speedup_low, speedup_high, device_facts, config, time_ms "
-      "FROM context JOIN " +
-      (runners_up ? "runner_up" : "profile") +
-      " p ON p.context = context.id WHERE problem = ? AND (active OR ?) ORDER BY " + std::string(context_columns) +
-      ", objective";
-  const std::string evidence_sql = "SELECT baseline, config, " + outcome_columns() + " FROM " +
-                                   (runners_up ? "runner_up_confirmation" : "confirmation") + " WHERE profile = ?";
+  const std::string sql = "SELECT p.id, chosen_us, " + std::string(context_columns) + ", " +
+                          std::string(profile_columns) + " FROM context JOIN " +
+                          (runners_up ? "runner_up" : "profile") +
+                          " p ON p.context = context.id WHERE problem = ? AND (active OR ?) ORDER BY " +
+                          std::string(context_columns) + ", objective";
+  const std::string confirmation_sql = "SELECT baseline, config, " + outcome_columns() + " FROM " +
+                                       (runners_up ? "runner_up_confirmation" : "confirmation") + " WHERE profile = ?";
   Statement row = database.prepare(sql);
   std::vector<ProfileRow> rows;
   for (row.bind(problem.name, set != ProfileSet::active); row.step();) {
-    const std::int64_t id = row.integer();
-    auto& [profile, chosen_us] = rows.emplace_back();
+    auto& [profile, chosen_us, id] = rows.emplace_back();
+    id = row.integer();
     chosen_us = row.integer();
     profile.context = read_context(row, problem);
     profile.objective = row.text();
@@ -172,9 +183,18 @@ std::vector<ProfileRow> read_profiles(Database& database, const StoredProblem& p
     const std::optional<double> high = read_optional_real(row);
     if (low && high) profile.speedup_interval = Interval{*low, *high};
     profile.device_facts = read_values(row);
+    profile.evidence = {.passed_perturbed_data = row.integer() != 0,
+                        .why_no_perturbed_data = std::string(row.text()),
+                        .reach = read_with(row, parse_reach),
+                        .why_own_size = std::string(row.text()),
+                        .other_sizes = read_with(row, decode_objects)};
+    profile.unlisted_values = read_values(row);
+    profile.max_slowdown = read_optional_real(row);
+    profile.fastest_then_ms = read_optional_real(row);
+    profile.fastest_now_ms = read_optional_real(row);
     const Configuration& order = record_for(problem, profile.context.origin).defaults;
     profile.best = {read_values(row, order), {.time_ms = row.real()}};
-    read_evidence(database, evidence_sql, id, order, profile);
+    read_confirmation(database, confirmation_sql, id, order, profile);
   }
   return rows;
 }
@@ -187,31 +207,21 @@ std::vector<DeviceIdentity> read_devices(Database& database) {
   return devices;
 }
 
-std::map<std::string, LatestData> read_latest_data(Database& database, const StoredProblem& problem) {
-  std::map<std::string, LatestData> latest;
-  if (!problem.measured) return latest;
-  Statement row = database.prepare(
-      "SELECT size, fingerprint, chosen_us FROM context JOIN profile ON profile.context = context.id "
-      "WHERE problem = ? AND origin = 'measured' AND instr(fingerprint, ?) = 1 ORDER BY chosen_us, fingerprint");
-  for (row.bind(problem.name, problem.measured->fingerprint + "+"); row.step();) {
-    LatestData& entry = latest[read_values(row).key()];
-    entry = {std::string(data_part(row.text())), row.integer()};
-  }
-  return latest;
+StoredProblem read_definition(Database& database, const std::string& name) {
+  StoredProblem problem = read_records(database, name);
+  problem.latest_data = read_latest_data(database, problem);
+  problem.device_facts = read_device_facts(database, name);
+  return problem;
 }
 
-StoredProblem read_problem(Database& database, const std::string& name, const Configuration* defaults) {
+StoredProblem read_problem(Database& database, const std::string& name, std::optional<CurrentProblem> current) {
   StoredProblem problem;
   database.read([&] {
-    problem = read_records(database, name);
-    std::vector<ProfileRow> rows = read_profiles(database, problem, ProfileSet::active);
-    problem.profiles.reserve(rows.size());
-    for (ProfileRow& row : rows) problem.profiles.push_back(std::move(row.profile));
+    problem = read_definition(database, name);
+    problem.current = std::move(current);
+    problem.profiles = read_active_profiles(database, problem);
     problem.fallbacks = read_fallbacks(database, problem);
-    for (FailureRow& row : read_failures(database, problem, "main", defaults)) {
-      problem.failures.push_back(std::move(row.failure));
-    }
-    for (auto& [size, latest] : read_latest_data(database, problem)) problem.latest_data[size] = std::move(latest.data);
+    for (FailureRow& row : read_failures(database, problem)) problem.failures.push_back(std::move(row.failure));
     problem.known_devices = read_devices(database);
   });
   return problem;

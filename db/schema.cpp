@@ -94,29 +94,33 @@ FROM trial t JOIN context c ON c.id = t.context JOIN configuration k ON k.id = t
      LEFT JOIN problem r ON r.name = c.problem AND r.measured = 1;
 )sql";
 
-constexpr std::array scripts = {format_1};
+// Some stores of format 1 already have the index of failed trials and the tables for merging, and some do not. The
+// runtime runs this while another store is attached, so whatever may be missing is named with `main`.
+constexpr const char* format_2 = R"sql(
+DROP VIEW main.profiles;
+DROP VIEW main.trials;
+DROP VIEW IF EXISTS main.context_state;
+DROP TRIGGER IF EXISTS main.forget_runner_up;
+DROP TRIGGER IF EXISTS main.forget_context;
 
-// A released runtime, linked into somebody's simulation, refuses a store of a newer format. These objects therefore
-// extend format 1 without changing its number: earlier versions ignore them, and readers manage without them.
-constexpr const char* extensions = R"sql(
-CREATE INDEX failed_trial ON trial (context, configuration, status, changed_us) WHERE status != 'ok';
+CREATE INDEX IF NOT EXISTS main.failed_trial ON trial (context, configuration, status, changed_us) WHERE status != 'ok';
 
-CREATE TABLE outranked (  -- profiles of this configuration, chosen before until_us, lost to a later confirmation
+CREATE TABLE IF NOT EXISTS main.outranked (  -- profiles of this configuration, chosen before until_us, lost to a later confirmation
   context INTEGER NOT NULL REFERENCES context, objective TEXT NOT NULL, config_hash INTEGER NOT NULL,
   until_us INTEGER NOT NULL,
   PRIMARY KEY (context, objective, config_hash)
 ) WITHOUT ROWID;
 
-CREATE TABLE runner_up (  -- merged profiles that were never compared with the one in `profile`; same columns
+CREATE TABLE IF NOT EXISTS main.runner_up (  -- merged profiles that were never compared with the one in `profile`; same columns
   id INTEGER PRIMARY KEY,
   context INTEGER NOT NULL REFERENCES context,
   objective TEXT NOT NULL, active INTEGER NOT NULL, chosen_us INTEGER NOT NULL,
   created TEXT NOT NULL, significant INTEGER NOT NULL, trials INTEGER NOT NULL, speedup_low REAL, speedup_high REAL,
   device_facts TEXT NOT NULL, config TEXT NOT NULL, time_ms REAL
 );
-CREATE INDEX runner_up_by_context ON runner_up (context, objective);
+CREATE INDEX IF NOT EXISTS main.runner_up_by_context ON runner_up (context, objective);
 
-CREATE TABLE runner_up_confirmation (
+CREATE TABLE IF NOT EXISTS main.runner_up_confirmation (
   profile INTEGER NOT NULL REFERENCES runner_up, baseline INTEGER NOT NULL, config TEXT NOT NULL,
   status TEXT NOT NULL, time_ms REAL, cut_short INTEGER NOT NULL, throttled INTEGER NOT NULL, variant TEXT NOT NULL,
   metrics TEXT NOT NULL, compile_ms REAL, measure_ms REAL,
@@ -125,57 +129,103 @@ CREATE TABLE runner_up_confirmation (
   PRIMARY KEY (profile, baseline)
 ) WITHOUT ROWID;
 
-CREATE TRIGGER forget_runner_up AFTER DELETE ON runner_up BEGIN
+CREATE TABLE new_problem (  -- the members of ProblemRecord, for each file that has this name
+  name TEXT NOT NULL,
+  kind INTEGER NOT NULL,  -- 0 for replays and imports, 1 for tunings, 2 for a program that tunes itself
+  location TEXT NOT NULL, fingerprint TEXT NOT NULL, default_size TEXT NOT NULL, defaults TEXT NOT NULL,
+  constraints TEXT NOT NULL, cpu_size TEXT NOT NULL, seen_us INTEGER NOT NULL,
+  parameter_values TEXT NOT NULL DEFAULT '[]',  -- a list for each parameter
+  default_rules TEXT NOT NULL DEFAULT '[]', formulas TEXT NOT NULL DEFAULT '{}',
+  launch_limits TEXT NOT NULL DEFAULT '[]', default_is_reference INTEGER NOT NULL DEFAULT 0,
+  patched_parameters TEXT NOT NULL DEFAULT '[]', substituted_parameters TEXT NOT NULL DEFAULT '[]',
+  unconfirmed_launch TEXT NOT NULL DEFAULT '', data_by_size TEXT NOT NULL DEFAULT '{}',
+  PRIMARY KEY (name, kind, location)
+) WITHOUT ROWID;
+-- Format 1 had one record for tunings and for programs that tune themselves, so each gets a copy.
+INSERT INTO new_problem (name, kind, location, fingerprint, default_size, defaults, constraints, cpu_size, seen_us)
+SELECT name, measured, location, fingerprint, default_size, defaults, constraints, cpu_size, seen_us FROM main.problem
+UNION ALL
+SELECT name, 2, location, fingerprint, default_size, defaults, constraints, cpu_size, seen_us FROM main.problem
+WHERE measured AND name IN (SELECT problem FROM main.context WHERE timing = 'online');
+DROP TABLE main.problem;
+ALTER TABLE main.new_problem RENAME TO problem;
+
+CREATE TABLE new_context (
+  id INTEGER PRIMARY KEY,
+  problem TEXT NOT NULL, device TEXT NOT NULL, arch TEXT NOT NULL, units INTEGER NOT NULL, backend TEXT NOT NULL,
+  is_cpu INTEGER NOT NULL, size TEXT NOT NULL, timing TEXT NOT NULL, origin TEXT NOT NULL, compiler TEXT NOT NULL,
+  driver TEXT NOT NULL, fingerprint TEXT NOT NULL,
+  reference TEXT NOT NULL DEFAULT '{}', kept_for TEXT NOT NULL DEFAULT '',
+  stale INTEGER NOT NULL DEFAULT 0,
+  UNIQUE (problem, device, arch, units, backend, is_cpu, size, timing, origin, compiler, driver, fingerprint,
+          reference, kept_for)
+);
+INSERT INTO new_context
+  (id, problem, device, arch, units, backend, is_cpu, size, timing, origin, compiler, driver, fingerprint)
+SELECT * FROM main.context;
+DROP TABLE main.context;
+ALTER TABLE main.new_context RENAME TO context;
+
+ALTER TABLE main.profile ADD COLUMN perturbed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE main.profile ADD COLUMN why_not_perturbed TEXT NOT NULL DEFAULT '';
+ALTER TABLE main.profile ADD COLUMN reach TEXT NOT NULL DEFAULT 'unchecked';
+ALTER TABLE main.profile ADD COLUMN why_own_size TEXT NOT NULL DEFAULT '';
+ALTER TABLE main.profile ADD COLUMN other_sizes TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE main.profile ADD COLUMN unlisted_values TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE main.profile ADD COLUMN max_slowdown REAL;
+ALTER TABLE main.profile ADD COLUMN fastest_then_ms REAL;
+ALTER TABLE main.profile ADD COLUMN fastest_now_ms REAL;
+ALTER TABLE main.runner_up ADD COLUMN perturbed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE main.runner_up ADD COLUMN why_not_perturbed TEXT NOT NULL DEFAULT '';
+ALTER TABLE main.runner_up ADD COLUMN reach TEXT NOT NULL DEFAULT 'unchecked';
+ALTER TABLE main.runner_up ADD COLUMN why_own_size TEXT NOT NULL DEFAULT '';
+ALTER TABLE main.runner_up ADD COLUMN other_sizes TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE main.runner_up ADD COLUMN unlisted_values TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE main.runner_up ADD COLUMN max_slowdown REAL;
+ALTER TABLE main.runner_up ADD COLUMN fastest_then_ms REAL;
+ALTER TABLE main.runner_up ADD COLUMN fastest_now_ms REAL;
+
+-- The verdicts of db/staleness.cpp and db/failure_rule.cpp. Writers keep these and context.stale up to date.
+ALTER TABLE main.profile ADD COLUMN stale INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE main.profile ADD COLUMN failed INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE excluded_trial (  -- the problem no longer allows its configuration
+  context INTEGER NOT NULL REFERENCES context, configuration INTEGER NOT NULL,
+  PRIMARY KEY (context, configuration)
+) WITHOUT ROWID;
+
+CREATE TRIGGER main.forget_runner_up AFTER DELETE ON runner_up BEGIN
   DELETE FROM runner_up_confirmation WHERE profile = old.id;
 END;
-CREATE TRIGGER forget_context AFTER DELETE ON context BEGIN
+CREATE TRIGGER main.forget_context AFTER DELETE ON context BEGIN
   DELETE FROM outranked WHERE context = old.id;
   DELETE FROM runner_up WHERE context = old.id;
+  DELETE FROM excluded_trial WHERE context = old.id;
 END;
 
-CREATE VIEW context_state AS  -- other_source: the source has changed, or other data was tuned later at this size
-SELECT c.id, CASE WHEN c.origin = 'measured' OR r.name IS NOT NULL THEN r.defaults ELSE
-                  (SELECT defaults FROM problem WHERE name = c.problem AND measured = 0) END AS defaults,
-       c.origin = 'measured' AND r.name IS NOT NULL AND CASE
-         WHEN instr(c.fingerprint, '+') = 0 THEN c.fingerprint != r.fingerprint
-         ELSE instr(c.fingerprint, r.fingerprint || '+') != 1 OR EXISTS (
-           SELECT 1 FROM context o JOIN profile q ON q.context = o.id
-           WHERE o.problem = c.problem AND o.size = c.size AND o.fingerprint != c.fingerprint
-             AND instr(o.fingerprint, r.fingerprint || '+') = 1
-             AND q.chosen_us > coalesce((SELECT max(chosen_us) FROM profile WHERE context = c.id),
-                                        (SELECT max(tried_us) FROM trial WHERE context = c.id), 0))
-       END AS other_source
-FROM context c LEFT JOIN problem r ON r.name = c.problem AND r.measured = 1;
-
-DROP VIEW profiles;
 CREATE VIEW profiles AS
 SELECT c.problem, c.device, c.arch, c.units, c.backend, c.size, p.config, p.time_ms, w.metrics,
        b.time_ms AS default_time_ms, b.time_ms / p.time_ms AS speedup, p.significant, p.objective, c.timing,
-       c.compiler, c.driver, c.origin,
-       s.other_source OR EXISTS (SELECT key FROM json_each(s.defaults) EXCEPT SELECT key FROM json_each(p.config))
-         OR (s.defaults IS NOT NULL AND s.defaults != '{}' AND
-             EXISTS (SELECT key FROM json_each(p.config) EXCEPT SELECT key FROM json_each(s.defaults))) AS stale,
-       p.trials, p.created
-FROM profile p JOIN context c ON c.id = p.context JOIN context_state s ON s.id = c.id
+       c.compiler, c.driver, c.origin, p.stale, p.trials, p.created, p.reach
+FROM profile p JOIN context c ON c.id = p.context
      LEFT JOIN confirmation w ON w.profile = p.id AND w.baseline = 0
      LEFT JOIN confirmation b ON b.profile = p.id AND b.baseline = 1
-WHERE p.active AND NOT EXISTS (SELECT 1 FROM configuration k JOIN trial t ON t.configuration = k.id
-                               WHERE k.config = p.config AND t.context = c.id AND t.status != 'ok');
+WHERE p.active AND NOT p.failed;
 
-DROP VIEW trials;
 CREATE VIEW trials AS
 SELECT c.problem, c.device, c.arch, c.units, c.backend, c.size, k.config, t.status, t.time_ms, t.metrics, t.message,
-       c.timing, c.compiler, c.driver, c.origin, s.other_source AS stale, t.tried_us
+       c.timing, c.compiler, c.driver, c.origin, c.stale OR x.context IS NOT NULL AS stale, t.tried_us
 FROM trial t JOIN context c ON c.id = t.context JOIN configuration k ON k.id = t.configuration
-     JOIN context_state s ON s.id = c.id;
+     LEFT JOIN excluded_trial x ON x.context = t.context AND x.configuration = t.configuration;
 )sql";
+
+constexpr std::array scripts = {format_1, format_2};
+
+}  // namespace
 
 void refuse_folder(const std::string& path) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored)) throw InputError(path + ": a folder, not a store");
 }
-
-}  // namespace
 
 Migrations migrations() { return scripts; }
 
@@ -199,25 +249,15 @@ std::size_t format_of(Database& database, Migrations known, const std::string& s
   return static_cast<std::size_t>(format);
 }
 
+void migrate(Database& database, Migrations known) {
+  // The format is read within the transaction, since another process may have got there first.
+  for (const char* script : known.subspan(format_of(database, known))) database.execute(script);
+  database.execute(("PRAGMA main.application_id = " + std::to_string(application_id)).c_str());
+  database.execute(("PRAGMA main.user_version = " + std::to_string(known.size())).c_str());
+}
+
 void upgrade(Database& database, Migrations known) {
-  if (format_of(database, known) == known.size()) return;
-  database.write([&] {
-    // Another process may have got there first.
-    for (const char* script : known.subspan(format_of(database, known))) database.execute(script);
-    database.execute(("PRAGMA application_id = " + std::to_string(application_id)).c_str());
-    database.execute(("PRAGMA user_version = " + std::to_string(known.size())).c_str());
-  });
-}
-
-bool is_extended(Database& database) {
-  return database.integer("SELECT count(*) FROM sqlite_master WHERE name = 'outranked'") > 0;
-}
-
-void extend(Database& database) {
-  if (is_extended(database)) return;
-  database.write([&] {
-    if (!is_extended(database)) database.execute(extensions);  // Another process may have got there first.
-  });
+  if (format_of(database, known) < known.size()) database.write([&] { migrate(database, known); });
 }
 
 void require_store(const std::string& path) {
@@ -243,22 +283,6 @@ std::unique_ptr<Database> open_reader(const std::string& path, Migrations known,
     database->execute("PRAGMA query_only = ON");
     return database;
   });
-}
-
-std::unique_ptr<Database> open_writer(const std::string& path, Locks locks, std::chrono::milliseconds patience) {
-  refuse_folder(path);
-  auto database = std::make_unique<Database>(file_uri(path, Access::create, locks), path);
-  database->set_patience(patience);
-  format_of(*database, migrations());
-  // A rollback journal, since WAL needs shared memory that NFS and Lustre do not give. It is kept between
-  // transactions, since making and removing a file costs more than the rest of a commit, and removed at the end.
-  database->execute(
-      "PRAGMA journal_mode = PERSIST; PRAGMA journal_size_limit = 1048576; PRAGMA synchronous = FULL;"
-      "PRAGMA cache_size = -8192");
-  database->execute_on_close("PRAGMA journal_mode = DELETE");
-  upgrade(*database);
-  extend(*database);
-  return database;
 }
 
 }  // namespace warpfit::db

@@ -16,20 +16,18 @@ Migrations migrations();
 
 // Throws InputError for another program's database, or a format newer than `known` reaches.
 std::size_t format_of(Database& database, Migrations known, const std::string& schema = "main");
-// Applies the scripts that the store has not had, in one transaction.
+// Applies the scripts that the store has not had. The caller holds the transaction.
+void migrate(Database& database, Migrations known = migrations());
+// The same, in a transaction of its own.
 void upgrade(Database& database, Migrations known = migrations());
-// Adds what writers keep beside format 1: an index of failed trials, and the tables that merging needs.
-void extend(Database& database);
-bool is_extended(Database& database);
 
+// Throws InputError.
+void refuse_folder(const std::string& path);
 // Throws JobError where there is no such file, and InputError for a folder.
 void require_store(const std::string& path);
 // Creates no file, and changes none but to roll back a write that was cut off. An older format is read through a
 // temporary copy.
 std::unique_ptr<Database> open_reader(const std::string& path, Migrations known = migrations(),
-                                      std::chrono::milliseconds patience = usual_patience);
-// Creates or upgrades the store.
-std::unique_ptr<Database> open_writer(const std::string& path, Locks locks = Locks::used,
                                       std::chrono::milliseconds patience = usual_patience);
 
 // Without locks nobody writes, so reading without them is safe.

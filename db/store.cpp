@@ -7,17 +7,22 @@
 #include <filesystem>
 #include <set>
 
+#include "core/compilers.hpp"
 #include "db/derived.hpp"
 #include "db/destination.hpp"
 #include "db/encoding.hpp"
 #include "db/merge.hpp"
 #include "db/schema.hpp"
+#include "db/writer.hpp"
 #include "db/writes.hpp"
 
 namespace warpfit {
 namespace {
 
 using db::Database;
+
+// The time at which each of a snapshot's failures is said to have been tried.
+constexpr std::int64_t snapshot_stamp = 1;
 
 std::int64_t now_us() {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
@@ -31,10 +36,29 @@ std::string now_text() {
   return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", gmtime_r(&now, &parts))};
 }
 
-// These two stamp what they write as later than all before it, whatever this machine's clock says.
-void add_record(Database& database, const ProblemRecord& record, bool measured, const Size& cpu_size = {}) {
+// This and add_profile() stamp what they write as later than all before it, whatever this machine's clock says.
+void add_record(Database& database, const ProblemRecord& record, Origin origin, const Size& cpu_size = {}) {
+  db::RecordKind kind = record.program_version.empty() ? db::RecordKind::tuned : db::RecordKind::online;
+  if (origin != Origin::measured) kind = db::RecordKind::recorded;
   const std::int64_t last = database.integer("SELECT max(seen_us) FROM problem WHERE name = ?", record.name);
-  db::write_record(database, {record.name, record, record, cpu_size}, measured, std::max(now_us(), last + 1));
+  db::write_problem_row(database, {kind, record, cpu_size, std::max(now_us(), last + 1)});
+}
+
+// Two files of one name that have the same source share their trials, and so the place of their profile. One that is
+// replaced by a winner which its own file does not allow is set aside for that file.
+void keep_for_namesakes(Database& database, StoredProblem problem, const Profile& successor) {
+  const std::vector<CurrentProblem> namesakes = db::read_namesakes(database, problem.name);
+  if (namesakes.empty()) return;
+  for (db::ProfileRow& row : db::read_profiles(database, problem, db::ProfileSet::all)) {
+    if (row.profile.context != successor.context || row.profile.objective != successor.objective) continue;
+    for (const CurrentProblem& namesake : namesakes) {
+      problem.current = namesake;
+      const Definition file(problem);
+      if (staleness_of(row.profile, file).any() || !staleness_of(successor, file).any()) continue;
+      row.profile.context.kept_for = namesake.record.location;
+      db::write_profile(database, row.profile, row.chosen_us);
+    }
+  }
 }
 
 void add_profile(Database& database, Profile profile) {
@@ -53,8 +77,35 @@ void add_profile(Database& database, Profile profile) {
     last = std::max(last, database.integer(latest, id));
   }
   db::delete_runners_up(database, id, profile.objective);
+  if (context.is_measured()) {
+    const StoredProblem problem = db::read_definition(database, context.problem);
+    profile.unlisted_values = Definition(problem).unlisted_values(profile.best.config);
+    keep_for_namesakes(database, problem, profile);
+  }
+  if (profile.max_slowdown) profile.fastest_then_ms = profile.fastest_now_ms = db::read_fastest_time(database, context);
   if (profile.created.empty()) profile.created = now_text();
   db::write_profile(database, profile, std::max(now_us(), last + 1));
+}
+
+void add_trials(Database& database, const Context& context, std::span<const Trial> trials) {
+  db::write_trials(database, context, trials, now_us());
+  // A run may be killed before it stores another profile, so one that has just failed is marked at once.
+  const auto is_failed_winner = [&](const Trial& trial) {
+    return !trial.outcome.ok() &&
+           database.integer(
+               "SELECT 1 FROM context c JOIN profile p ON p.context = c.id WHERE problem = ? AND config = ?",
+               context.problem, db::encode_sorted(trial.config)) != 0;
+  };
+  if (std::ranges::any_of(trials, is_failed_winner)) db::judge_profiles(database, context.problem);
+}
+
+// All of a problem that bears on what the store derives.
+auto basis_of_verdicts(const StoredProblem& problem) {
+  ProblemRecord record = db::record_for(problem, Origin::measured);
+  const NamedValues data = problem.latest_data.with(record.data_by_size);
+  record.location.clear();
+  record.data_by_size = {};
+  return std::pair(std::move(record), data);
 }
 
 bool has_profile(Database& database, const Profile& profile) {
@@ -83,7 +134,6 @@ Store Store::open_for_reading(const std::string& path) { return Store(std::make_
 Store Store::working_copy(const std::string& path, const std::string& problem, std::chrono::milliseconds wait) {
   auto copy = std::make_unique<Database>(Database::in_memory, "the store in memory");
   db::upgrade(*copy);
-  db::extend(*copy);
   if (std::error_code error; !path.empty() && (std::filesystem::exists(path, error) || error)) {
     const std::unique_ptr<Database> file = db::open_reader(path, db::migrations(), wait);
     copy->write([&] {
@@ -99,35 +149,37 @@ Store Store::open_without_waiting(const std::string& path) {
   return Store(std::make_unique<State>(db::open_writer(path, db::Locks::used, std::chrono::milliseconds(10))));
 }
 
-void Store::put_problem(const ProblemRecord& offered, Origin origin, const Size& cpu_size) {
-  ProblemRecord problem = offered;
-  if (problem.fingerprint.empty()) problem.fingerprint = problem.program_version;
+void Store::put_problem(const ProblemRecord& problem, Origin origin, const Size& cpu_size) {
+  std::vector<CurrentProblem> namesakes;
   state_->write(problem.name, [&](Database& database) {
-    const bool measured = origin == Origin::measured;
-    const StoredProblem records = db::read_records(database, problem.name);
-    const std::optional<ProblemRecord>& before = measured ? records.measured : records.recorded;
-    add_record(database, problem, measured, cpu_size);
-    const bool other_source = measured && (!before || before->fingerprint != problem.fingerprint);
-    const bool other_parameters = before && before->defaults.names() != problem.defaults.names();
-    if (other_source || other_parameters) db::derive_all(database, problem.name);
+    const StoredProblem before = db::read_definition(database, problem.name);
+    add_record(database, problem, origin, cpu_size);
+    const StoredProblem after = db::read_definition(database, problem.name);
+    if (basis_of_verdicts(before) == basis_of_verdicts(after)) return;
+    db::derive_all(database, problem.name);
+    const bool is_other_file =
+        origin == Origin::measured && before.measured && before.measured->location != problem.location;
+    if (is_other_file) namesakes = db::read_namesakes(database, problem.name);
   });
+  if (namesakes.empty()) return;
+  state_->tell(namesakes.back().record.location + " is also called " + problem.name +
+               ". Each file keeps its results, but the name alone now means " + problem.location +
+               "\nGive one of them a `name` of its own if a program or an export needs both.");
 }
 
 void Store::put_trial(const Context& context, const Trial& trial) {
-  state_->write(context.problem,
-                [&](Database& database) { db::write_trials(database, context, {&trial, 1}, now_us()); });
+  state_->write(context.problem, [&](Database& database) { add_trials(database, context, {&trial, 1}); });
 }
 
 void Store::put_trials(const Context& context, const std::vector<Trial>& trials) {
-  state_->write(context.problem, [&](Database& database) { db::write_trials(database, context, trials, now_us()); });
+  state_->write(context.problem, [&](Database& database) { add_trials(database, context, trials); });
 }
 
 void Store::put_profile(const Profile& profile) {
   const std::string& problem = profile.context.problem;
   state_->write(problem, [&](Database& database) {
     add_profile(database, profile);
-    db::choose_profiles(database, problem);
-    db::rank_fallbacks(database, problem, &profile.context);
+    db::derive_all(database, problem, &profile.context);
   });
 }
 
@@ -153,7 +205,7 @@ std::int64_t Store::import_sets(const std::vector<ImportedSet>& sets) {
       const bool new_profile = profile && !has_profile(database, *profile);
       if (trials == 0 && !new_profile) continue;
       if (new_profile) add_profile(database, *profile);
-      add_record(database, problem, set.context.origin == Origin::measured);
+      add_record(database, problem, set.context.origin);
       problems.insert(problem.name);
       changed += trials;
     }
@@ -180,7 +232,7 @@ std::vector<ContextSummary> Store::contexts(const std::string& problem) const {
   Database& database = state_->holding(problem);
   std::vector<ContextSummary> summaries;
   database.read([&] {
-    for (db::ContextRow& row : db::read_contexts(database, db::read_records(database, problem))) {
+    for (db::ContextRow& row : db::read_contexts(database, db::read_definition(database, problem))) {
       const std::int64_t trials =
           database.integer("SELECT count(*) FROM trial INDEXED BY trial_by_configuration WHERE context = ?", row.id);
       summaries.push_back({std::move(row.context), trials});
@@ -192,7 +244,7 @@ std::vector<ContextSummary> Store::contexts(const std::string& problem) const {
 std::vector<Context> Store::current_contexts(const std::string& problem) const {
   Database& database = state_->holding(problem);
   std::vector<Context> contexts;
-  for (db::ContextRow& row : db::most_trusted(db::read_contexts(database, db::read_records(database, problem)))) {
+  for (db::ContextRow& row : db::most_trusted(db::read_contexts(database, db::read_definition(database, problem)))) {
     contexts.push_back(std::move(row.context));
   }
   return contexts;
@@ -232,10 +284,8 @@ std::optional<Profile> Store::incumbent(const Context& context, const std::strin
   return std::nullopt;
 }
 
-Lookup Store::lookup(const std::string& problem, std::optional<Definition> definition) const {
-  const Configuration* defaults = definition ? &definition->record.defaults : nullptr;
-  StoredProblem stored = db::read_problem(state_->holding(problem), problem, defaults);
-  return Lookup(std::move(stored), std::move(definition));
+StoredProblem Store::read(const std::string& problem, std::optional<CurrentProblem> current) const {
+  return db::read_problem(state_->holding(problem), problem, std::move(current));
 }
 
 std::string snapshot(const std::vector<StoredProblem>& problems) {
@@ -244,7 +294,13 @@ std::string snapshot(const std::vector<StoredProblem>& problems) {
   db::upgrade(database);
   database.write([&] {
     for (const StoredProblem& problem : problems) {
-      for (const bool measured : {true, false}) db::write_record(database, problem, measured, 0);
+      if (problem.recorded) db::write_problem_row(database, {db::RecordKind::recorded, *problem.recorded});
+      if (const std::optional<ProblemRecord>& record = problem.measured) {
+        db::write_problem_row(database, {db::RecordKind::tuned, *record, problem.cpu_size});
+        if (!record->program_version.empty()) {
+          db::write_problem_row(database, {db::RecordKind::online, *record, problem.cpu_size});
+        }
+      }
       for (const Profile& profile : problem.profiles) db::write_profile(database, profile, 0);
       std::int64_t place = 0;
       for (const Fallback& fallback : problem.fallbacks) db::write_fallback(database, problem.name, fallback, place++);
@@ -253,8 +309,10 @@ std::string snapshot(const std::vector<StoredProblem>& problems) {
         if (failure.worked_since) continue;
         const Trial trial{failure.config, Outcome::failure(failure.status, "")};
         bool moved = false;
-        db::merge_trial(database, db::write_context(database, failure.context), {trial, 1, 1}, moved);
+        db::merge_trial(database, {db::write_context(database, failure.context), failure.context},
+                        {trial, snapshot_stamp, snapshot_stamp}, moved);
       }
+      db::judge_profiles(database, problem.name);
     }
     // A context without trials keeps the name of each other device, by which a program may ask.
     const std::vector<DeviceIdentity> written = db::read_devices(database);
@@ -265,6 +323,22 @@ std::string snapshot(const std::vector<StoredProblem>& problems) {
     }
   });
   return database.bytes();
+}
+
+bool holds_trials(const std::string& path) {
+  if (std::error_code missing; !std::filesystem::is_regular_file(path, missing)) return false;
+  return db::with_locks_if_possible([&](db::Locks locks) {
+    try {
+      Database file(db::file_uri(path, db::Access::read, locks), path);
+      // Every format has this table, so a newer store is recognised too.
+      if (file.integer("SELECT count(*) FROM sqlite_master WHERE name = 'trial'") == 0) return false;
+      return file.integer("SELECT 1 FROM trial WHERE tried_us > ? LIMIT 1", snapshot_stamp) != 0;
+    } catch (const db::DamagedStore&) {
+      return true;  // What is left of it may still be worth saving.
+    } catch (const InputError&) {
+      return false;  // It is no database.
+    }
+  });
 }
 
 }  // namespace warpfit

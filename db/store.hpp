@@ -41,10 +41,11 @@ class Store {
   // Creates nothing. A missing file is a JobError.
   static Store open_for_reading(const std::string& path);
   // These two are for a tuner inside a running simulation, which must not be kept waiting. This is a store in memory
-  // with all that the file holds of one problem; it is empty if there is no file. It waits so long for a lock.
+  // with all that the file holds of one problem; it is empty if there is no file. It waits that long for a lock.
   static Store working_copy(const std::string& path, const std::string& problem,
                             std::chrono::milliseconds wait = std::chrono::seconds(1));
-  // As open_for_writing(), but it waits only 10 ms for a lock. A write that fails throws, and may be tried again.
+  // As open_for_writing(), but it waits only 10 ms for a lock. A write that fails throws its db::SqlError, and
+  // may be tried again.
   static Store open_without_waiting(const std::string& path);
 
   Store(Store&&) noexcept;
@@ -56,6 +57,7 @@ class Store {
   // default size on a CPU.
   void put_problem(const ProblemRecord& problem, Origin origin = Origin::measured, const Size& cpu_size = {});
   // A configuration has one trial in a context: a later one replaces it and keeps its place in the order.
+  // But the rejection by a program that tunes itself stands, and a failure of the machine is not kept at all.
   void put_trial(const Context& context, const Trial& trial);
   // All or nothing.
   void put_trials(const Context& context, const std::vector<Trial>& trials);
@@ -82,9 +84,10 @@ class Store {
   std::vector<Profile> profiles(const std::string& problem) const;
   // The profile that put_profile() would replace.
   std::optional<Profile> incumbent(const Context& context, const std::string& objective) const;
-  // The problem's profiles and portable configurations, ready to be asked. Where the caller has the problem's file,
-  // they are judged by its definition and not by the record of the last tuning.
-  Lookup lookup(const std::string& problem, std::optional<Definition> definition = std::nullopt) const;
+  // The problem's profiles and portable configurations. Where the caller has the problem's file, they are chosen and
+  // judged by that, and not by the record of the last tuning.
+  StoredProblem read(const std::string& problem, std::optional<CurrentProblem> current = std::nullopt) const;
+  Lookup lookup(const std::string& problem) const { return Lookup(read(problem)); }
 
  private:
   struct State;
@@ -95,5 +98,8 @@ class Store {
 // The bytes of a small store that holds these problems, and of their trials only the failures that a lookup needs.
 // The same input gives the same bytes.
 std::string snapshot(const std::vector<StoredProblem>& problems);
+
+// Whether this is a store with results that a snapshot written over it would destroy. A snapshot itself has none.
+bool holds_trials(const std::string& path);
 
 }  // namespace warpfit

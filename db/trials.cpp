@@ -6,6 +6,8 @@
 #include <tuple>
 
 #include "db/encoding.hpp"
+#include "db/rank.hpp"
+#include "db/staleness.hpp"
 
 namespace warpfit::db {
 namespace {
@@ -24,12 +26,12 @@ Statement& bind_context(Statement& statement, const Context& context) {
   const DeviceIdentity& device = context.device;
   return statement.bind(context.problem, device.name, device.arch, device.units, device.backend, device.is_cpu,
                         encode_sorted(context.size), context.timing, to_string(context.origin), context.compiler,
-                        context.driver, context.fingerprint);
+                        context.driver, context.fingerprint, encode_sorted(context.reference), context.kept_for);
 }
 
 std::optional<std::int64_t> find_context(Database& database, const Context& context) {
-  static const std::string sql =
-      "SELECT id FROM context WHERE (" + std::string(context_columns) + ") = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+  static const std::string sql = "SELECT id FROM context WHERE (" + std::string(context_columns) +
+                                 ") = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
   Statement row = database.prepare(sql);
   return bind_context(row, context).step() ? std::optional(row.integer()) : std::nullopt;
 }
@@ -40,18 +42,11 @@ std::vector<ContextRow> read_contexts(Database& database, const StoredProblem& p
                                    ", (SELECT max(tried_us) FROM trial WHERE trial.context = context.id) "
                                    "FROM context WHERE problem = ? ORDER BY " +
                                    columns);
-  const std::map<std::string, LatestData> latest_data = read_latest_data(database, problem);
-  const auto has_old_data = [&](const ContextRow& read) {
-    const std::string_view data = data_part(read.context.fingerprint);
-    const auto latest = data.empty() ? latest_data.end() : latest_data.find(read.context.size.key());
-    // A run with new data has trials before it has a profile.
-    return latest != latest_data.end() && latest->second.data != data && read.last_tried_us < latest->second.chosen_us;
-  };
+  const Definition definition(problem);
   std::vector<ContextRow> rows;
   for (row.bind(problem.name); row.step();) {
     ContextRow read{.id = row.integer(), .context = read_context(row, problem), .last_tried_us = row.integer()};
-    read.stale = read.context.origin == Origin::measured && problem.measured &&
-                 (problem.measured->fingerprint != source_part(read.context.fingerprint) || has_old_data(read));
+    read.stale = staleness_of(read.context, definition).any();
     rows.push_back(std::move(read));
   }
   return rows;
@@ -70,7 +65,7 @@ std::vector<ContextRow> most_trusted(std::vector<ContextRow> contexts) {
   std::erase_if(contexts, [&](const ContextRow& row) { return row.stale && with_fresh.contains(family(row)); });
 
   const auto rank = [](const ContextRow& row) {
-    return std::tuple(origin_rank(row.context.origin), unusualness(row.context), -row.last_tried_us);
+    return std::tuple(origin_rank(row.context.origin), mode_rank(row.context), -row.last_tried_us);
   };
   std::vector<ContextRow> chosen;
   for (ContextRow& row : contexts) {
@@ -102,7 +97,7 @@ void read_trials(Database& database, const Context& context, Detail detail,
         configuration = row.integer();
         const std::int64_t changed_us = row.integer();
         Trial trial{read_values(row, order), detail == Detail::full ? read_outcome(row) : read_brief_outcome(row)};
-        page.push_back({std::move(trial), tried_us, changed_us});
+        page.push_back({std::move(trial), tried_us, changed_us, configuration});
       }
     });
     std::ranges::for_each(page, visit);
@@ -123,6 +118,12 @@ std::vector<Trial> read_fastest_trials(Database& database, const Context& contex
     }
   });
   return trials;
+}
+
+std::optional<double> read_fastest_time(Database& database, const Context& context) {
+  Statement row = database.prepare("SELECT min(time_ms) FROM trial WHERE context = ?");
+  row.bind(find_context(database, context)).step();
+  return row.at_null() ? std::nullopt : std::optional(row.real());
 }
 
 std::optional<Trial> read_trial(Database& database, const Context& context, const Configuration& config) {

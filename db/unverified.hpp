@@ -7,7 +7,7 @@
 
 namespace warpfit {
 
-inline bool is_online(const Profile& profile) { return profile.context.timing == online_timing; }
+inline bool is_online(const Profile& profile) { return profile.context.is_online(); }
 
 // A portable configuration is ranked over every case of its kind, so one online case is enough.
 inline bool rests_on_online(const Lookup& lookup, const Answer& answer) {

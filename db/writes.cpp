@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "core/machine_failure.hpp"
 #include "core/text.hpp"
+#include "core/verified.hpp"
 #include "db/encoding.hpp"
 
 namespace warpfit::db {
@@ -43,46 +45,38 @@ std::string upsert_trial(const std::string& changed_us, const std::string& condi
 
 struct ProfileInserts {
   std::string profile;
-  std::string evidence;
+  std::string confirmation;
 };
 
-ProfileInserts profile_inserts(const std::string& table, const std::string& evidence_table) {
-  return {insert(table,
-                 "context, objective, active, chosen_us, created, significant, trials, speedup_low, speedup_high, "
-                 "device_facts, config, time_ms"),
-          insert(evidence_table, "profile, baseline, config, " + outcome_columns())};
+ProfileInserts profile_inserts(const std::string& table, const std::string& confirmation_table) {
+  return {insert(table, "context, active, chosen_us, " + std::string(profile_columns)),
+          insert(confirmation_table, "profile, baseline, config, " + outcome_columns())};
 }
 
 void insert_profile(Database& database, const ProfileInserts& inserts, std::int64_t context, const Profile& profile,
                     std::int64_t chosen_us) {
   const std::optional<Interval>& interval = profile.speedup_interval;
+  const Evidence& evidence = profile.evidence;
   database.prepare(inserts.profile)
-      .bind(context, profile.objective, true, chosen_us, profile.created, profile.significant, profile.trials,
+      .bind(context, true, chosen_us, profile.objective, profile.created, profile.significant, profile.trials,
             interval ? std::optional(interval->low) : std::nullopt,
-            interval ? std::optional(interval->high) : std::nullopt, encode(profile.device_facts),
-            encode_sorted(profile.best.config), profile.best.outcome.time_ms)
+            interval ? std::optional(interval->high) : std::nullopt, encode(profile.device_facts))
+      .bind(evidence.passed_perturbed_data, evidence.why_no_perturbed_data, to_string(evidence.reach),
+            evidence.why_own_size, encode(evidence.other_sizes))
+      .bind(encode_sorted(profile.unlisted_values), profile.max_slowdown, profile.fastest_then_ms,
+            profile.fastest_now_ms, encode_sorted(profile.best.config), profile.best.outcome.time_ms)
       .run();
 
   const std::int64_t id = database.integer("SELECT last_insert_rowid()");
-  const auto write_evidence = [&](bool baseline, const Trial& trial) {
-    Statement statement = database.prepare(inserts.evidence);
+  const auto write_confirmation = [&](bool baseline, const Trial& trial) {
+    Statement statement = database.prepare(inserts.confirmation);
     bind_outcome(statement.bind(id, baseline, encode_sorted(trial.config)), trial.outcome).run();
   };
-  write_evidence(false, profile.best);
-  if (profile.baseline) write_evidence(true, *profile.baseline);
+  write_confirmation(false, profile.best);
+  if (profile.baseline) write_confirmation(true, *profile.baseline);
 }
 
 }  // namespace
-
-void write_record(Database& database, const StoredProblem& problem, bool measured, std::int64_t seen_us) {
-  const std::optional<ProblemRecord>& record = measured ? problem.measured : problem.recorded;
-  if (!record) return;
-  database.prepare("REPLACE INTO problem VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")
-      .bind(problem.name, measured, record->fingerprint, record->location, encode(record->default_size),
-            encode(record->defaults), encode(record->constraints), encode(measured ? problem.cpu_size : Size()),
-            seen_us)
-      .run();
-}
 
 std::int64_t write_context(Database& database, const Context& context) {
   if (const std::optional<std::int64_t> id = find_context(database, context)) return *id;
@@ -94,14 +88,20 @@ std::int64_t write_context(Database& database, const Context& context) {
 std::int64_t write_trials(Database& database, const Context& context, std::span<const Trial> trials,
                           std::int64_t now_us) {
   // Stamps only rise, though the clocks of a cluster disagree.
-  static const std::string sql = upsert_trial("max(excluded.changed_us, changed_us + 1)",
-                                              "(" + outcome_columns() + ") IS NOT (" + offered_outcome() + ")");
+  constexpr const char* later_stamp = "max(excluded.changed_us, changed_us + 1)";
+  static const std::string is_different = "(" + outcome_columns() + ") IS NOT (" + offered_outcome() + ")";
+  static const std::string usual_sql = upsert_trial(later_stamp, is_different);
+  static const std::string online_sql =
+      upsert_trial(later_stamp, is_different + " AND (status = 'ok' OR excluded.status != 'ok')");
+  const std::string& sql = context.is_online() ? online_sql : usual_sql;
   if (trials.empty()) return 0;
   const std::int64_t id = write_context(database, context);
   std::int64_t stamp = std::max(now_us, database.integer("SELECT max(tried_us) FROM trial WHERE context = ?", id) + 1);
   const std::string words = encode_sorted(words_of(context.size));
   std::int64_t changed = 0;
   for (const Trial& trial : trials) {
+    // The message of a recording, or of a program's rejection, is not about this machine.
+    if (is_verified(context) && is_machine_failure(trial.outcome)) continue;
     const std::string config = encode_sorted(trial.config);
     Statement statement = database.prepare(sql);
     statement.bind(id, stamp, write_configuration(database, config), stamp);
@@ -117,20 +117,23 @@ std::int64_t write_trials(Database& database, const Context& context, std::span<
   return changed;
 }
 
-bool merge_trial(Database& database, std::int64_t context, const TrialRow& row, bool& moved) {
-  static const std::string sql =
-      upsert_trial("excluded.changed_us",
-                   "(excluded.changed_us, excluded.status, coalesce(excluded.time_ms, 0), excluded.samples_ms) > "
-                   "(changed_us, status, coalesce(time_ms, 0), samples_ms)");
+bool merge_trial(Database& database, const ContextRow& context, const TrialRow& row, bool& moved) {
+  static const std::string offered =
+      "excluded.changed_us, excluded.status, coalesce(excluded.time_ms, 0), excluded.samples_ms";
+  static const std::string present = "changed_us, status, coalesce(time_ms, 0), samples_ms";
+  static const std::string usual_sql = upsert_trial("excluded.changed_us", "(" + offered + ") > (" + present + ")");
+  static const std::string online_sql = upsert_trial(
+      "excluded.changed_us", "(excluded.status != 'ok', " + offered + ") > (status != 'ok', " + present + ")");
+  const std::string& sql = context.context.is_online() ? online_sql : usual_sql;
   const std::int64_t configuration = write_configuration(database, encode_sorted(row.trial.config));
   Statement statement = database.prepare(sql);
-  statement.bind(context, row.tried_us, configuration, row.changed_us);
+  statement.bind(context.id, row.tried_us, configuration, row.changed_us);
   const bool changed = bind_outcome(statement, row.trial.outcome).run() > 0;
   moved |= database
                .prepare(
                    "UPDATE trial INDEXED BY trial_by_configuration SET tried_us = ?1 "
                    "WHERE context = ?2 AND configuration = ?3 AND tried_us > ?1")
-               .bind(row.tried_us, context, configuration)
+               .bind(row.tried_us, context.id, configuration)
                .run() > 0;
   return changed;
 }

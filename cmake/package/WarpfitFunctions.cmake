@@ -52,15 +52,16 @@ function(warpfit_tune name)
 endfunction()
 
 # warpfit_apply(target {TUNING name | PROBLEM p [DB file] [DEVICE d] [SIZE k=v,...]} [HEADER file] [STRICT]
-#               [OPTIONS ...])
+#               [ALLOW_STALE] [OPTIONS ...])
 # Exports a header, tuned.hpp unless named, onto the target's include path before each build. The file changes, and so
-# rebuilds the target, only when the values do. With STRICT, a stale or untuned export fails the build.
+# rebuilds the target, only when the values do. Once the source or the problem has changed, the header has the defaults.
+# With STRICT, that or an untuned export fails the build. With ALLOW_STALE, the header keeps the stale values.
 function(warpfit_apply target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "STRICT" "TUNING;PROBLEM;DB;DEVICE;SIZE;HEADER" "OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "STRICT;ALLOW_STALE" "TUNING;PROBLEM;DB;DEVICE;SIZE;HEADER" "OPTIONS")
   if(NOT arg_TUNING)
     _warpfit_subject(subject warpfit_apply)
   elseif(arg_PROBLEM OR arg_DB OR arg_DEVICE OR arg_SIZE OR arg_UNPARSED_ARGUMENTS)
-    message(FATAL_ERROR "With TUNING, warpfit_apply() takes only HEADER, STRICT and OPTIONS")
+    message(FATAL_ERROR "With TUNING, warpfit_apply() takes only HEADER, STRICT, ALLOW_STALE and OPTIONS")
   else()
     get_target_property(subject ${arg_TUNING} WARPFIT_SUBJECT)
     get_target_property(tunes_in_every_build ${arg_TUNING} WARPFIT_ALL)
@@ -71,6 +72,9 @@ function(warpfit_apply target)
   _warpfit_program(program)
   if(arg_STRICT)
     list(APPEND arg_OPTIONS --strict)
+  endif()
+  if(arg_ALLOW_STALE)
+    list(APPEND arg_OPTIONS --allow-stale)
   endif()
 
   set(include_folder "${CMAKE_CURRENT_BINARY_DIR}/warpfit_tuned/${target}")

@@ -105,7 +105,7 @@ Json case_json(const Study& study, const Case& one, const std::string& label) {
           {"timing", context.timing},
           {"compiler", context.compiler},
           {"stale", one.stale},
-          {"remark", context.timing == online_timing ? unverified_remark : ""},
+          {"remark", context.is_online() ? unverified_remark : ""},
           {"metrics", metrics_json(one)},
           {"winner", or_null(one.winner)},
           {"winnerTime", one.profile && study.find(one.profile->best.config) == one.winner

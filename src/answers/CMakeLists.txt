@@ -1,1 +1,2 @@
-warpfit_module(answers USES warpfit_db warpfit_analysis PRIVATE warpfit_backends warpfit_formats warpfit_measure warpfit_problems)
+warpfit_module(answers USES warpfit_db warpfit_analysis warpfit_workload
+               PRIVATE warpfit_backends warpfit_formats warpfit_measure warpfit_problems)

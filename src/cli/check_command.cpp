@@ -4,13 +4,12 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "answers/current_lookup.hpp"
 #include "cli/common_options.hpp"
 #include "cli/measure_options.hpp"
 #include "cli/output.hpp"
-#include "cli/store_options.hpp"
 #include "core/text.hpp"
 #include "core/verified.hpp"
-#include "measure/compile_choice.hpp"
 #include "measure/probe.hpp"
 #include "tune/device_choice.hpp"
 #include "tune/regression_check.hpp"
@@ -40,12 +39,12 @@ class CheckCommand : public Command {
       if (!stored.stored().measured || std::ranges::none_of(stored.profiles(), can_check)) continue;
       // A file that the user names takes the place of the one that was tuned, as in another checkout.
       const Problem problem = load_runnable_problem(file_among(words_, name).value_or(stored.record().location));
-      const Lookup lookup = held_lookup(store, problem);
+      const Lookup lookup = current_lookup(store, problem, {.notice = notice});
       for (const Profile& profile : lookup.profiles()) {
         if (!can_check(profile)) continue;
         for (const Size& overrides : parse_sizes(sizes_)) {
           if (!is_selected(profile, size_to_look_up(lookup, overrides), lookup)) continue;
-          add(profile, with_stored_verdict(examine(problem, profile, overrides), lookup.describe(profile)));
+          add(profile, examine(problem, lookup, profile, overrides));
           break;
         }
       }
@@ -61,22 +60,10 @@ class CheckCommand : public Command {
   }
 
  private:
-  // A profile that passes here may still be one that the problem's file, or a failed trial in the store, rules out.
-  static Finding with_stored_verdict(Finding finding, const Answer& answer) {
-    if (finding.status != CheckStatus::ok && finding.status != CheckStatus::slower) return finding;
-    if (answer.failure != nullptr) {
-      return {CheckStatus::wrong, fmt::format("a stored trial of it gave {}", to_string(answer.failure->status)),
-              finding.time_ms};
-    }
-    return answer.stale ? Finding{CheckStatus::stale, answer.stale_reason, finding.time_ms} : finding;
-  }
-
   bool is_selected(const Profile& profile, const Size& asked, const Lookup& lookup) const {
     lookup.full_size(asked);
-    // The store knows the host's compiler as gcc or clang.
-    const bool by_option = lower_case(measure_.compiler) == compiler_option_for(profile.context.compiler);
-    const ProfileFilter filter{.timing = measure_.timing, .compiler = by_option ? "" : lower_case(measure_.compiler)};
-    return filter.allows(profile.context) && profile.context.size.with(asked) == profile.context.size;
+    const ProfileFilter filter{.timing = measure_.timing, .compiler = measure_.compiler};
+    return filter.allows(profile.context) && has_values(profile.context.size, asked);
   }
 
   std::optional<DeviceInfo> device_for(const Problem& problem, const DeviceIdentity& identity) {
@@ -89,11 +76,11 @@ class CheckCommand : public Command {
     return device == known->second.end() ? std::nullopt : std::optional(*device);
   }
 
-  Finding examine(const Problem& problem, const Profile& profile, const Size& overrides) {
+  Finding examine(const Problem& problem, const Lookup& lookup, const Profile& profile, const Size& overrides) {
     const std::optional<DeviceInfo> device = device_for(problem, profile.context.device);
     if (!device) return {CheckStatus::skipped, "its device is not here"};
     const CheckSettings settings{.overrides = overrides, .tolerance_percent = percent_, .measure = measure_};
-    return check_profile(problem, profile, *device, settings, environment_);
+    return check_profile(problem, lookup, profile, *device, settings, environment_);
   }
 
   void add(const Profile& profile, const Finding& finding) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "answers/names.hpp"
 #include "cli/command.hpp"
 #include "core/problem.hpp"
 
@@ -23,7 +24,5 @@ std::vector<Size> parse_sizes(const std::vector<std::string>& sizes);
 
 // A built-in's name, a problem file or a T1 file. Prints its warnings.
 Problem load_problem(const std::string& name_or_path);
-// For commands that read the store: the name of the problem in that file if it is one, else the word itself.
-std::string problem_name(const std::string& name_or_path);
 
 }  // namespace warpfit

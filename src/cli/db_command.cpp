@@ -3,7 +3,6 @@
 
 #include "cli/common_options.hpp"
 #include "cli/output.hpp"
-#include "cli/store_options.hpp"
 #include "db/maintenance.hpp"
 
 namespace warpfit {

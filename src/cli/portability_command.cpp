@@ -5,7 +5,6 @@
 #include "cli/common_options.hpp"
 #include "cli/output.hpp"
 #include "cli/portability_output.hpp"
-#include "cli/store_options.hpp"
 #include "cli/study_options.hpp"
 #include "core/text.hpp"
 
@@ -47,7 +46,7 @@ class PortabilityCommand : public Command {
     const std::vector<std::string> problems = stored_problems(store, problems_);
     if (problems_.empty() && problems.size() > 1)
       throw InputError("name a PROBLEM; the store has " + join(problems, ", "));
-    const Study study = load_study(store, comparable(study_.contexts(store, problems)), problems_);
+    const Study study = load_study(store, comparable(study_.contexts(store, problems)), problems_, notice);
     const std::size_t most_cases = format_ == "table" ? most_matrix_columns : most_matrix_cases;
     const PortabilityResult result{study,
                                    portable_choice(study),

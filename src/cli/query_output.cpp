@@ -3,13 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 #include <nlohmann/json.hpp>
 
-#include "analysis/front.hpp"
 #include "cli/effects_summary.hpp"
 #include "cli/output.hpp"
-#include "core/objective.hpp"
+#include "core/compilers.hpp"
 #include "core/text.hpp"
 #include "core/verified.hpp"
 #include "db/rank.hpp"
@@ -81,8 +79,43 @@ std::string describe(const Outcome& outcome) {
   return outcome.throttled ? text + ", on a throttled device" : text;
 }
 
+std::vector<std::string> evidence_lines(const Profile& profile) {
+  const Evidence& evidence = profile.evidence;
+  std::vector<std::string> lines;
+  if (evidence.passed_perturbed_data) lines.emplace_back("it was also right on perturbed data");
+  if (!evidence.why_no_perturbed_data.empty()) {
+    lines.push_back("it could not be checked on perturbed data: " + evidence.why_no_perturbed_data);
+  }
+  std::vector<std::string> sizes;
+  sizes.reserve(evidence.other_sizes.size());
+  for (const Size& size : evidence.other_sizes) sizes.push_back(size.text());
+  if (!sizes.empty()) lines.push_back("it was also right at " + join(sizes, "; "));
+  if (evidence.reach == Reach::unchecked && is_verified(profile.context)) lines.emplace_back("no other size was tried");
+  return lines;
+}
+
+Json json_of(const Evidence& evidence) {
+  const auto text_or_null = [](const std::string& text) { return text.empty() ? Json() : Json(text); };
+  Json sizes = Json::array();
+  for (const Size& size : evidence.other_sizes) sizes.push_back(warpfit::json_of(size));
+  return {{"passed_perturbed_data", evidence.passed_perturbed_data},
+          {"why_no_perturbed_data", text_or_null(evidence.why_no_perturbed_data)},
+          {"reach", to_string(evidence.reach)},
+          {"why_own_size", text_or_null(evidence.why_own_size)},
+          {"other_sizes", std::move(sizes)}};
+}
+
+Json json_of(const std::vector<Refusal>& refusals) {
+  Json list = Json::array();
+  for (const Refusal& refusal : refusals) {
+    list.push_back(
+        {{"candidate", refusal.candidate}, {"reason", to_string(refusal.objection)}, {"detail", refusal.detail}});
+  }
+  return list;
+}
+
 std::vector<std::string> explanation(const Answer& answer) {
-  std::vector<std::string> lines = split(answer.reason, '\n');
+  std::vector<std::string> lines = split(answer.explanation(), '\n');
   if (const Fallback* fallback = answer.fallback) {
     lines.push_back(
         fmt::format("portability score {:.4f}, worst slowdown {:.2f}x", fallback->score, fallback->worst_slowdown));
@@ -99,6 +132,11 @@ std::vector<std::string> explanation(const Answer& answer) {
                                 range ? fmt::format(" ({:.2f} to {:.2f})", range->low, range->high) : "",
                                 profile.significant ? "beyond" : "within"));
   }
+  std::ranges::move(evidence_lines(profile), std::back_inserter(lines));
+  if (const std::optional<SizeLimit>& limit = answer.size_limit) {
+    lines.push_back(fmt::format("at other sizes it is passed over ({}): {}", to_string(limit->elsewhere.objection),
+                                limit->elsewhere.detail));
+  }
   const Context& context = profile.context;
   std::string conditions = context.timing + " timing";
   if (!context.compiler.empty()) conditions += ", compiler " + context.compiler;
@@ -114,7 +152,7 @@ Json json_of(const QueryRow& row, bool explain) {
   const Profile* timed = timed_profile(answer);
   json["time_ms"] = timed != nullptr ? or_null(time_of(timed->best.outcome)) : Json();
   json["match"] = to_string(answer.match);
-  json["stale"] = answer.stale;
+  json["stale"] = answer.is_stale();
   for (const char* key : {"objective", "compiler", "timing", "origin"}) json[key] = nullptr;
   if (profile != nullptr) {
     json["objective"] = profile->objective;
@@ -124,8 +162,12 @@ Json json_of(const QueryRow& row, bool explain) {
     json["significant"] = timed != nullptr && timed->significant;
     json["trials"] = profile->trials;
     json["created"] = profile->created;
+    json["evidence"] = json_of(profile->evidence);
   }
-  if (answer.stale) json["why_stale"] = answer.stale_reason;
+  if (answer.is_stale()) json["why_stale"] = answer.staleness.text();
+  for (const Staleness::Reason& reason : answer.staleness.reasons())
+    json["changes"].push_back(to_string(reason.change));
+  if (!answer.passed_over.empty()) json["passed_over"] = json_of(answer.passed_over);
   if (const Fallback* fallback = answer.fallback) {
     json["objective"] = "time";
     json["score"] = fallback->score;
@@ -147,7 +189,7 @@ std::vector<std::string> csv_row(const QueryRow& row) {
   cells.insert(
       cells.end(),
       {timed != nullptr ? number(time_of(timed->best.outcome), "csv") : "", std::string(to_string(answer.match)),
-       Value(answer.stale).text(), found ? answer.profile->objective : "", context.compiler, context.timing,
+       Value(answer.is_stale()).text(), found ? answer.profile->objective : "", context.compiler, context.timing,
        found ? std::string(to_string(context.origin)) : "", timed != nullptr ? number(speedup_of(*timed), "csv") : ""});
   return cells;
 }
@@ -155,18 +197,19 @@ std::vector<std::string> csv_row(const QueryRow& row) {
 // What tells a profile from the usual one of its device and size.
 std::string notes_on(const Answer& answer) {
   std::vector<std::string> notes;
-  if (answer.stale) notes.emplace_back("stale");
+  if (answer.is_stale()) notes.emplace_back("stale");
   if (answer.fallback != nullptr)
     notes.push_back(fmt::format("worst slowdown {:.2f}x", answer.fallback->worst_slowdown));
   if (const Profile* profile = answer.profile) {
     const Context& context = profile->context;
     if (context.origin != Origin::measured) notes.emplace_back(to_string(context.origin));
-    if (context.timing == online_timing) {
+    if (context.is_online()) {
       notes.emplace_back("online, unverified");
-    } else if (context.origin == Origin::measured && unusualness(context) > 0) {
+    } else if (context.origin == Origin::measured && mode_rank(context) > 0) {
       notes.push_back(context.timing + ", " + compiler_kind(context.compiler));
     }
-    if (context.compiler.find("emulator") != std::string::npos) notes.emplace_back("an emulator's time");
+    if (context.is_emulated()) notes.emplace_back("an emulator's time");
+    if (answer.size_limit) notes.emplace_back("verified sizes only");
     if (profile->objective != "time") notes.push_back(profile->objective);
   }
   return join(notes, ", ");
@@ -184,61 +227,6 @@ std::vector<std::string> table_row(const QueryRow& row) {
           speedup ? fmt::format("{:.2f}x", *speedup) : "",
           std::string(to_string(row.answer.match)) + (notes.empty() ? "" : " (" + notes + ")"),
           row.answer.config.text(" ")};
-}
-
-// A trial is also stale if the problem no longer allows its configuration, though the source is the same.
-bool is_stale_trial(const TrialListing::Source& source, const Trial& trial) {
-  if (source.stale || source.context.origin != Origin::measured) return source.stale;
-  const Lookup& lookup = *source.lookup;
-  if (lookup.is_stale(source.context, trial.config)) return true;
-  if (lookup.constraints().empty()) return false;
-  const NamedValues scope = lookup.record().default_size.with(source.context.size).with(trial.config);
-  return broken_constraint(lookup.constraints(), scope) != nullptr;
-}
-
-std::vector<Trial> front_of(const Store& store, const TrialListing::Source& source,
-                            const std::vector<Objective>& objectives) {
-  ParetoFront<Trial> fresh;
-  ParetoFront<Trial> stale;
-  store.for_each_trial(source.context, Detail::brief, [&](Trial&& trial) {
-    std::vector<double> costs;
-    for (const Objective& objective : objectives) {
-      if (const std::optional<double> cost = objective.cost(trial.outcome)) costs.push_back(*cost);
-    }
-    if (costs.size() == objectives.size())
-      (is_stale_trial(source, trial) ? stale : fresh).add(std::move(costs), std::move(trial));
-  });
-  std::vector<Trial> trials = std::move(fresh).members();
-  if (trials.empty()) trials = std::move(stale).members();
-  std::ranges::stable_sort(trials, {}, [](const Trial& trial) { return trial.outcome.time_ms; });
-  return trials;
-}
-
-// Times of different contexts are never ranked against each other.
-void visit_trials(const Store& store, const TrialListing& listing, const TrialListing::Source& source,
-                  const std::function<void(Trial&&)>& visit) {
-  const Context& context = source.context;
-  if (!listing.front.empty()) {
-    for (Trial& trial : front_of(store, source, listing.front)) visit(std::move(trial));
-    return;
-  }
-  const Objective objective = listing.objective.empty() ? Objective() : Objective::parse(listing.objective);
-  if (listing.top > 0 && objective.is_time() && !listing.status) {
-    for (Trial& trial : store.fastest_trials(context, static_cast<std::int64_t>(listing.top))) visit(std::move(trial));
-    return;
-  }
-  const Detail detail = listing.top > 0 ? Detail::brief : Detail::full;
-  std::multimap<double, Trial> best;
-  store.for_each_trial(context, detail, [&](Trial&& trial) {
-    if (listing.status && trial.outcome.status != *listing.status) return;
-    if (listing.top == 0) {
-      visit(std::move(trial));
-    } else if (const std::optional<double> cost = objective.cost(trial.outcome)) {
-      best.emplace(*cost, std::move(trial));
-      if (best.size() > listing.top) best.erase(std::prev(best.end()));
-    }
-  });
-  for (auto& [cost, trial] : best) visit(std::move(trial));
 }
 
 // A line a trial, as they are read: there may be millions.
@@ -311,7 +299,7 @@ std::size_t print_trials_as_tables(const Store& store, const TrialListing& listi
     });
     if (table.rows.empty()) continue;
     std::vector<std::string> notes{std::string(to_string(context.origin)), context.timing, context.compiler,
-                                   source.stale ? "stale" : "", context.timing == online_timing ? "unverified" : ""};
+                                   source.stale ? "stale" : "", context.is_online() ? "unverified" : ""};
     std::erase(notes, "");
     print_text(fmt::format("{}{} on {}{} ({})", count == 0 ? "" : "\n", context.problem, context.device.name,
                            context.size.empty() ? "" : " at " + context.size.text(), join(notes, ", ")));
@@ -349,6 +337,10 @@ void print_answers(const std::vector<QueryRow>& rows, const std::string& format,
     Table table{.header = {"problem", "device", "size", "time_ms", "speed-up", "match", "config"}};
     for (const QueryRow& row : rows) table.rows.push_back(table_row(row));
     print_table(table, format);
+  }
+  for (const QueryRow& row : rows) {
+    const Refusal* stale = row.answer.stale_candidate();
+    if (stale != nullptr && !explain) notice(row.lookup->stored().name + ": " + stale->text());
   }
   const auto is_unverified = [](const QueryRow& row) { return rests_on_online(*row.lookup, row.answer); };
   if (std::ranges::any_of(rows, is_unverified)) notice("online profiles: " + std::string(unverified_remark));

@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "analysis/report.hpp"
+#include "answers/names.hpp"
+#include "answers/overwriting.hpp"
 #include "cli/output.hpp"
-#include "cli/store_options.hpp"
 #include "cli/study_options.hpp"
 #include "system/files.hpp"
 
@@ -20,16 +19,17 @@ class ReportCommand : public Command {
   }
 
   int run() override {
-    std::error_code absent;
-    if (std::filesystem::equivalent(output_, study_.db, absent))
-      throw InputError({output_}, "this is the store; give -o another name");
+    if (output_ != "-") {
+      refuse_to_overwrite_store(output_, study_.db);
+      refuse_to_overwrite_with_page(output_);
+    }
     const Store store = Store::open_for_reading(study_.db);
     const std::vector<Context> contexts = study_.contexts(store, stored_problems(store, problems_));
     Report report;
     for (auto first = contexts.begin(); first != contexts.end();) {
       const auto last =
           std::find_if(first, contexts.end(), [&](const Context& next) { return next.problem != first->problem; });
-      report.add(load_study(store, {first, last}, problems_));
+      report.add(load_study(store, {first, last}, problems_, notice));
       first = last;
     }
     if (output_ == "-") {

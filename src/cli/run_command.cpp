@@ -4,13 +4,13 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "answers/run_choice.hpp"
 #include "cli/common_options.hpp"
+#include "cli/filter_options.hpp"
 #include "cli/measure_options.hpp"
 #include "cli/output.hpp"
-#include "cli/store_options.hpp"
 #include "cli/tune_report.hpp"
 #include "core/text.hpp"
-#include "db/store.hpp"
 #include "tune/device_choice.hpp"
 
 namespace warpfit {
@@ -24,6 +24,7 @@ class RunCommand : public Command {
     declare_db(options, db_);
     declare_sizes(options, sizes_);
     options.list("--set", "P=V", settings_, "A parameter's value; the rest keep their defaults. Default: the profile");
+    declare_allow_stale(options, allow_stale_);
     declare_measure_options(options, measure_);
     options.flag("--sanitize", measure_.sanitize, "On the cpu device, find out-of-bounds accesses and their lines");
     options.flag("--energy", energy_, "Also measure the energy of a run");
@@ -34,7 +35,7 @@ class RunCommand : public Command {
     const Problem problem = load_runnable_problem(word_);
     const std::vector<Size> sizes = parse_sizes(sizes_);
     if (sizes.size() > 1) throw InputError("run takes one --size");
-    const Configuration pinned = pinned_values(problem);
+    const Configuration pinned = pinned_values(problem, settings_);
     measure_.show_output = true;
     if (measure_.sanitize && measure_.device.empty()) measure_.device = "cpu";
     // Checked code is too slow for its times to mean anything.
@@ -43,7 +44,7 @@ class RunCommand : public Command {
 
     const MeasurementSetup setup(problem, {choose_device(measure_.device, problem, environment)}, sizes.front(),
                                  measure_, environment);
-    Trial trial{settings_.empty() ? stored_configuration(setup) : pinned_configuration(setup.instance, pinned)};
+    Trial trial{settings_.empty() ? stored_choice(setup) : pinned_configuration(setup.instance, pinned)};
     if (const Expression* constraint = broken_constraint(setup.instance, trial.config)) {
       throw InputError(constraint->place(),
                        fmt::format("{} breaks the constraint '{}'", trial.config.text(" "), constraint->text()));
@@ -67,59 +68,13 @@ class RunCommand : public Command {
     }
   }
 
-  Configuration pinned_values(const Problem& problem) const {
-    Configuration pinned;
-    for (const std::string& setting : settings_) {
-      const SpaceSpec narrow = narrowed(problem.space, {setting});
-      const auto parameter = std::ranges::find(narrow.parameters, trim(split(setting, '=').front()), &Parameter::name);
-      if (parameter->values.size() > 1)
-        throw InputError("run takes one value for " + parameter->name + "; `warpfit tune` tries several");
-      pinned.set(parameter->name, parameter->values.front());
-    }
-    return pinned;
-  }
-
-  // It outlives its Lookup, so its pointers must not be followed.
-  Answer stored_answer(const MeasurementSetup& setup) const {
-    if (!std::filesystem::exists(db_)) return {};
+  Configuration stored_choice(const MeasurementSetup& setup) const {
     const Context& context = setup.context;
-    const Lookup lookup = held_lookup(Store::open_for_reading(db_), setup.instance.problem);
-    try {
-      return lookup.find({.device = context.device,
-                          .size = context.size,
-                          .device_facts = setup.instance.device.facts(),
+    const Request request{.size = context.size,
                           .driver = context.driver,
                           .compiler = measure_.sanitize ? "" : context.compiler,
-                          .fingerprint = context.fingerprint});
-    } catch (const InputError&) {
-      return {};  // The store does not know the problem, or not with these sizes.
-    }
-  }
-
-  Configuration stored_configuration(const MeasurementSetup& setup) const {
-    Configuration config = setup.instance.defaults;
-    const Answer answer = stored_answer(setup);
-    if (answer.match == MatchKind::defaults) {
-      notice(fmt::format("{} has no profile for this device and size, so the default configuration runs", db_));
-      if (answer.failure != nullptr) notice("warning: " + answer.reason);
-      return config;
-    }
-    notice(fmt::format("running the stored profile (match: {}{})", to_string(answer.match),
-                       answer.stale ? ", stale" : ""));
-    if (answer.stale) notice("it is stale, because " + answer.stale_reason);
-    // A recording may have parameters that the problem lacks.
-    for (const auto& [name, value] : answer.config) {
-      if (config.find(name) != nullptr) config.set(name, value);
-    }
-    return config;
-  }
-
-  // The default at this size and on this device may differ from the file's own, and the pins may fit only the latter.
-  static Configuration pinned_configuration(const Instance& instance, const Configuration& pinned) {
-    const Configuration here = instance.defaults.with(pinned);
-    const Configuration in_file = instance.problem.space.defaults().with(pinned);
-    return broken_constraint(instance, here) != nullptr && broken_constraint(instance, in_file) == nullptr ? in_file
-                                                                                                           : here;
+                          .allow_stale = allow_stale_};
+    return stored_configuration(db_, setup.instance, request, notice);
   }
 
   void print(const Context& context, const Trial& trial) const {
@@ -145,7 +100,7 @@ class RunCommand : public Command {
     } else {
       print_text(fmt::format("{} on {} with {}: {}{}{}", context.problem, context.device.name, trial.config.text(" "),
                              status, outcome.ok() ? ", " + measurement_text(outcome) : "",
-                             outcome.ok() && mentions(context.compiler, "emulator") ? " (an emulator's time)" : ""));
+                             outcome.ok() && context.is_emulated() ? " (an emulator's time)" : ""));
     }
   }
 
@@ -154,6 +109,7 @@ class RunCommand : public Command {
   std::string format_;
   std::vector<std::string> sizes_;
   std::vector<std::string> settings_;
+  bool allow_stale_ = false;
   MeasureOptions measure_;
   bool energy_ = false;
 };

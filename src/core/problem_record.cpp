@@ -73,6 +73,7 @@ ProblemRecord record_of(const Problem& problem, const Context& context, const Si
                        .default_is_reference = default_is_reference(problem),
                        .unconfirmed_launch = problem.unconfirmed_launch};
   (context.is_online() ? record.program_version : record.fingerprint) = context.source();
+  if (!context.data().empty()) record.data_by_size.set(context.size.key(), std::string(context.data()));
   for (const Expression& constraint : problem.space.constraints) record.constraints.push_back(constraint.text());
   for (const Parameter& parameter : problem.space.parameters) {
     record.values[parameter.name] = parameter.values;

@@ -42,7 +42,7 @@ std::string write_cmake(const Export& what) {
     Scope macros({});
     std::string definitions;
     for (const auto& [parameter, value] : in_declared_order(problem, selection.answer.config)) {
-      const std::string name = macros.add(exported_name(what, parameter));
+      const std::string name = macros.add(exported_name(problem, parameter));
       const std::string variable = variables.add(fmt::format("warpfit_{}_{}", problem_name, name));
       text += fmt::format("set({} \"{}\")\n", variable, escaped(value.text()));
       definitions += definition(name, value);

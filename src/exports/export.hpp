@@ -1,5 +1,4 @@
 // What `export` hands to a format, and the list of formats. A format is one function, and one line of registry.cpp.
-// This folder is a module of its own, warpfit_exports: unlike the readers above it, it uses the store.
 #pragma once
 
 #include <functional>
@@ -23,25 +22,26 @@ struct Selection {
 
 struct ExportedProblem {
   std::shared_ptr<const Lookup> lookup;
-  ProfileFilter filter;
+  Request request;  // Without a device and a size.
   // One for each --device and --size; without those, the one that a build should get. Never empty.
   std::vector<Selection> selections;
   // The stored profiles and contexts on those devices at those sizes; without such options, all. In a fixed order.
   // A profile whose configuration has since failed there is left out.
   std::vector<Profile> profiles;
+  std::vector<Profile> withheld_profiles;  // So is a stale one, unless that is allowed, and it is then here.
   std::vector<Context> contexts;
   // Reads the problem's file, or the built-in. Throws InputError, also for a recording, which has neither.
   std::function<Problem()> load;
   bool sizes_given = false;
+  std::map<std::string, std::string> renames;  // --rename, by the parameter's own name.
 
   const std::string& name() const { return lookup->stored().name; }
 };
 
 struct Export {
-  const Store& store;                          // For the trials of a context.
-  std::string output;                          // The file that will be written; empty for standard output.
-  std::vector<ExportedProblem> problems;       // Never empty.
-  std::map<std::string, std::string> renames;  // --rename, by the parameter's own name.
+  const Store& store;                     // For the trials of a context.
+  std::string output;                     // The file that will be written; empty for standard output.
+  std::vector<ExportedProblem> problems;  // Never empty.
   std::function<void(const std::string&)> notice;
 };
 
@@ -60,6 +60,8 @@ struct ExportFormat {
   // The whole file, the same for the same store. Throws InputError for a choice that the format cannot hold.
   std::string (*write)(const Export&) = nullptr;
   Content content = Content::selections;
+  // Its reader gives the values to unedited source. That cannot set a parameter which edits the source.
+  bool sets_macros = true;
 };
 
 std::vector<ExportFormat> export_formats();

@@ -64,7 +64,7 @@ std::string write_fortran(const Export& what) {
     text += fmt::format("\n{}module {}\n  implicit none\n", provenance("!", problem, selection), module);
     text += fmt::format("  integer, parameter, private :: {} = selected_int_kind(18)\n", names.add("warpfit_int64"));
     for (const auto& [parameter, value] : in_declared_order(problem, selection.answer.config)) {
-      text += declaration(names.add(exported_name(what, parameter)), value);
+      text += declaration(names.add(exported_name(problem, parameter)), value);
     }
     text += fmt::format("end module {}\n", module);
   }

@@ -70,8 +70,8 @@ class ProblemSection {
     }
 
     Scope names(cxx::name_rules());
-    for (const auto& [parameter, value] : record_.defaults) {
-      Member member{parameter, names.add(exported_name(what, parameter)), type_of(value)};
+    for (const auto& [parameter, value] : in_declared_order(problem, {})) {
+      Member member{parameter, names.add(exported_name(problem, parameter)), type_of(value)};
       member.type = std::max(member.type, type_of(selected_.at(parameter)));
       for (const Configuration& config : tables_.configurations) {
         member.type = std::max(member.type, type_of(config.at(parameter)));
@@ -167,7 +167,7 @@ class ProblemSection {
     add("support::StoredDevice", "devices", tables_.devices);
     add("support::Target", "targets", tables_.targets);
     add("support::Group", "groups", tables_.groups);
-    add("support::Failure", "failures", tables_.failures);
+    add("support::Spot", "spots", tables_.spots);
     add("double", "constants", tables_.constants);
     add("support::Extent", "extents", tables_.sizes, arguments_.size() + 1);
     return fmt::format(R"(
@@ -223,7 +223,7 @@ WARPFIT_TUNED_FUNCTION Configuration lookup(support::Word arch{}) {{
   constexpr warpfit_Data warpfit_data = warpfit_make_data();
 #endif
   const support::Tables warpfit_tables{{warpfit_data.devices, {}, warpfit_data.targets, warpfit_data.groups,
-      warpfit_data.rows, warpfit_data.failures, warpfit_data.constants, warpfit_data.extents, {}}};
+      warpfit_data.rows, warpfit_data.spots, warpfit_data.constants, warpfit_data.extents, {}}};
   const support::Named warpfit_named = support::find_target(warpfit_tables, arch);
 {}  const support::Extent warpfit_asked[] = {{{}{{}}}};
   const support::Choice warpfit_choice =
@@ -271,7 +271,7 @@ std::string support_text() {
                        })->text);
   };
   constexpr std::string_view marker = "/*device_names.inc*/\n";
-  std::string text = text_of("header_support.inc") + "\n" + text_of("header_lookup.inc");
+  std::string text = text_of("header_lookup.inc");
   return text.replace(text.find(marker), marker.size(), text_of("device_names.inc"));
 }
 

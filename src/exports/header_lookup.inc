@@ -1,6 +1,13 @@
-// The lookup rule, over tables that hold each row's priority as warpfit ranked it.
-#ifndef WARPFIT_TUNED_LOOKUP_2
-#define WARPFIT_TUNED_LOOKUP_2
+// The lookup rule, over tables that hold each row's priority as warpfit ranked it. It includes nothing, so that NVRTC
+// and hiprtc can read it too.
+#ifndef WARPFIT_TUNED_LOOKUP_3
+#define WARPFIT_TUNED_LOOKUP_3
+
+#if defined(__CUDACC__)
+#define WARPFIT_TUNED_FUNCTION __host__ __device__ constexpr
+#else
+#define WARPFIT_TUNED_FUNCTION constexpr
+#endif
 
 // Device code cannot read the host's constants at run time, so there lookup() keeps its tables in a local variable.
 // Host code does not, because GCC takes many seconds to optimise a large one.
@@ -10,10 +17,41 @@
 
 namespace warpfit::tuned {
 
-// lookup() gives this where nothing fits and the default configuration is known to fail. Do not use its values.
-constexpr Match match_failed = static_cast<Match>(5);
+// lookup() gives `failed` where nothing fits and the default configuration is known to fail. Do not use its values.
+enum class Match { exact, nearest_size, same_architecture, portable, defaults, failed };
+constexpr Match match_failed = Match::failed;
 
 namespace support {
+
+// A C string, a std::string or a std::string_view.
+struct Word {
+  const char* text;
+  unsigned long length = 0;
+
+  WARPFIT_TUNED_FUNCTION Word(const char* characters) : text(characters) {
+    while (text[length] != '\0') ++length;
+  }
+  template <class String, class = decltype(static_cast<const String*>(nullptr)->data())>
+  constexpr Word(const String& string) : text(string.data()), length(string.size()) {}
+
+  WARPFIT_TUNED_FUNCTION bool operator==(const char* other) const {
+    for (unsigned long i = 0; i < length; ++i) {
+      if (other[i] == '\0' || other[i] != text[i]) return false;
+    }
+    return other[length] == '\0';
+  }
+};
+
+WARPFIT_TUNED_FUNCTION double smaller(double a, double b) { return a < b ? a : b; }
+WARPFIT_TUNED_FUNCTION double larger(double a, double b) { return a < b ? b : a; }
+
+WARPFIT_TUNED_FUNCTION double floor(double x) {
+  if (larger(x, -x) >= 1e18) return x;
+  const double whole = static_cast<double>(static_cast<long long>(x));
+  return whole > x ? whole - 1 : whole;
+}
+
+WARPFIT_TUNED_FUNCTION double modulo(double a, double b) { return a - b * support::floor(a / b); }
 
 namespace naming {
 /*device_names.inc*/
@@ -102,15 +140,17 @@ struct Group {
 
 struct Candidate {
   int configuration;
-  int size;  // -1 for the default, which fits every size.
+  int size;  // Of a portable configuration or a default, only the words.
   int trust_priority;
   int last_priority;
   int constraint_form;  // -1 where no constraint depends on the size.
   int first_constant;
-  int first_failure, end_failure;
+  int first_failure, end_failure;  // The spots where it failed.
+  int first_allowed, end_allowed;  // The only spots where it may answer. Both are -1 if it may answer anywhere.
 };
 
-struct Failure {
+// A target at a size. A target of -1 is any.
+struct Spot {
   int target;
   int size;
 };
@@ -129,7 +169,7 @@ struct Tables {
   const Target* targets;
   const Group* groups;
   const Candidate* rows;
-  const Failure* failures;
+  const Spot* spots;
   const double* constants;
   // Each size is `dimensions` extents and one more, whose value counts its names that lookup() has no argument for.
   // The first two are the problem's default sizes on a GPU and on a CPU.
@@ -219,44 +259,63 @@ struct Choice {
   Match match;
 };
 
-WARPFIT_TUNED_FUNCTION bool has_failed(const Tables& tables, const Candidate& row, int target, const Extent* asked) {
-  for (int i = row.first_failure; i < row.end_failure; ++i) {
-    const Failure& failure = tables.failures[i];
-    if (failure.target != target) continue;
-    if (!distance_to(tables, failure.size, asked, tables.targets[target].is_cpu).other_size) return true;
+WARPFIT_TUNED_FUNCTION bool is_among(const Tables& tables, int first_spot, int end_spot, int target, const Extent* asked) {
+  for (int i = first_spot; i < end_spot; ++i) {
+    const Spot& spot = tables.spots[i];
+    if (spot.target >= 0 && spot.target != target) continue;
+    if (!distance_to(tables, spot.size, asked, tables.targets[target].is_cpu).other_size) return true;
   }
   return false;
 }
 
 template <class Constraints>
+WARPFIT_TUNED_FUNCTION bool holds(const Tables& tables, const Candidate& row, const Constraints& constraints) {
+  return row.constraint_form < 0 || constraints.warpfit_hold(row.constraint_form, tables.constants + row.first_constant);
+}
+
+// The first of the group's rows that applies is the default, whether or not it has failed.
+template <class Constraints>
+WARPFIT_TUNED_FUNCTION Choice default_row(const Tables& tables, const Group& group, int target, const Extent* asked,
+                                          const Constraints& constraints) {
+  int r = group.first_row;
+  for (; r + 1 < group.end_row; ++r) {
+    const bool same_words = distance_to(tables, tables.rows[r].size, asked, false).same_words;
+    if (same_words && holds(tables, tables.rows[r], constraints)) break;
+  }
+  const Candidate& row = tables.rows[r];
+  if (!is_among(tables, row.first_failure, row.end_failure, target, asked)) return {row.configuration, Match::defaults};
+  the_default_configuration_failed_on_this_device_at_this_size();
+  return {row.configuration, Match::failed};
+}
+
+// A target's last group holds its defaults.
+template <class Constraints>
 WARPFIT_TUNED_FUNCTION Choice best_row(const Tables& tables, Named named, const Extent* asked,
                                        const Constraints& constraints) {
   const Target& target = tables.targets[named.target];
-  Choice choice{0, match_failed};
-  Rank best{{static_cast<int>(match_failed)}};
-  for (int g = target.first_group; g < target.end_group; ++g) {
+  Choice choice{0, Match::defaults};
+  Rank best{{static_cast<int>(Match::defaults)}};
+  for (int g = target.first_group; g + 1 < target.end_group; ++g) {
     const Group& group = tables.groups[g];
     const int step = static_cast<int>(group.match);
     for (int r = group.first_row; r < group.end_row && step <= best.keys[0]; ++r) {
       const Candidate& row = tables.rows[r];
-      Distance distance = row.size < 0 ? Distance{true, false, 0} : distance_to(tables, row.size, asked, target.is_cpu);
+      Distance distance = distance_to(tables, row.size, asked, target.is_cpu);
       if (!distance.same_words) continue;
       if (group.match == Match::portable) distance = {true, false, 0};
       const Rank rank{
           {step, distance.other_size, row.trust_priority, distance.squared, group.device_priority, row.last_priority}};
-      if (!(rank < best) || has_failed(tables, row, named.target, asked)) continue;
-      if (row.constraint_form >= 0 &&
-          !constraints.warpfit_hold(row.constraint_form, tables.constants + row.first_constant)) {
-        continue;
-      }
+      if (!(rank < best) || is_among(tables, row.first_failure, row.end_failure, named.target, asked)) continue;
+      if (row.first_allowed >= 0 && !is_among(tables, row.first_allowed, row.end_allowed, named.target, asked)) continue;
+      if (!holds(tables, row, constraints)) continue;
       best = rank;
       choice = {row.configuration, group.match};
       if (group.match == Match::exact && distance.other_size) choice.match = Match::nearest_size;
       if (group.match == Match::exact && named.by_label) choice.match = Match::same_architecture;
     }
   }
-  if (choice.match == match_failed) the_default_configuration_failed_on_this_device_at_this_size();
-  return choice;
+  if (choice.match != Match::defaults) return choice;
+  return default_row(tables, tables.groups[target.end_group - 1], named.target, asked, constraints);
 }
 
 }  // namespace support

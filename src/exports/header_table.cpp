@@ -6,9 +6,12 @@
 #include <cmath>
 #include <map>
 
+#include "core/constraints.hpp"
+#include "core/delivery.hpp"
 #include "core/text.hpp"
 #include "db/rank.hpp"
 #include "exports/cxx.hpp"
+#include "exports/header_defaults.hpp"
 #include "exports/provenance.hpp"
 
 namespace warpfit {
@@ -46,21 +49,24 @@ class SharedRuns {
 class TableMaker {
  public:
   TableMaker(const ExportedProblem& problem, const NamedValues& arguments)
-      : filter_(problem.filter), lookup_(*problem.lookup), arguments_(arguments) {
+      : problem_(problem),
+        filter_(problem.request.filter),
+        lookup_(*problem.lookup),
+        arguments_(arguments),
+        conditions_(lookup_.definition().constraints()) {
+    const std::vector<Expression>& limits = lookup_.definition().launch_limits();
+    conditions_.insert(conditions_.end(), limits.begin(), limits.end());
     const Size words = words_of(lookup_.record().default_size);
     for (const auto& [size, argument] : arguments) {
       if (words.find(size) == nullptr) numbers_.set(size, argument);
     }
-    for (const Expression& constraint : lookup_.constraints()) {
+    for (const Expression& constraint : conditions_) {
       for (const std::string& name : constraint.names())
         reads_target_ |= name == "device.units" || name == "device.arch";
     }
-    for (const KnownFailure& failure : lookup_.stored().failures)
-      failures_by_config_.emplace(failure.config.key(), &failure);
   }
 
   HeaderTables make() && {
-    configuration_index(lookup_.record().defaults);
     for (const bool on_cpu : {false, true}) tables_.sizes.push_back(size_initialiser(lookup_.full_size({}, on_cpu)));
     add_devices();
     collect_offers();
@@ -81,20 +87,24 @@ class TableMaker {
     return static_cast<int>(std::ranges::find(targets_, target) - targets_.begin());
   }
 
-  // An architecture that only a constraint names needs a target of its own too.
+  // An architecture that only a constraint or a default names needs a target of its own too.
   std::vector<DeviceIdentity> nameable_devices() const {
     std::vector<DeviceIdentity> devices = lookup_.stored().known_devices;
     std::ranges::stable_partition(devices,
                                   [&](const auto& one) { return std::ranges::count(lookup_.devices(), one) > 0; });
-    for (const Expression& constraint : lookup_.constraints()) {
-      std::string text = constraint.text();
-      std::ranges::replace(text, '"', '\'');
-      for (const std::string& quoted : split(text, '\'')) {
+    for (const Expression& expression : expressions_of_default(lookup_.definition())) {
+      for (const std::string& quoted : quoted_words(expression)) {
         for (const DeviceIdentity& device : matching_devices(quoted, devices)) {
           if (device == DeviceIdentity{.arch = quoted} && std::ranges::count(devices, device) == 0)
             devices.push_back(device);
         }
       }
+    }
+    // So does one that the export was made for, since its default may be its own.
+    for (const Selection& selection : problem_.selections) {
+      const DeviceIdentity& device = selection.device;
+      const auto has_its_architecture = [&](const DeviceIdentity& known) { return same_architecture(known, device); };
+      if (!device.arch.empty() && std::ranges::none_of(devices, has_its_architecture)) devices.push_back(device);
     }
     return devices;
   }
@@ -118,24 +128,31 @@ class TableMaker {
     }
   }
 
+  // The objections that do not depend on the device or the size. A header can deliver no edit of the source either.
+  bool may_answer_anywhere(const Answer& answer) const {
+    if (answer.failure != nullptr) return false;
+    if (answer.staleness.problem_changed() && !problem_.request.allow_stale) return false;
+    return values_needing_patch(lookup_.record(), answer.config).empty();
+  }
+
   void collect_offers() {
     std::vector<TrustRank> trusts;
     std::vector<std::pair<int, const Profile*>> lasts;
     for (const Profile& profile : lookup_.profiles()) {
       if (!filter_.allows(profile)) continue;
-      trusts.push_back(trust_rank(lookup_, profile, {}));
-      lasts.emplace_back(unusualness(profile.context), &profile);
+      trusts.push_back(trust_rank(profile, lookup_.definition(), {}));
+      lasts.emplace_back(mode_rank(profile.context), &profile);
     }
     sort_distinct(trusts);
     sort_distinct(lasts);
     offers_.resize(lookup_.devices().size());
     for (const Profile& profile : lookup_.profiles()) {
       Answer answer = lookup_.describe(profile);
-      if (!filter_.allows(profile) || answer.failure != nullptr) continue;
+      if (!filter_.allows(profile) || !may_answer_anywhere(answer)) continue;
       const auto device = std::ranges::find(lookup_.devices(), profile.context.device) - lookup_.devices().begin();
       offers_[static_cast<std::size_t>(device)].push_back(
-          {std::move(answer), position_in(trusts, trust_rank(lookup_, profile, {})),
-           position_in(lasts, {unusualness(profile.context), &profile})});
+          {std::move(answer), position_in(trusts, trust_rank(profile, lookup_.definition(), {})),
+           position_in(lasts, {mode_rank(profile.context), &profile})});
     }
   }
 
@@ -157,8 +174,7 @@ class TableMaker {
                 position_in(order, ranks[i]), profile_rows(i, target));
     }
     add_group("portable", 0, portable_rows(target));
-    add_group("defaults", 0,
-              add_rows({row_of({.answer = {.config = lookup_.record().defaults}}, {}, "The defaults.")}));
+    add_group("defaults", 0, rows_of_default(target));
     tables_.targets.push_back(fmt::format("{{{}, {}, {}}}", target.is_cpu, first_group, tables_.groups.size()));
   }
 
@@ -171,8 +187,7 @@ class TableMaker {
       const Context& context = profile.context;
       const auto condition = condition_of(offer.answer, context.size, {device_scope(profile.device_facts, target)});
       if (!condition) continue;
-      const std::string place = context.device.name + (context.size.empty() ? "" : " at " + context.size.text());
-      rows.push_back(row_of(offer, *condition, place + ": " + evidence_of(profile)));
+      rows.push_back(row_of(offer, context.size, *condition, context.place() + ": " + evidence_of(profile)));
     }
     return rows_of_device_[device] = add_rows(rows);
   }
@@ -181,7 +196,7 @@ class TableMaker {
     if (const auto known = portable_rows_.find(target.is_cpu); known != portable_rows_.end() && !reads_target_) {
       return known->second;
     }
-    std::vector<NamedValues> limits = stored_device_facts(lookup_, target.is_cpu);
+    std::vector<NamedValues> limits = lookup_.stored_device_facts(target.is_cpu);
     for (NamedValues& facts : limits) facts = device_scope(facts, target);
     std::vector<HeaderTables::Row> rows;
     std::vector<Size> settled;
@@ -190,20 +205,31 @@ class TableMaker {
       // A row after one that fits every size with these words would never be chosen.
       if (std::ranges::count(settled, fallback.words) > 0) continue;
       const Offer offer{.answer = lookup_.describe(fallback), .last_priority = rows.size()};
+      if (!may_answer_anywhere(offer.answer) || !lookup_.definition().unlisted_values(fallback.config).empty())
+        continue;
       const auto condition = condition_of(offer.answer, fallback.words, limits);
-      if (!condition || !lookup_.lists_values(offer.answer.config)) continue;
-      rows.push_back(row_of(offer, *condition, "Portable: " + evidence_of(fallback)));
-      if (condition->tests.empty() && failures_of(offer.answer).empty()) settled.push_back(fallback.words);
+      if (!condition) continue;
+      rows.push_back(row_of(offer, fallback.words, *condition, "Portable: " + evidence_of(fallback)));
+      const bool fits_every_size = condition->tests.empty() && !offer.answer.size_limit;
+      if (fits_every_size && failures_of(offer.answer).empty()) settled.push_back(fallback.words);
     }
     return portable_rows_[target.is_cpu] = add_rows(rows);
   }
 
-  // When the constraints hold with each of these device facts; nothing if they never do.
+  RowRange rows_of_default(const DeviceIdentity& target) {
+    std::vector<HeaderTables::Row> rows;
+    for (const DefaultRow& row : default_rows(problem_, target, numbers_)) {
+      rows.push_back(row_of({.answer = {.config = row.config}}, row.words, row.condition, "A default."));
+    }
+    return add_rows(rows);
+  }
+
+  // When the constraints and the launch's limits hold with each of these device facts; nothing if they never do.
   std::optional<cxx::Condition> condition_of(const Answer& answer, const Size& stored_size,
                                              const std::vector<NamedValues>& limits) {
     const Size size = lookup_.record().default_size.with(stored_size);
     cxx::Condition condition;
-    for (const Expression& constraint : lookup_.constraints()) {
+    for (const Expression& constraint : conditions_) {
       const auto reads = [&](const auto& test) { return std::ranges::any_of(constraint.names(), test); };
       const bool reads_number = reads([&](const std::string& name) { return numbers_.find(name) != nullptr; });
       for (const NamedValues& facts : limits) {
@@ -236,34 +262,37 @@ class TableMaker {
 
   std::vector<std::string> failures_of(const Answer& answer) {
     std::vector<std::string> entries;
-    for (const Configuration& config : forms_of(answer, lookup_.record().defaults)) {
-      const auto [first, last] = failures_by_config_.equal_range(config.key());
-      for (auto entry = first; entry != last; ++entry) {
-        const KnownFailure& failure = *entry->second;
-        if (!lookup_.rules_out(failure, answer)) continue;
-        const std::size_t size = size_index(failure.context.size);
-        for (std::size_t target = 0; target < targets_.size(); ++target) {
-          if (could_be(targets_[target], failure.context.device))
-            entries.push_back(fmt::format("{{{}, {}}}", target, size));
-        }
+    for (const KnownFailure* failure : lookup_.failures_against(answer)) {
+      const std::size_t size = size_index(failure->context.size);
+      for (std::size_t target = 0; target < targets_.size(); ++target) {
+        if (could_be(targets_[target], failure->context.device))
+          entries.push_back(fmt::format("{{{}, {}}}", target, size));
       }
     }
     sort_distinct(entries);
     return entries;
   }
 
-  HeaderTables::Row row_of(const Offer& offer, const cxx::Condition& condition, std::string note) {
+  // The two members of a row that say where it may answer.
+  std::string allowed_spots(const Answer& answer) {
+    if (!answer.size_limit) return "-1, -1";
+    std::vector<std::string> entries;
+    for (const Size& size : answer.size_limit->sizes) entries.push_back(fmt::format("{{-1, {}}}", size_index(size)));
+    const RowRange spots = spot_runs_.add(entries);
+    return fmt::format("{}, {}", spots.first, spots.second);
+  }
+
+  HeaderTables::Row row_of(const Offer& offer, const Size& size, const cxx::Condition& condition, std::string note) {
     const Answer& answer = offer.answer;
-    const Size* size = answer.profile != nullptr    ? &answer.size
-                       : answer.fallback != nullptr ? &answer.fallback->words
-                                                    : nullptr;
-    const int size_number = size == nullptr ? -1 : static_cast<int>(size_index(*size));
+    const std::size_t size_number = size_index(size);
     const int form = condition.tests.empty() ? -1 : static_cast<int>(forms_.add({join(condition.tests, " && ")}).first);
-    const RowRange failures = failure_runs_.add(failures_of(answer));
-    if (answer.stale) note += "; stale: " + answer.stale_reason;
-    return {fmt::format("{{{}, {}, {}, {}, {}, {}, {}, {}}}", configuration_index(answer.config), size_number,
+    const RowRange failures = spot_runs_.add(failures_of(answer));
+    const std::string allowed = allowed_spots(answer);
+    if (answer.size_limit) note += "; only at the sizes where it was verified";
+    if (answer.is_stale()) note += "; stale: " + answer.staleness.text();
+    return {fmt::format("{{{}, {}, {}, {}, {}, {}, {}, {}, {}}}", configuration_index(answer.config), size_number,
                         offer.trust_priority, offer.last_priority, form, constant_runs_.add(condition.constants).first,
-                        failures.first, failures.second),
+                        failures.first, failures.second, allowed),
             std::move(note)};
   }
 
@@ -302,19 +331,20 @@ class TableMaker {
     return text + fmt::format("{{support::Kind::number, {}, 0}}", size.size() - shared);
   }
 
+  const ExportedProblem& problem_;
   const ProfileFilter& filter_;
   const Lookup& lookup_;
   const NamedValues& arguments_;
+  std::vector<Expression> conditions_;  // The constraints, and the limits of the launches.
   NamedValues numbers_;
   bool reads_target_ = false;  // A constraint reads a fact that the request gives, so rows differ by target.
-  std::multimap<std::string, const KnownFailure*> failures_by_config_;
   std::vector<DeviceIdentity> targets_;
   std::vector<std::vector<Offer>> offers_;  // For each of the lookup's devices.
 
   HeaderTables tables_;
   SharedRuns forms_{tables_.constraint_forms};
   SharedRuns constant_runs_{tables_.constants};
-  SharedRuns failure_runs_{tables_.failures};
+  SharedRuns spot_runs_{tables_.spots};
   SharedRuns size_runs_{tables_.sizes};
   SharedRuns word_runs_{tables_.words};
   std::map<std::string, std::size_t> row_runs_;

@@ -16,12 +16,12 @@ struct HeaderTables {
     std::string note;
   };
 
-  std::vector<Configuration> configurations;  // The first is the default.
+  std::vector<Configuration> configurations;
   std::vector<std::string> devices;
   std::vector<std::string> targets;
   std::vector<std::string> groups;
   std::vector<Row> rows;
-  std::vector<std::string> failures;
+  std::vector<std::string> spots;
   std::vector<std::string> sizes;
   // The constraints as C++ conditions on the sizes. Their numbers are in `constants`, so that many rows share a form
   // and the compiler has little code to optimise.

@@ -32,10 +32,14 @@ class Scope {
   std::map<std::string, std::string> taken_;
 };
 
+// Gives each problem its part of the options `--rename [PROBLEM.]PARAMETER=NAME`. One that names the problem outweighs
+// one that does not. Throws InputError.
+void assign_renames(std::vector<ExportedProblem>& problems, const std::vector<std::string>& options);
 // A parameter's name after --rename.
-const std::string& exported_name(const Export& what, const std::string& parameter);
+const std::string& exported_name(const ExportedProblem& problem, const std::string& parameter);
 
-// The problem's parameters in its own order, then any that only `config` has.
+// The problem's parameters in its own order, then any that only `config` has. Those that fix an
+// argument are left out.
 Configuration in_declared_order(const ExportedProblem& problem, const Configuration& config);
 
 // For a file with one scope: the selected values under their exported names. Where there are several problems, the

@@ -28,7 +28,7 @@ std::string evidence_of(const Profile& profile) {
   if (!context.driver.empty()) text += ", driver " + context.driver;
   text += fmt::format(", {} timing, for {}", context.timing, profile.objective);
   if (!context.fingerprint.empty()) text += ", from source " + context.fingerprint.substr(0, 12);
-  if (context.timing == online_timing) text += "; " + std::string(unverified_remark);
+  if (context.is_online()) text += "; " + std::string(unverified_remark);
   return text;
 }
 
@@ -54,7 +54,10 @@ std::string provenance(std::string_view marker, const ExportedProblem& problem, 
   std::string text = comment(marker, fmt::format("{}, for {}", problem.name(), selection.basis));
   text += comment(marker, fmt::format("  match {}: {}", to_string(answer.match), source));
   if (!evidence.empty()) text += comment(marker, "  " + evidence);
-  if (answer.stale) text += comment(marker, "  stale: " + answer.stale_reason);
+  if (answer.is_stale()) text += comment(marker, "  stale: " + answer.staleness.text());
+  if (answer.match != MatchKind::exact && !answer.passed_over.empty()) {
+    text += comment(marker, "  " + answer.passed_over.front().text());
+  }
   return text;
 }
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <tuple>
 
+#include "answers/names.hpp"
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "db/devices.hpp"
 
 namespace warpfit {
@@ -51,14 +53,32 @@ std::vector<Target> targets_of(const std::vector<DeviceIdentity>& devices) {
   return targets;
 }
 
-Selection select(const Lookup& lookup, const Target& target, const Size& size, const ProfileFilter& filter) {
-  Answer answer = lookup.find({.device = target.device, .size = size, .filter = filter});
+Selection select(const Lookup& lookup, const Target& target, const Size& size, Request request) {
+  request.device = target.device;
+  request.size = size;
+  Answer answer = lookup.find(request);
   std::string basis = target.description;
   if (!answer.size.empty()) basis += (size.empty() ? ", at the default size " : ", at ") + answer.size.text();
   return {target.device, std::move(answer), std::move(basis)};
 }
 
-bool is_chosen(const Context& context, const Lookup& lookup, const ExportChoice& choice) {
+// An ExportChoice as it applies to one problem.
+struct OwnChoice {
+  std::vector<std::vector<DeviceIdentity>> devices;  // For each --device, those that it means.
+  std::vector<Size> sizes;                           // As the store knows them.
+  ProfileFilter filter;
+};
+
+OwnChoice own_choice(const Store& store, const Lookup& lookup, const ExportChoice& choice) {
+  OwnChoice own{.filter = choice.request.filter};
+  for (const std::string& word : choice.devices) {
+    if (lower_case(word) != "all") own.devices.push_back(devices_named(word, store, lookup));
+  }
+  for (const Size& size : choice.sizes) own.sizes.push_back(size_to_look_up(lookup, size));
+  return own;
+}
+
+bool is_chosen(const Context& context, const Lookup& lookup, const OwnChoice& choice) {
   const auto has_device = [&](const std::vector<DeviceIdentity>& devices) {
     return std::ranges::find(devices, context.device) != devices.end();
   };
@@ -73,26 +93,32 @@ auto order_of(const Context& context) {
                     context.compiler, context.driver, context.fingerprint);
 }
 
-}  // namespace
-
-ExportedProblem select_for_export(const Store& store, std::shared_ptr<const Lookup> lookup,
-                                  const ExportChoice& choice) {
-  ExportedProblem problem{.lookup = std::move(lookup), .filter = choice.filter, .sizes_given = !choice.sizes.empty()};
+ExportedProblem select_from(const Store& store, Lookup lookup, const ExportChoice& given) {
+  ExportedProblem problem{.lookup = std::make_shared<const Lookup>(std::move(lookup)),
+                          .request = given.request,
+                          .sizes_given = !given.sizes.empty()};
   const Lookup& stored = *problem.lookup;
+  const OwnChoice choice = own_choice(store, stored, given);
+  problem.load = [location = stored.record().location, name = problem.name()] {
+    if (location.empty()) throw InputError(name + " is a recording, and has no problem file or source");
+    return named_problem(location);
+  };
 
   std::vector<Target> targets;
   for (const auto& devices : choice.devices) std::ranges::move(targets_of(devices), std::back_inserter(targets));
   if (targets.empty()) targets.push_back(usual_target(stored, choice.filter));
   for (const Target& target : targets) {
     for (const Size& size : problem.sizes_given ? choice.sizes : std::vector<Size>(1)) {
-      problem.selections.push_back(select(stored, target, size, choice.filter));
+      problem.selections.push_back(select(stored, target, size, given.request));
     }
   }
 
   for (const Profile& profile : stored.profiles()) {
-    if (choice.filter.allows(profile) && is_chosen(profile.context, stored, choice) &&
-        stored.describe(profile).failure == nullptr)
-      problem.profiles.push_back(profile);
+    if (!choice.filter.allows(profile) || !is_chosen(profile.context, stored, choice)) continue;
+    const Answer answer = stored.describe(profile);
+    if (answer.failure != nullptr) continue;
+    const bool is_withheld = answer.staleness.problem_changed() && !given.request.allow_stale;
+    (is_withheld ? problem.withheld_profiles : problem.profiles).push_back(profile);
   }
   for (const ContextSummary& summary : store.contexts(problem.name())) {
     if (summary.trials > 0 && is_chosen(summary.context, stored, choice)) problem.contexts.push_back(summary.context);
@@ -102,10 +128,31 @@ ExportedProblem select_for_export(const Store& store, std::shared_ptr<const Look
   return problem;
 }
 
+}  // namespace
+
+std::vector<ExportedProblem> select_for_export(const Store& store, const ExportChoice& choice) {
+  std::vector<ExportedProblem> problems;
+  std::vector<std::string> tuned;
+  const std::vector<ProblemRecord> records = store.problems();
+  for (const std::string& word : choice.problems) {
+    const bool is_untuned = std::ranges::count(records, problem_name(word), &ProblemRecord::name) == 0;
+    if (choice.or_defaults && is_untuned) {
+      problems.push_back(select_from(store, current_lookup(store, named_problem(word), choice.judging), choice));
+    } else {
+      tuned.push_back(word);
+    }
+  }
+  if (tuned.empty() && !choice.problems.empty()) return problems;
+  for (const std::string& name : stored_problems(store, tuned)) {
+    problems.push_back(select_from(store, current_lookup(store, name, tuned, choice.judging), choice));
+  }
+  return problems;
+}
+
 const Selection& usable(const ExportedProblem& problem, const Selection& selection) {
   if (selection.answer.failure == nullptr) return selection;
   throw JobError(fmt::format("{}, for {}: {}\nTune it there to find a configuration that works.", problem.name(),
-                             selection.basis, selection.answer.reason));
+                             selection.basis, selection.answer.explanation()));
 }
 
 const Selection& only_selection(const ExportedProblem& problem, const std::string& format) {

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "core/delivery.hpp"
 #include "core/text.hpp"
 #include "exports/cxx.hpp"
 #include "exports/provenance.hpp"
@@ -90,10 +91,11 @@ void refuse_to_overwrite(const Program& program, const std::string& output) {
 
 std::string write_source(const Export& what) {
   if (what.problems.size() > 1) throw InputError("--as source holds one problem, so name it");
-  if (!what.renames.empty())
+  if (!what.problems.front().renames.empty())
     throw InputError("--as source keeps the names that the kernel uses, so --rename has no place");
   const ExportedProblem& exported = what.problems.front();
-  const Selection& selection = only_selection(exported, "source");
+  Selection selection = only_selection(exported, "source");
+  selection.answer.config = with_no_argument_fixed(exported.lookup->record(), selection.answer.config);
   const Problem problem = exported.load();
   const Plan plan = plan_of(problem, selection);
 

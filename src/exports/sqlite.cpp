@@ -1,42 +1,24 @@
 // A small store of profiles alone, to ship beside a simulation that uses the runtime.
-#include <algorithm>
 
-#include "db/unverified.hpp"
 #include "exports/writers.hpp"
 
 namespace warpfit {
 namespace {
 
-// The runtime has no problem file, so the snapshot takes the file's word as its record.
+// The runtime has no problem file, so the snapshot takes the file's word as its record. Stale profiles stay in it,
+// since the runtime passes them over by the same rule, and can then say why.
 StoredProblem as_judged(const ExportedProblem& problem) {
   const Lookup& lookup = *problem.lookup;
   StoredProblem stored = lookup.stored();
-  std::optional<ProblemRecord>& record = stored.measured ? stored.measured : stored.recorded;
-  if (record) {
-    const std::string fingerprint = record->fingerprint;
-    record = lookup.record();
-    if (!stored.measured || std::ranges::any_of(problem.profiles, is_online)) record->fingerprint = fingerprint;
-    stored.cpu_size = lookup.full_size({}, true);
-  }
-
-  stored.fallbacks.clear();
-  for (const Fallback& fallback : lookup.stored().fallbacks) {
-    const Answer answer = lookup.describe(fallback);
-    if (!lookup.lists_values(answer.config)) continue;
-    stored.fallbacks.push_back(fallback);
-    stored.fallbacks.back().stale = answer.stale;
-  }
-
-  // A record cannot say that a value was removed or that one size's data changed, but another fingerprint can.
-  stored.latest_data.clear();
-  const Lookup by_record(stored);
   stored.profiles = problem.profiles;
-  for (Profile& profile : stored.profiles) {
-    if (lookup.is_stale(profile.context, profile.best.config) &&
-        !by_record.is_stale(profile.context, profile.best.config)) {
-      profile.context.fingerprint.insert(0, "stale-");
-    }
-  }
+  stored.profiles.insert(stored.profiles.end(), problem.withheld_profiles.begin(), problem.withheld_profiles.end());
+
+  ProblemRecord record = lookup.record();
+  record.data_by_size = stored.latest_data.with(record.data_by_size);
+  (stored.measured ? stored.measured : stored.recorded) = std::move(record);
+  stored.cpu_size = lookup.full_size({}, true);
+  // The snapshot has no earlier record by which to tell that the trials behind these are stale.
+  for (Fallback& fallback : stored.fallbacks) fallback.stale = lookup.describe(fallback).is_stale();
   return stored;
 }
 

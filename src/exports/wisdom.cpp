@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "exports/community.hpp"
+#include "exports/names.hpp"
 
 namespace warpfit {
 namespace {
@@ -14,8 +15,10 @@ namespace {
 std::vector<const Profile*> preferred_profiles(const ExportedProblem& problem) {
   std::vector<const Profile*> profiles;
   for (const Profile& stored : problem.profiles) {
-    const Answer answer =
-        problem.lookup->find({.device = stored.context.device, .size = stored.context.size, .filter = problem.filter});
+    Request request = problem.request;
+    request.device = stored.context.device;
+    request.size = stored.context.size;
+    const Answer answer = problem.lookup->find(request);
     if (answer.match == MatchKind::exact && std::ranges::find(profiles, answer.profile) == profiles.end())
       profiles.push_back(answer.profile);
   }
@@ -31,7 +34,7 @@ std::string write_wisdom(const Export& request) {
   const std::vector<const Profile*> profiles = preferred_profiles(problem);
   if (profiles.empty())
     throw JobError(fmt::format("the store has no profile of {} for that choice of device and size", problem.name()));
-  const Configuration& defaults = problem.lookup->record().defaults;
+  const Configuration defaults = in_declared_order(problem, {});
   std::string text = json_text({{"version", "1.0"},
                                 {"objective", "time"},
                                 {"tunable_parameters", defaults.names()},

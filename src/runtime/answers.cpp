@@ -9,7 +9,7 @@ namespace warpfit::runtime {
 
 static_assert(static_cast<int>(MatchKind::defaults) == WARPFIT_MATCH_DEFAULT);
 
-const std::string& Answers::key_of(const warpfit_request& request) {
+const std::string& Answers::key_of(const warpfit_request& request, bool allow_stale) {
   thread_local std::string kept;
   std::string& key = kept;
   const auto add_text = [&](const char* text) {
@@ -25,6 +25,7 @@ const std::string& Answers::key_of(const warpfit_request& request) {
     add_text(text);
   }
   add_number(device.units);
+  add_number(allow_stale);
   for (const warpfit_size& size : std::span(request.sizes, request.size_count)) {
     add_text(size.name);
     key += size.word == nullptr ? 'n' : 'w';
@@ -48,10 +49,10 @@ const warpfit_tuned* Answers::add(const std::string& key, const Answer& answer) 
   warpfit_tuned* tuned = nullptr;
   if (answer.match != MatchKind::defaults) {
     const void* source = answer.profile != nullptr ? static_cast<const void*>(answer.profile) : answer.fallback;
-    warpfit_tuned made{static_cast<warpfit_match>(answer.match), answer.stale, {}};
+    warpfit_tuned made{static_cast<warpfit_match>(answer.match), answer.is_stale(), {}};
     made.verified = answer.profile != nullptr && answer.was_run && is_verified(answer.profile->context);
     for (const auto& [name, value] : answer.config) made.parameters.push_back({name, value, value.text()});
-    tuned = &configurations_.try_emplace({source, answer.match, answer.stale}, std::move(made)).first->second;
+    tuned = &configurations_.try_emplace({source, answer.match, answer.is_stale()}, std::move(made)).first->second;
   }
   if (entries_.size() < most_entries && find(key) == nullptr) {
     std::atomic<const Entry*>& bucket = buckets_[std::hash<std::string>()(key) % buckets_.size()];

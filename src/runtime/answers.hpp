@@ -38,7 +38,7 @@ class Answers {
   };
 
   // The same for equal requests, and different for others. It lasts until the thread asks again.
-  static const std::string& key_of(const warpfit_request& request);
+  static const std::string& key_of(const warpfit_request& request, bool allow_stale);
 
   const Entry* find(const std::string& key) const;
   const warpfit_tuned* add(const std::string& key, const Answer& answer);

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <span>
 
+#include "core/delivery.hpp"
 #include "core/objective.hpp"
 #include "core/text.hpp"
 #include "db/devices.hpp"
@@ -16,6 +17,7 @@
 struct warpfit_profiles {
   std::unique_ptr<warpfit::runtime::MemoryStore> store;  // Null if it could not be read.
   std::string error;
+  std::atomic<bool> allow_stale = false;
   mutable warpfit::runtime::Answers answers;
 };
 
@@ -70,21 +72,27 @@ DeviceIdentity identity_of(const warpfit_device& device, const Lookup& lookup) {
 }
 
 // A request that cannot be answered gets the default, with the error as its reason.
-Answer answer_to(const warpfit_profiles& profiles, const warpfit_request& asked) {
-  if (!profiles.store) return {.reason = profiles.error};
+Answer answer_to(const warpfit_profiles& profiles, const warpfit_request& asked, bool allow_stale) {
+  if (!profiles.store) return {.basis = profiles.error};
   try {
     const Lookup& lookup = profiles.store->lookup(text_of(asked.problem));
+    if (const std::optional<std::string> why = why_undeliverable(lookup.record())) return {.basis = *why};
     const std::string objective = text_of(asked.objective);
     Request request{.device = identity_of(asked.device, lookup),
                     .filter = {.objective = objective.empty() ? "" : Objective::parse(objective).text()},
                     .driver = text_of(asked.device.driver),
-                    .fingerprint = text_of(asked.fingerprint)};
+                    .fingerprint = text_of(asked.fingerprint),
+                    .allow_stale = allow_stale};
     for (const warpfit_size& size : std::span(asked.sizes, asked.size_count)) {
       request.size.set(text_of(size.name), value_of(size));
     }
-    return lookup.find(request);
+    Answer answer = lookup.find(request);
+    answer.config = without_fixed_arguments(lookup.record(), answer.config);
+    // The program has defaults of its own, so this is only for people.
+    if (answer.match == MatchKind::defaults) answer.basis += "\nthe default is " + answer.config.text();
+    return answer;
   } catch (const std::runtime_error& error) {
-    return {.reason = error.what()};
+    return {.basis = error.what()};
   }
 }
 
@@ -113,6 +121,10 @@ warpfit_profiles* warpfit_open_memory(const void* bytes, size_t size) {
 
 void warpfit_close(warpfit_profiles* profiles) { delete profiles; }
 
+void warpfit_allow_stale(warpfit_profiles* profiles, int allow) {
+  if (profiles != nullptr) profiles->allow_stale = allow != 0;
+}
+
 const char* warpfit_error(const warpfit_profiles* profiles) {
   return profiles == nullptr ? "no store is open" : profiles->error.c_str();
 }
@@ -135,9 +147,10 @@ warpfit_device warpfit_opencl_device(void* device) {
 const warpfit_tuned* warpfit_find(const warpfit_profiles* profiles, const warpfit_request* request) {
   if (profiles == nullptr || request == nullptr) return nullptr;
   return or_else<const warpfit_tuned*>(nullptr, [&] {
-    const std::string& key = Answers::key_of(*request);
+    const bool allow_stale = profiles->allow_stale.load(std::memory_order_relaxed);
+    const std::string& key = Answers::key_of(*request, allow_stale);
     const Answers::Entry* known = profiles->answers.find(key);
-    return known != nullptr ? known->tuned : profiles->answers.add(key, answer_to(*profiles, *request));
+    return known != nullptr ? known->tuned : profiles->answers.add(key, answer_to(*profiles, *request, allow_stale));
   });
 }
 
@@ -145,8 +158,8 @@ const char* warpfit_explain(const warpfit_profiles* profiles, const warpfit_requ
   if (profiles == nullptr || request == nullptr) return "no store is open, or there is no request";
   return or_else<const char*>("out of memory", [&] {
     thread_local std::string text;
-    const warpfit::Answer answer = answer_to(*profiles, *request);
-    text = std::string(to_string(answer.match)) + ": " + answer.reason;
+    const warpfit::Answer answer = answer_to(*profiles, *request, profiles->allow_stale);
+    text = std::string(to_string(answer.match)) + ": " + answer.explanation();
     return text.c_str();
   });
 }

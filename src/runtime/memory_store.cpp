@@ -32,8 +32,8 @@ void MemoryStore::copy_attached() {
   database_.execute("PRAGMA main.page_size = 16384");  // Fewer pages to balance.
   db::upgrade(database_, db::migrations().first(format));
   std::string script;
-  for (db::Statement row = database_.prepare("SELECT name FROM main.sqlite_master WHERE type = 'table' AND name NOT IN "
-                                             "('trial', 'configuration', 'confirmation')");
+  for (db::Statement row = database_.prepare("SELECT name FROM main.sqlite_master WHERE type = 'table' AND name IN "
+                                             "('problem', 'context', 'profile', 'fallback')");
        row.step();) {
     // Between tables of one shape, SQLite copies rows without decoding them.
     const std::string_view table = row.text();
@@ -41,10 +41,21 @@ void MemoryStore::copy_attached() {
   }
   database_.read([&] {
     database_.execute(script.c_str());
+    db::migrate(database_);
+    copy_confirmations();
     copy_failures();
   });
   database_.execute("DETACH source");
-  db::upgrade(database_);
+}
+
+// The stale rule needs the figures of a profile only to check its objective's formula, or to learn the reference of a
+// context that does not name it.
+void MemoryStore::copy_confirmations() {
+  database_.execute(R"sql(
+    INSERT INTO main.confirmation SELECT * FROM source.confirmation WHERE profile IN (
+      SELECT p.id FROM main.profile p JOIN main.context c ON c.id = p.context
+      WHERE objective != 'time'
+         OR (reference = '{}' AND problem IN (SELECT name FROM main.problem WHERE default_is_reference))))sql");
 }
 
 // Of the trials, a lookup needs only the failures of configurations that it could give, and their later successes.
@@ -61,7 +72,7 @@ void MemoryStore::copy_failures() {
         .run();
   };
   for (const std::string& problem : db::read_problem_names(database_)) {
-    for (const db::FailureRow& row : db::read_failures(database_, db::read_records(database_, problem), "source")) {
+    for (const db::FailureRow& row : db::read_failures(database_, db::read_definition(database_, problem), "source")) {
       copy_trial(row.context, row.configuration);
       if (row.context_of_success) copy_trial(*row.context_of_success, row.configuration);
     }

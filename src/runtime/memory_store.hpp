@@ -25,6 +25,7 @@ class MemoryStore {
 
  private:
   void copy_attached();
+  void copy_confirmations();
   void copy_failures();
 
   std::mutex mutex_;

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/problem_record.hpp"
 #include "measure/compile_choice.hpp"
-#include "tune/profile_changes.hpp"
 
 namespace warpfit {
 namespace {

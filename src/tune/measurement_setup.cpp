@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backends/registry.hpp"
+#include "core/problem_record.hpp"
 #include "core/text.hpp"
 #include "measure/compile_choice.hpp"
 #include "problems/problem_kind.hpp"
@@ -69,6 +70,7 @@ MeasurementSetup::MeasurementSetup(Instance given, const std::vector<DeviceInfo>
              .compiler = "command",
              .size = stored_size(problem, instance.size),
              .timing = options.timing.empty() ? usual_timing : options.timing};
+  if (default_is_reference(problem)) context.reference = instance.defaults;
   SchedulerSettings scheduling{
       .defaults = instance.defaults, .samples = fixed_samples(options), .stop = environment.stop()};
   if (!workload) {

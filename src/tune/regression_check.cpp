@@ -5,22 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include "core/compilers.hpp"
 #include "core/text.hpp"
-#include "db/lookup.hpp"
-#include "measure/compile_choice.hpp"
 #include "problems/problem_kind.hpp"
 
 namespace warpfit {
 namespace {
-
-std::vector<std::string> changes_since(const Context& then, const Context& now) {
-  std::vector<std::string> changes;
-  if (then.fingerprint != now.fingerprint) changes.emplace_back("the source has changed");
-  if (then.driver != now.driver) changes.push_back(fmt::format("the driver was {} and is {}", then.driver, now.driver));
-  if (then.compiler != now.compiler)
-    changes.push_back(fmt::format("the compiler was {} and is {}", then.compiler, now.compiler));
-  return changes;
-}
 
 bool is_allowed(const Instance& instance, const Configuration& config) {
   const bool has_same_parameters =
@@ -77,7 +67,7 @@ std::string_view to_string(CheckStatus status) {
   return names.at(static_cast<std::size_t>(status));
 }
 
-Finding check_profile(const Problem& problem, const Profile& profile, const DeviceInfo& device,
+Finding check_profile(const Problem& problem, const Lookup& lookup, const Profile& profile, const DeviceInfo& device,
                       const CheckSettings& settings, const Environment& environment) try {
   const Context& then = profile.context;
   if (problem.size.with(then.size).size() != problem.size.size())
@@ -90,10 +80,16 @@ Finding check_profile(const Problem& problem, const Profile& profile, const Devi
     return {CheckStatus::stale, "the problem no longer allows its configuration"};
 
   Finding finding = measure_again(setup, profile, settings.tolerance_percent, environment.stop());
-  std::vector<std::string> reasons = changes_since(then, setup.context);
-  if (!reasons.empty() && finding.status != CheckStatus::wrong) finding.status = CheckStatus::stale;
-  if (!finding.reason.empty()) reasons.push_back(finding.reason);
-  finding.reason = join(reasons, "; ");
+  const Context& now = setup.context;
+  const Answer stored = lookup.describe(
+      profile, {.size = then.size, .driver = now.driver, .compiler = now.compiler, .fingerprint = now.fingerprint});
+  if (finding.status != CheckStatus::wrong && stored.failure != nullptr) {
+    return {CheckStatus::wrong, fmt::format("a stored trial of it gave {}", to_string(stored.failure->status)),
+            finding.time_ms};
+  }
+  if (!stored.is_stale()) return finding;
+  if (finding.status != CheckStatus::wrong) finding.status = CheckStatus::stale;
+  finding.reason = stored.staleness.text() + (finding.reason.empty() ? "" : "; " + finding.reason);
   return finding;
 } catch (const InputError& error) {
   // A built-in's size that names a file is stored by its content, and only --size can say where that file is.

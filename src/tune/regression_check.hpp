@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "db/lookup.hpp"
 #include "tune/measurement_setup.hpp"
 
 namespace warpfit {
@@ -26,7 +27,8 @@ struct CheckSettings {
   MeasureOptions measure;  // The timing mode and the compiler are the profile's.
 };
 
-Finding check_profile(const Problem& problem, const Profile& profile, const DeviceInfo& device,
+// `lookup` is judged by `problem`, and has the profile.
+Finding check_profile(const Problem& problem, const Lookup& lookup, const Profile& profile, const DeviceInfo& device,
                       const CheckSettings& settings, const Environment& environment);
 
 }  // namespace warpfit

@@ -7,12 +7,13 @@ namespace {
 
 class FailureTest : public StoreFixture {
  protected:
-  // "exact 64", or "none".
+  // "exact 64", or "none". Stale profiles may answer, so that these tests see where failures stop them.
   std::string answer_at(std::int64_t n, const DeviceIdentity& device = a100(), const ProfileFilter& filter = {}) const {
     const Lookup lookup = store_.lookup("saxpy");
-    const Answer found = lookup.find({.device = device, .size = {{"n", n}}, .filter = filter});
+    const Answer found = lookup.find({.device = device, .size = {{"n", n}}, .filter = filter, .allow_stale = true});
     if (found.failure != nullptr) return "none";
-    return std::string(to_string(found.match)) + " " + found.config.at("BLOCK").text() + (found.stale ? " stale" : "");
+    return std::string(to_string(found.match)) + " " + found.config.at("BLOCK").text() +
+           (found.is_stale() ? " stale" : "");
   }
 
   Store store_ = open();
@@ -20,7 +21,7 @@ class FailureTest : public StoreFixture {
 
 TEST_F(FailureTest, TheNearestSizeDoesNotAnswerWhereItFailed) {
   tune(store_, context_of(a100()), {{64, 1}, {128, 2}});
-  store_.put_trial(context_of(a100(), size_of(1024)), trial_of(64, 0));
+  store_.put_trial(context_of(a100(), size_of(1024)), {block(64), Outcome::failure(Status::timeout, "")});
   EXPECT_EQ(answer_at(1024), "portable 128");
   EXPECT_EQ(answer_at(2048), "nearest_size 64");
   EXPECT_EQ(answer_at(1024, {.arch = "sm_80"}), "portable 128");
@@ -80,7 +81,8 @@ TEST_F(FailureTest, NeitherPruningNorASnapshotForgetsWhereAStaleProfileIsWrong) 
   for (const std::string& file : {path, folder / "snapshot.db"}) {
     store_ = Store::open_for_reading(file);
     EXPECT_EQ(answer_at(1024), "default 32");
-    EXPECT_EQ(answer_at(2048), "nearest_size 64 stale");
+    EXPECT_EQ(answer_at(2048), "default 32");
+    EXPECT_EQ(answer_at(4096), "exact 64 stale");
   }
 }
 

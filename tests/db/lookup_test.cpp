@@ -11,10 +11,11 @@ Lookup lookup_of(std::vector<Profile> profiles, const ProblemRecord& record = sa
   return Lookup({.name = "saxpy", .measured = record, .profiles = std::move(profiles)});
 }
 
-// "exact 64"
+// "exact 64". Stale profiles may answer.
 std::string answer(const Lookup& lookup, const DeviceIdentity& device, const Size& size = {}) {
-  const Answer found = lookup.find({.device = device, .size = size});
-  return std::string(to_string(found.match)) + " " + found.config.at("BLOCK").text() + (found.stale ? " stale" : "");
+  const Answer found = lookup.find({.device = device, .size = size, .allow_stale = true});
+  return std::string(to_string(found.match)) + " " + found.config.at("BLOCK").text() +
+         (found.is_stale() ? " stale" : "");
 }
 
 TEST(Lookup, TakesTheNearestSizeInLogSpaceWithEqualWords) {
@@ -66,7 +67,7 @@ TEST(Lookup, NeverBreaksAConstraintAtTheAskedSizeOrOnTheAskedDevice) {
   EXPECT_EQ(answer(lookup, a100(), {{"n", 1024 + 64}}), "nearest_size 64");
   EXPECT_EQ(answer(lookup, a100(), {{"n", 1024 + 32}}), "default 32");
   EXPECT_EQ(answer(lookup, {a100().name, "sm_80", 14}, {{"n", 1024}}), "same_architecture 64");
-  EXPECT_NE(lookup.find({.device = a100(), .size = {{"n", 1088}}}).reason.find("n % BLOCK"), std::string::npos);
+  EXPECT_NE(lookup.find({.device = a100(), .size = {{"n", 1088}}}).explanation().find("n % BLOCK"), std::string::npos);
 }
 
 TEST(Lookup, KnowsHardwareUnderAnotherNameButNotASliceOrAnotherModel) {
@@ -88,14 +89,15 @@ TEST(Lookup, ANameAloneIsTheWholeCard) {
   EXPECT_EQ(answer(lookup, slice), "exact 64");
 }
 
-TEST(Lookup, FlagsOtherSourceDriverOrCompilerAndStillAnswers) {
+TEST(Lookup, FlagsAnotherDriverOrCompilerAndPassesOverOtherSource) {
   const std::vector profiles{profile_of(context_of(a100()), 64)};
   const Lookup lookup = lookup_of(profiles);
   EXPECT_FALSE(
-      lookup.find({.device = a100(), .driver = "550.54", .compiler = "nvrtc 13.0", .fingerprint = "v1"}).stale);
-  EXPECT_TRUE(lookup.find({.device = a100(), .driver = "560"}).stale);
-  EXPECT_TRUE(lookup.find({.device = a100(), .compiler = "nvrtc 13.1"}).stale);
-  EXPECT_TRUE(lookup.find({.device = a100(), .fingerprint = "v2"}).stale);
+      lookup.find({.device = a100(), .driver = "550.54", .compiler = "nvrtc 13.0", .fingerprint = "v1"}).is_stale());
+  EXPECT_TRUE(lookup.find({.device = a100(), .driver = "560"}).is_stale());
+  EXPECT_TRUE(lookup.find({.device = a100(), .compiler = "nvrtc 13.1"}).is_stale());
+  EXPECT_EQ(lookup.find({.device = a100(), .driver = "560"}).match, MatchKind::exact);
+  EXPECT_EQ(lookup.find({.device = a100(), .fingerprint = "v2"}).match, MatchKind::defaults);
 
   ProblemRecord edited = saxpy("v2");
   edited.defaults.set("UNROLL", 2);
@@ -175,7 +177,7 @@ TEST_F(FallbackTest, HasTheDefaultOfAParameterThatWasAddedSince) {
   ProblemRecord grown = saxpy();
   grown.defaults.set("UNROLL", 2);
   store.put_problem(grown);
-  EXPECT_EQ(store.lookup("saxpy").find({}).config, block(128).with({{"UNROLL", 2}}));
+  EXPECT_EQ(store.lookup("saxpy").find({.allow_stale = true}).config, block(128).with({{"UNROLL", 2}}));
 }
 
 TEST_F(FallbackTest, ACpuNeverAnswersForAGpuNorAGpuForACpu) {

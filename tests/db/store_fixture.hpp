@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "db/schema.hpp"
+#include "db/writer.hpp"
 #include "system/files.hpp"
 #include "tests/db/fixtures.hpp"
 

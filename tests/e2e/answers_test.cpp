@@ -39,7 +39,7 @@ TEST_F(Answers, AProblemFileIsHeldAgainstItsProfile) {
   EXPECT_THAT(exported({"p.toml", "--as", "ini", "--strict"}), HasSubstr("\nV=1\n"));
 
   write_problem("constraints = ['V != 1']", "[0, 1]", 8);
-  EXPECT_THAT(exported({"p.toml", "--as", "ini"}), AllOf(HasSubstr("\nV=0\n"), HasSubstr("stale:")));
+  EXPECT_THAT(exported({"p.toml", "--as", "ini"}), AllOf(HasSubstr("\nV=0\n"), HasSubstr("(stale):")));
   EXPECT_EQ(rows({"query", "p.toml"})[0]["why_stale"], "it breaks the constraint V != 1");
   EXPECT_EQ(rows({"portability", "p.toml"})["portable"]["config"]["V"], 0);
   write_problem("", "[0, 2]", 8);

@@ -60,6 +60,10 @@ class Knowledge:
     def failed(self, device: str, n: int, version: int | None, config: Config) -> bool:
         return any(Run(device, n, source, config, False) in self.runs for source in (version, None))
 
+    def is_wrong_on_host(self, version: int | None, config: Config) -> bool:
+        """At any size."""
+        return any((run.device, run.version, run.config, run.ok) == (HOST, version, config, False) for run in self.runs)
+
     def versions_that_ran(self, config: Config, n: int | None) -> set[int | None]:
         """At that size, or without one at any."""
         return {run.version for run in self.runs if run.ok and run.config == config and n in (run.n, None)}

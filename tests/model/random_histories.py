@@ -3,13 +3,17 @@
 The rules are that
   failed:    a configuration that failed on a device at a size never answers there;
   measured:  only a configuration that was run is offered as fresh, or with a time;
-  file:      a problem file is held against the store, and an export says when it is stale;
-  agreement: query, every export, the header's lookup() and the runtime give one answer;
+  reach:     one that was wrong at any size answers only at sizes where it was right;
+  file:      the problem's file is held against the store, and nothing stale answers;
+  agreement: query, every export, the header's lookup(), the runtime and the SQL view give one answer;
   merge:     merging depends on neither order nor repetition, and undoes no later confirmation.
 """
 
 import argparse
+import contextlib
+import json
 import re
+import sqlite3
 import sys
 import tempfile
 from collections import Counter
@@ -85,6 +89,8 @@ class Checker:
             return
         if not row["stale"]:
             self.expect(bool(ran & {version, None}), "measured: it is fresh, and never ran on this source", context)
+        if knowledge.is_wrong_on_host(version, config) and not row["stale"]:
+            self.expect(bool(knowledge.versions_that_ran(config, n)), "reach: it is wrong elsewhere", context)
 
     def check_exports(self, store: str, problem: str, question: Question, row: dict[str, Any] | None) -> None:
         world = self.world
@@ -96,18 +102,15 @@ class Checker:
             if row is None or result.returncode != 0:
                 continue
             exported = config_in(result.stdout, TEXT_FORMATS[name])
-            # A header has only the problem's parameters. A recording with others is stale.
-            lacks_others = name == "header" and row["stale"] and bool(exported) and exported < config_of(row["config"])
-            self.expect(exported == config_of(row["config"]) or lacks_others, f"agreement: --as {name}", context)
-            marked = re.search(r'^\S+ +stale:|"stale": true', result.stdout, re.MULTILINE) is not None
-            self.expect(marked == row["stale"], "file: the export's comment on staleness", context)
-            self.expect(not row["stale"] or "stale" in result.stderr, "file: no notice of staleness", context)
+            self.expect(exported == config_of(row["config"]), f"agreement: --as {name}", context)
+            withheld = any(refusal["reason"] == "stale" for refusal in row.get("passed_over", []))
+            self.expect(not withheld or "stale" in result.stderr, "file: no notice of staleness", context)
             if name != "header":  # That holds other profiles too.
                 refused = world.warpfit(*arguments, "--strict").returncode
-                self.expect(refused == (row["stale"] or row["match"] == "default"), "file: --strict", context)
+                self.expect(refused == (withheld or row["match"] == "default"), "file: --strict", context)
 
     def check_runtime(self, store: str, question: Question, row: dict[str, Any] | None) -> None:
-        output = self.world.run(self.ask_runtime, store, question.word, str(question.n), question.objective).stdout
+        output = self.world.run(self.ask_runtime, store, "p", question.word, str(question.n), question.objective).stdout
         found = (output.startswith("stale"), config_in(output, r"^([VW])=(\d+)$")) if output else None
         expected = (row["stale"], config_of(row["config"])) if row and row["match"] != "default" else None
         self.expect(found == expected, "agreement: the runtime", (store, question, output, expected))
@@ -144,23 +147,26 @@ class Checker:
     def check_answers(self, store: str) -> None:
         world = self.world
         problem = world.random.choice(("p", "p.toml"))
-        judge = world.definition if problem == "p.toml" else world.stores[store].last_tuned()
+        # A name leads to the file too, once the store has seen it tuned. The runtime knows only what was tuned.
+        last_tuned = world.stores[store].last_tuned()
+        judge = world.definition if problem == "p.toml" or last_tuned else None
         snapshot = world.warpfit("export", problem, "--db", store, "-o", "snapshot.db").returncode == 0
         rows = {question: self.query(store, problem, question) for question in self.questions(store)}
         for question, row in rows.items():
             if row:
                 self.check_answer(store, question, row, judge)
+                self.expect(not row["stale"], "file: a stale profile answers", (question, row))
             if row and judge and row["match"] != "default":
                 self.expect(
                     judge.allows(config_of(row["config"]), question.n or 0),
                     "file: it breaks a constraint",
                     (question, row),
                 )
-            if problem == "p":
+            if judge == last_tuned:
                 self.check_runtime(store, question, row)
-                if snapshot:
-                    self.check_runtime("snapshot.db", question, row)
-            elif row and row["match"] != "default" and not row["stale"]:
+            if snapshot:
+                self.check_runtime("snapshot.db", question, row)
+            if row and judge and row["match"] != "default":
                 self.expect(row["config"]["V"] in world.definition.values, "file: a removed value", (question, row))
         question = world.random.choice(list(rows))
         self.check_exports(store, problem, question, rows[question])
@@ -176,15 +182,30 @@ class Checker:
         listed = self.world.rows("query", "p", "--db", store, "--origin", "measured")
         for row in listed:
             if row["match"] == "exact":
-                self.check_answer(
-                    store, Question(HOST, row["size"]["n"], ""), row, self.world.stores[store].last_tuned()
-                )
+                self.check_answer(store, Question(HOST, row["size"]["n"], ""), row, self.world.definition)
         for one in self.world.stores[store].standing_confirmations():
             there = [row for row in listed if (row["size"]["n"], row["objective"]) == (one.n, one.objective)]
             stands = any(one.config <= config_of(row["config"]) for row in there)
             # With a parameter added, its default may be known to fail.
             outdated = self.world.stores[store].tunings[one.tuning].parameters != self.world.definition.parameters
             self.expect(stands or outdated, "merge: a later confirmation is undone", (one, there))
+
+    def check_view(self, store: str) -> None:
+        if self.world.stores[store].last_tuned() not in (None, self.world.definition):
+            return  # The view cannot see an edit that no tuning has followed.
+        listed = {
+            (row["device"], row["size"]["n"], row["objective"], row["origin"], config_of(row["config"]), row["stale"])
+            for row in self.world.rows("query", "p", "--db", store)
+            if row["match"] == "exact" and not row["stale"]
+        }
+        with contextlib.closing(sqlite3.connect(self.world.folder / store)) as database:
+            viewed = {
+                (device, json.loads(size)["n"], objective, origin, config_of(json.loads(config)), False)
+                for device, size, objective, origin, config in database.execute(
+                    "SELECT device, size, objective, origin, config FROM profiles WHERE NOT stale"
+                )
+            }
+        self.expect(listed == viewed, "agreement: the view", listed ^ viewed)
 
     def check_merge_orders(self) -> None:
         world = self.world
@@ -222,6 +243,7 @@ def main() -> None:
                 continue
             checker.check_answers(store)
             checker.check_confirmations(store)
+            checker.check_view(store)
             if "merge" in description:
                 checker.check_merge_orders()
     print(f"Answers checked: {dict(checker.answers)}")

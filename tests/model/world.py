@@ -18,16 +18,13 @@ OBJECTIVES = ("time", "time", "max:rate")
 GPUS = {"NVIDIA A30": "sm_80", "NVIDIA A100-SXM4-40GB": "sm_80", "NVIDIA H100": "sm_90", "AMD MI250X": "gfx90a"}
 
 
-class World:
+class Folder:
+    """A scratch folder in which the real program runs."""
+
     def __init__(self, warpfit: Path, folder: Path, seed: int) -> None:
         self.program = warpfit
         self.folder = folder
         self.random = random.Random(seed)
-        self.tunings = 0
-        self.definition = Definition()
-        self.stores = {store: Knowledge() for store in STORES}
-        self.deck: list[Callable[[str], str]] = []
-        self.write_problem()
 
     def run(self, *command: str | Path) -> subprocess.CompletedProcess[str]:
         environment = os.environ | {"WARPFIT_CACHE": str(self.folder / "cache"), "WARPFIT_LOCKS": str(self.folder)}
@@ -42,6 +39,16 @@ class World:
 
     def exists(self, store: str) -> bool:
         return (self.folder / store).exists()
+
+
+class World(Folder):
+    def __init__(self, warpfit: Path, folder: Path, seed: int) -> None:
+        super().__init__(warpfit, folder, seed)
+        self.tunings = 0
+        self.definition = Definition()
+        self.stores = {store: Knowledge() for store in STORES}
+        self.deck: list[Callable[[str], str]] = []
+        self.write_problem()
 
     def write_problem(self) -> None:
         """A parameter that is added reaches no command, as a macro with a default in the source would not."""

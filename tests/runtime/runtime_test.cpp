@@ -49,7 +49,7 @@ TEST_F(RuntimeTest, KnowsWhereAConfigurationFailedAlsoFromItsBytes) {
   const std::string file = folder / "failures.db";
   Store store = open(file);
   tune(store, context_of(a100()), {{64, 1}, {128, 2}});
-  store.put_trial(context_of(a100(), size_of(1024)), trial_of(64, 0));
+  store.put_trial(context_of(a100(), size_of(1024)), {block(64), Outcome::failure(Status::timeout, "")});
   const Profiles from_file(file);
   for (const Profiles& profiles : {from_file, Profiles::from_memory(from_file.bytes())}) {
     const auto block_at = [&](int n) { return profiles.find("saxpy", "A100", {{"n", n}}).value().get<int>("BLOCK"); };
@@ -59,16 +59,39 @@ TEST_F(RuntimeTest, KnowsWhereAConfigurationFailedAlsoFromItsBytes) {
   }
 }
 
-TEST_F(RuntimeTest, FlagsAnotherDriverOrSource) {
+TEST_F(RuntimeTest, FlagsAnotherDriver) {
   const Profiles profiles{path};
   Device device = a100().name;
-  EXPECT_EQ(answer(profiles.find("saxpy", device, {}, {.fingerprint = "v2"})), "exact 64 stale");
   device.driver = "CUDA 12.4";
   EXPECT_EQ(answer(profiles.find("saxpy", device)), "exact 64");
   device.driver = "560";
   EXPECT_EQ(answer(profiles.find("saxpy", device)), "exact 64 stale");
+}
+
+TEST_F(RuntimeTest, GivesAProfileOfOtherSourceOnlyWhereThatIsAllowed) {
+  EXPECT_EQ(answer(Profiles{path}.find("saxpy", a100().name, {}, {.fingerprint = "v2"})), "none");
   open().put_problem(saxpy("v2"));
-  EXPECT_EQ(answer(Profiles{path}.find("saxpy", a100().name)), "exact 64 stale");
+  Profiles profiles{path};
+  EXPECT_EQ(answer(profiles.find("saxpy", a100().name)), "none");
+  EXPECT_NE(profiles.explain("saxpy", a100().name).find("(stale)"), std::string::npos);
+  profiles.allow_stale();
+  EXPECT_EQ(answer(profiles.find("saxpy", a100().name)), "exact 64 stale");
+}
+
+TEST_F(RuntimeTest, ReadsTheStoresOfEarlierReleases) {
+  for (const char* script : {"format_1_first_release.sql", "format_1_second_release.sql"}) {
+    const std::string file = folder / script;
+    db::Database(db::file_uri(file, db::Access::create, db::Locks::used), file)
+        .execute(read_file(source_path(std::string("tests/db/") + script)).c_str());
+    const std::string before = read_file(file);
+    const Profiles from_file(file);
+    EXPECT_EQ(from_file.error(), "");
+    for (const Profiles& profiles :
+         {from_file, Profiles::from_memory(before), Profiles::from_memory(from_file.bytes())}) {
+      EXPECT_EQ(profiles.find("scale", "cpu").value().match(), Match::exact) << script;
+    }
+    EXPECT_TRUE(read_file(file) == before);
+  }
 }
 
 TEST_F(RuntimeTest, AMisspeltNameFindsNothingAndIsExplained) {
@@ -82,10 +105,13 @@ TEST_F(RuntimeTest, AMisspeltNameFindsNothingAndIsExplained) {
 TEST_F(RuntimeTest, GivesAValueOnlyAsATypeThatHoldsIt) {
   Profile profile = profile_of(context_of(a100()), 512);
   profile.best.config = profile.best.config.with({{"T", "float4"}, {"CUT", 0.5}, {"SHIFT", -1}, {"PAD", 0}});
+  ProblemRecord record = saxpy();
+  record.defaults = profile.best.config;
+  open().put_problem(record);
   open().put_profile(profile);
   const Tuned tuned = Profiles{path}.find("saxpy", a100().name).value();
 
-  EXPECT_EQ(tuned.parameters(), (std::vector<std::string>{"BLOCK", "AHEAD", "CUT", "PAD", "SHIFT", "T"}));
+  EXPECT_EQ(tuned.parameters(), (std::vector<std::string>{"BLOCK", "AHEAD", "T", "CUT", "SHIFT", "PAD"}));
   EXPECT_TRUE(tuned.get<bool>("AHEAD"));
   EXPECT_EQ(tuned.get<std::string>("T"), "float4");
   EXPECT_EQ(tuned.get<double>("CUT"), 0.5);
@@ -168,7 +194,7 @@ TEST_P(ConsumerTest, GetsTheSameAnswers) {
   const ProcessOptions no_gpu{.environment = {{"CUDA_VISIBLE_DEVICES", "-1"}, {"HIP_VISIBLE_DEVICES", "-1"}}};
   EXPECT_EQ(output(path, "", no_gpu), "2048 true match=1 stale=0\n");
   open().put_problem(saxpy("v2"));
-  EXPECT_EQ(output(path, h100().name), "256 true match=1 stale=1\n");
+  EXPECT_EQ(output(path, h100().name), "7 none match=4 stale=0\n");
 }
 
 INSTANTIATE_TEST_SUITE_P(Languages, ConsumerTest, ::testing::Values("c", "cpp", "fortran"),

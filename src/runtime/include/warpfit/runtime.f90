@@ -52,7 +52,7 @@ module warpfit_runtime
     procedure :: open => open_file
     procedure :: open_memory
     procedure :: close => close_profiles
-    procedure :: error, bytes, find, explain
+    procedure :: allow_stale, error, bytes, find, explain
   end type
 
   type, bind(c) :: warpfit_c_device
@@ -95,6 +95,11 @@ module warpfit_runtime
     subroutine c_close(profiles) bind(c, name='warpfit_close')
       import
       type(c_ptr), value :: profiles
+    end subroutine
+    subroutine c_allow_stale(profiles, allow) bind(c, name='warpfit_allow_stale')
+      import
+      type(c_ptr), value :: profiles
+      integer(c_int), value :: allow
     end subroutine
     type(c_ptr) function c_error(profiles) bind(c, name='warpfit_error')
       import
@@ -274,6 +279,13 @@ contains
     class(warpfit_profiles), intent(inout) :: self
     call c_close(self%handle)
     self%handle = c_null_ptr
+  end subroutine
+
+  ! Lets a profile answer although its source or problem has changed; stale() flags it. Call it after open().
+  subroutine allow_stale(self, allow)
+    class(warpfit_profiles), intent(inout) :: self
+    logical, intent(in) :: allow
+    call c_allow_stale(self%handle, merge(1_c_int, 0_c_int, allow))
   end subroutine
 
   ! Empty if the store was read.

@@ -26,7 +26,7 @@ typedef struct warpfit_device {
   const char* name;
   const char* arch;   /* sm_90, gfx90a or cpu. */
   int units;          /* Multiprocessors, compute units or cores. */
-  const char* driver; /* A profile made with another is stale. */
+  const char* driver; /* A profile made with another still answers, flagged as stale. */
 } warpfit_device;
 
 typedef struct warpfit_size {
@@ -41,7 +41,7 @@ typedef struct warpfit_request {
   const warpfit_size* sizes; /* Those left out keep the problem's default. */
   size_t size_count;
   const char* objective;   /* Such as "max:GB/s". NULL prefers time. */
-  const char* fingerprint; /* Of the source that was built, or NULL. A profile of other source is stale. */
+  const char* fingerprint; /* Of the source that was built, or NULL. A profile of other source does not answer. */
 } warpfit_request;
 
 /* A store that cannot be read gives no profiles, and warpfit_error() says why.
@@ -51,6 +51,9 @@ warpfit_profiles* warpfit_open(const char* path);
 warpfit_profiles* warpfit_open_memory(const void* bytes, size_t size);
 /* Also ends the life of every pointer that the handle gave. */
 void warpfit_close(warpfit_profiles* profiles);
+/* Unless `allow` is 0, a profile answers although its source or problem has changed, and warpfit_is_stale() flags it.
+ * By default it is passed over. */
+void warpfit_allow_stale(warpfit_profiles* profiles, int allow);
 /* Empty if the store was read. */
 const char* warpfit_error(const warpfit_profiles* profiles);
 /* The profiles without the trials, as bytes for warpfit_open_memory() in other processes. */

@@ -42,7 +42,7 @@ struct Device {
   std::string name;
   std::string arch;  // sm_90, gfx90a or cpu.
   int units = 0;
-  std::string driver;  // A profile made with another is stale.
+  std::string driver;  // A profile made with another still answers, flagged as stale.
 
  private:
   static Device from(const warpfit_device& found) {
@@ -70,7 +70,7 @@ class NamedSize {
 
 struct FindOptions {
   std::string objective;    // Such as "max:GB/s". Empty prefers time.
-  std::string fingerprint;  // Of the source that was built. A profile of other source is stale.
+  std::string fingerprint;  // Of the source that was built. A profile of other source does not answer.
 };
 
 // A configuration. It may outlive its Profiles.
@@ -144,6 +144,9 @@ class Profiles {
   static Profiles from_memory(const Bytes& bytes) {
     return from_memory(bytes.data(), bytes.size() * sizeof(*bytes.data()));
   }
+
+  // Lets a profile answer although its source or problem has changed; Tuned::stale() flags it. It holds for every copy.
+  void allow_stale(bool allow = true) { warpfit_allow_stale(handle_.get(), allow ? 1 : 0); }
 
   // Empty if the store was read.
   std::string error() const { return warpfit_error(handle_.get()); }

@@ -1,17 +1,15 @@
-#include "cli/store_options.hpp"
+#include "answers/names.hpp"
 
 #include <algorithm>
 #include <filesystem>
 
-#include "cli/common_options.hpp"
-#include "cli/output.hpp"
-#include "core/objective.hpp"
+#include "core/spelling.hpp"
 #include "core/text.hpp"
 #include "db/devices.hpp"
-#include "db/unverified.hpp"
+#include "formats/t1.hpp"
 #include "measure/probe.hpp"
+#include "problem_file/problem_file.hpp"
 #include "problems/problem_kind.hpp"
-#include "tune/profile_changes.hpp"
 #include "variants/catalog.hpp"
 #include "workload/instance.hpp"
 
@@ -40,56 +38,35 @@ std::string stored_problem(const std::string& word, const std::vector<std::strin
   const bool exists = name != word || std::ranges::count(builtin_names(), lower_case(name)) > 0;
   if (exists) throw JobError(name + " is not in the store; `warpfit tune " + shell_quote(word) + "` tunes it");
   const std::string message = unknown_name("problem", name, stored);
-  if (message.ends_with('?')) throw InputError(message);
+  if (nearest_spelling(name, stored) != nullptr) throw InputError(message);
   throw JobError("not in the store: " + message);
-}
-
-// Imports and programs that tune themselves have no source for the store to compare.
-bool has_tuned_source(const Lookup& lookup) {
-  return lookup.stored().measured && (lookup.profiles().empty() || !std::ranges::all_of(lookup.profiles(), is_online));
-}
-
-Definition definition_of(const Problem& problem, const Lookup& stored, bool must_read) {
-  Definition definition{.record = {.name = problem.name,
-                                   .location = problem.location,
-                                   .default_size = stored_size(problem, problem.size),
-                                   .defaults = problem.space.defaults()},
-                        .cpu_size = stored_size(problem, problem.size.with(problem.cpu_size))};
-  for (const Expression& constraint : problem.space.constraints)
-    definition.record.constraints.push_back(constraint.text());
-  for (const Parameter& parameter : problem.space.parameters) definition.values[parameter.name] = parameter.values;
-  if (!has_tuned_source(stored)) return definition;
-  definition.changes_since = [problem](const Profile& profile) { return changes_since(profile, problem); };
-  try {
-    definition.record.fingerprint = fingerprint(problem);
-    definition.fingerprint_at = [problem, must_read](const Size& size) -> std::optional<std::string> {
-      try {
-        return fingerprint(problem, problem.size.with(size));
-      } catch (const InputError& error) {
-        notice(std::string("cannot tell whether the data has changed: ") + error.what());
-        // A file that the user named must vouch for its profiles.
-        return must_read ? std::optional(fingerprint(problem) + "+unreadable") : std::nullopt;
-      }
-    };
-  } catch (const InputError& error) {
-    if (must_read) throw;
-    notice(std::string("cannot tell whether the source has changed: ") + error.what());
-  }
-  return definition;
 }
 
 }  // namespace
 
-void FilterOptions::declare(Options& options) {
-  options.text("--objective", "M", objective, "Only this objective: time, max:NAME or min:NAME");
-  options.choice("--timing", timing, {"cold", "warm", "online", "recorded"}, "Only this timing mode");
-  options.text("--compiler", "KIND", compiler, "Only this compiler, such as nvrtc or nvcc");
-  options.choice("--origin", origin, {"measured", "replayed", "imported"}, "Only results of this origin");
+Problem named_problem(const std::string& name_or_path) {
+  if (std::optional<Problem> builtin = builtin_problem(lower_case(name_or_path))) return std::move(*builtin);
+  const std::filesystem::path path = name_or_path;
+  const std::string extension = lower_case(path.extension().string());
+  if (extension == ".json") return read_t1(name_or_path);
+  if (extension == ".cu" || extension == ".hip" || extension == ".cl") {
+    throw InputError({name_or_path}, "this is a kernel, not a problem file; `warpfit init " +
+                                         shell_quote(name_or_path) + "` writes one");
+  }
+  std::error_code unreadable;
+  if (!extension.empty() || path.has_parent_path() || std::filesystem::is_regular_file(path, unreadable)) {
+    return read_problem_file(name_or_path);
+  }
+  if (std::filesystem::exists(name_or_path + ".toml", unreadable)) return read_problem_file(name_or_path + ".toml");
+  throw InputError(unknown_name("problem", name_or_path, builtin_names()));
 }
 
-ProfileFilter FilterOptions::filter() const {
-  return {objective.empty() ? "" : Objective::parse(objective).text(), timing, lower_case(compiler_kind(compiler)),
-          parse_origin(origin)};
+std::string problem_name(const std::string& name_or_path) {
+  const std::string lowered = lower_case(name_or_path);
+  std::error_code unreadable;
+  const bool is_file =
+      (lowered.ends_with(".toml") || lowered.ends_with(".json")) && std::filesystem::exists(name_or_path, unreadable);
+  return is_file ? named_problem(name_or_path).name : name_or_path;
 }
 
 std::vector<DeviceIdentity> devices_named(const std::string& word, const std::vector<DeviceIdentity>& stored) {
@@ -120,17 +97,6 @@ std::optional<std::string> file_among(const std::vector<std::string>& words, con
     if (word != name && std::filesystem::is_regular_file(word) && problem_name(word) == name) return word;
   }
   return std::nullopt;
-}
-
-Lookup held_lookup(const Store& store, const Problem& problem, bool must_read) {
-  return store.lookup(problem.name, definition_of(problem, store.lookup(problem.name), must_read));
-}
-
-Lookup held_lookup(const Store& store, const std::string& name, const std::vector<std::string>& words, bool must_read) {
-  Lookup stored = store.lookup(name);
-  const std::optional<std::string> file = file_among(words, name);
-  const std::optional<Problem> problem = file ? load_problem(*file) : builtin_problem(stored.record().location);
-  return problem ? store.lookup(name, definition_of(*problem, stored, must_read)) : std::move(stored);
 }
 
 Size size_to_look_up(const Lookup& lookup, const Size& given) {
