@@ -1,10 +1,8 @@
 #include "capture/kernel_name.hpp"
 
-#include <cxxabi.h>
-
 #include <charconv>
-#include <cstdlib>
-#include <memory>
+
+#include "core/demangle.hpp"
 
 namespace warpfit::capture {
 namespace {
@@ -64,10 +62,8 @@ std::string source_name(const std::string& registered) {
   if (!symbol.starts_with("_Z")) return symbol;
   // clang adds a suffix such as ".static.1a2b" to what is local to a file.
   const std::string mangled = symbol.substr(0, symbol.find('.'));
-  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr),
-                                                    std::free);
-  if (!text) return symbol;
-  std::string name = text.get();
+  std::string name = demangled(mangled);
+  if (name == mangled) return symbol;
   erase_private_namespaces(name);
   if (name.ends_with(')')) name = name.substr(0, last_outside_brackets(name, '('));
   // A template's name comes with its return type.

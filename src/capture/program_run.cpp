@@ -16,6 +16,7 @@
 #include <map>
 #include <thread>
 
+#include "capture/linked_winners.hpp"
 #include "capture/program_watchdog.hpp"
 #include "capture/protocol.hpp"
 #include "capture/static_runtime.hpp"
@@ -243,8 +244,10 @@ ProgramEnd run_recording(const ProgramRun& run, const SpoolFolder& spool, const 
 }
 
 ProgramEnd run_substituted(const ProgramRun& run, const SpoolFolder& spool, const std::vector<BundleRow>& rows) {
-  write_file_atomically(spool.path() / bundle_file, encode_bundle(rows));
-  return run_injected(run, {{task_variable, substituting_task}}, spool);
+  write_file_atomically(spool.path() / bundle_file, encode_bundle(with_linked_images(rows)));
+  const ProgramEnd end = run_injected(run, {{task_variable, substituting_task}}, spool);
+  keep_linked_images(spool, rows);
+  return end;
 }
 
 }  // namespace warpfit::capture

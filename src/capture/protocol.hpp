@@ -28,6 +28,8 @@ constexpr const char* lock_file = "lock";
 constexpr const char* wanted_file = "wanted";
 // The winners to substitute, as bundle.hpp encodes them.
 constexpr const char* bundle_file = "bundle";
+// Where the image of a row had to be linked, the executable is in linked-0, linked-1 and so on, by the row's index.
+constexpr const char* linked_prefix = "linked-";
 // The programs and libraries that were loaded, each path ended by a zero byte.
 constexpr const char* objects_file = "objects";
 // Files of TallyRecords have names that begin so.

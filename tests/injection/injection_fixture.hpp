@@ -44,7 +44,10 @@ class InjectionTest : public ::testing::Test {
     command.insert(command.end(),
                    {testing::build_path("tests/injection/plugin_host"), "plugin=" + plugin_file(plugin_)});
     for (const std::string& word : split(steps, ' ')) command.push_back(word);
-    return {.command = command, .output = ProgramRun::Output::to_file, .output_file = box_.path("output")};
+    return {.command = command,
+            .output = ProgramRun::Output::to_file,
+            .output_file = box_.path("output"),
+            .timeout_s = 300};
   }
 
   std::string output() const { return box_.read("output"); }

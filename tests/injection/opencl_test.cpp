@@ -99,6 +99,18 @@ TEST_F(InjectedOpencl, AWinnerGetsTheArgumentsOfEachLaunch) {
   EXPECT_EQ(run.outcomes, (Outcomes{{"replaced", 4}}));
 }
 
+TEST_F(InjectedOpencl, AWinnerThatIsACompiledObjectIsLinkedInTheFirstRunOnly) {
+  setenv("WARPFIT_CACHE", box_.path("cache").c_str(), 1);
+  plain("options=-Iwinner compile=mark.cl save_binary=winner.o");
+  BundleRow row = row_for(opencl_start + "launch");
+  row.image = box_.read("winner.o");
+  for (const bool is_first_run : {true, false}) {
+    EXPECT_EQ(substituted(opencl_start + "launch", {row}).output, "1 7 32 256\n");
+    EXPECT_EQ(std::filesystem::exists(spool_->path() / (linked_prefix + std::string("0"))), is_first_run);
+  }
+  unsetenv("WARPFIT_CACHE");
+}
+
 TEST_F(InjectedOpencl, AnyOtherLaunchRunsAsTheProgramAsked) {
   BundleRow row = winner();
   row.guards = {{4, 0, bytes_of(1)}};
@@ -118,6 +130,8 @@ TEST_F(InjectedOpencl, AnEditEndsSubstitutionAndAMoveDoesNot) {
   std::filesystem::copy(box_.path("own"), box_.path("moved"));
   EXPECT_EQ(substituted("options=-Imoved build=mark.cl kernel=mark launch", {row}).output, "1 7 32 256\n");
   expect_unchanged("options=-Iown\t-DFAST build=mark.cl kernel=mark launch", row, {{"other_code", 1}});
+  EXPECT_EQ(substituted(opencl_start + "launch options=-Iown\t-DFAST rebuild launch", {row}).output,
+            "1 7 32 256\n1 0 16 256\n");
   box_.write("edited.cl", std::string(opencl_source) + "\n");
   expect_unchanged("options=-Iown build=edited.cl kernel=mark launch", row, {{"other_code", 1}});
 
@@ -129,7 +143,8 @@ TEST_F(InjectedOpencl, AnEditEndsSubstitutionAndAMoveDoesNot) {
 }
 
 TEST_F(InjectedOpencl, CodeWhoseHeaderAMacroNamesIsNeverReplaced) {
-  box_.write("own/mark.h", "#define FILE <value.h>\n#include FILE\n");
+  box_.write("own/mark.h", "#define FILE <value.h>\n#include <computed.h>\n");
+  box_.write("own/computed.h", "\xEF\xBB\xBF#include FILE\r\n");
   box_.write("own/value.h", "#define MARK 0\n");
   expect_unchanged(opencl_start + "launch", winner(), {{"unknown_code", 1}});
 }

@@ -94,6 +94,14 @@ void assign_function(Function& function, void* address) {
   function = reinterpret_cast<Function>(address);
 }
 
+// A library that only imitates a runtime may lack any function. It is then one that always fails.
+template <class... Arguments>
+void assign_or_fail(int (*&function)(Arguments...), void* address) {
+  constexpr int error_not_supported = 801;
+  assign_function(function, address);
+  if (function == nullptr) function = [](Arguments...) { return int{error_not_supported}; };
+}
+
 }  // namespace
 
 GpuRuntime& GpuRuntime::called_from(GpuApi api, const void* return_address) {
@@ -118,7 +126,7 @@ void GpuRuntime::forget_callers() {
 
 GpuRuntime::GpuRuntime(GpuApi api, void* scope) : api_(api), scope_(scope) {
   const auto find_call = [this](auto& function, const char* name) {
-    assign_function(function, find(api_name() + std::string(name)));
+    assign_or_fail(function, find(api_name() + std::string(name)));
   };
   find_call(calls_.peek_at_last_error, "PeekAtLastError");
   find_call(calls_.get_last_error, "GetLastError");
@@ -137,7 +145,7 @@ GpuRuntime::GpuRuntime(GpuApi api, void* scope) : api_(api), scope_(scope) {
   find_call(calls_.event_query, "EventQuery");
   find_call(calls_.event_elapsed_time, "EventElapsedTime");
   find_call(calls_.exchange_capture_mode, "ThreadExchangeStreamCaptureMode");
-  find_call(calls_.get_parameter_info, "FuncGetParamInfo");
+  assign_function(calls_.get_parameter_info, find(api_name() + std::string("FuncGetParamInfo")));
   assign_function(calls_.init_module, find(std::string("__") + api_name() + "InitModule"));
 }
 
@@ -203,11 +211,11 @@ void GpuRuntime::load_kernel(const void* stub) const {
 
 GpuRuntime::Unnoticed::Unnoticed(GpuRuntime& runtime)
     : calls_(runtime.calls()), had_error_(calls_.peek_at_last_error() != 0), capture_mode_(relaxed_capture_mode) {
-  if (calls_.exchange_capture_mode != nullptr) calls_.exchange_capture_mode(&capture_mode_);
+  calls_.exchange_capture_mode(&capture_mode_);
 }
 
 GpuRuntime::Unnoticed::~Unnoticed() {
-  if (calls_.exchange_capture_mode != nullptr) calls_.exchange_capture_mode(&capture_mode_);
+  calls_.exchange_capture_mode(&capture_mode_);
   if (!had_error_) calls_.get_last_error();
 }
 

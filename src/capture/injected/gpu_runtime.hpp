@@ -15,7 +15,7 @@ enum class GpuApi : std::uint8_t { cuda, hip };
 
 class GpuRuntime {
  public:
-  // The functions that these libraries call themselves. Those that some runtimes lack are marked, and may be null.
+  // The functions that these libraries call themselves.
   struct Calls {
     int (*peek_at_last_error)();
     int (*get_last_error)();
@@ -33,8 +33,8 @@ class GpuRuntime {
     int (*event_record)(void* event, void* stream);
     int (*event_query)(void* event);
     int (*event_elapsed_time)(float* ms, void* start, void* stop);
-    // Some lack these.
     int (*exchange_capture_mode)(int* mode);
+    // These two are null in HIP, and the first also before CUDA 12.4.
     int (*get_parameter_info)(const void* stub, std::size_t index, std::size_t* offset, std::size_t* bytes);
     char (*init_module)(void* module);
   };

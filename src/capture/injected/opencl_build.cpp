@@ -67,13 +67,15 @@ class HeaderWalk {
 
   // `before` is the line up to the word "include", and `after` is all the text after that word.
   void follow(std::string_view before, std::string_view after, const fs::path& own_folder) {
-    if (before.find('#') == std::string_view::npos) return;
+    const std::size_t hash_sign = before.rfind('#');
+    if (hash_sign == std::string_view::npos) return;
     after.remove_prefix(std::min(after.size(), after.find_first_not_of(" \t")));
     if (after.starts_with('"') || after.starts_with('<')) {
       return add_header(std::string(after.substr(1, after.find_first_of("\">\n", 1) - 1)), own_folder);
     }
-    const bool is_directive = before.find_first_not_of("# \t") == std::string_view::npos;
-    if (is_directive) has_found_all_ = false;
+    const bool is_directive = before.find_first_not_of(" \t", hash_sign + 1) == std::string_view::npos;
+    const bool is_commented_out = before.find("//") != std::string_view::npos;
+    if (is_directive && !is_commented_out) has_found_all_ = false;
   }
 
   void add_file(const fs::path& path) {

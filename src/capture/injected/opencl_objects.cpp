@@ -124,6 +124,7 @@ cl_int note_build(cl_program program, std::span<const cl_device_id> devices, con
   std::unique_lock lock(entry->mutex);
   const OpenclBuild build = compiled_build(std::move(unit), std::move(headers), entry->binary_digest);
   auto earlier = entry->builds;
+  entry->watched.clear();
   if (devices.empty()) entry->builds = {{nullptr, build}};
   for (cl_device_id device : devices) entry->builds[device] = build;
   lock.unlock();
@@ -324,15 +325,24 @@ OpenclBuild OpenclProgram::build_for(cl_device_id device) {
   return found != builds.end() ? found->second : OpenclBuild();
 }
 
-WatchedKernel& OpenclKernel::watched_on(cl_device_id device) {
-  const std::scoped_lock lock(mutex);
-  WatchedKernel*& known = watched[device];
-  if (known != nullptr) return *known;
-  const OpenclBuild build = program->build_for(device);
+WatchedKernel& OpenclProgram::watched_on(cl_device_id device, const std::string& name) {
+  std::unique_lock lock(mutex);
+  if (const auto known = watched.find({device, name}); known != watched.end()) return *known->second;
+  lock.unlock();
+  const OpenclBuild build = build_for(device);
   const std::string device_name = opencl_text(cl.clGetDeviceInfo, device, CL_DEVICE_NAME);
   const std::string driver = opencl_text(cl.clGetDeviceInfo, device, CL_DRIVER_VERSION);
   const std::string code = code_text(name, build.digest, build.is_checked, device_name + "\n" + driver);
-  known = &WatchedKernel::of({"opencl", name, device_name, code});
+  WatchedKernel& kernel = WatchedKernel::of({"opencl", name, device_name, code});
+  lock.lock();
+  watched[{device, name}] = &kernel;
+  return kernel;
+}
+
+WatchedKernel& OpenclKernel::watched_on(cl_device_id device) {
+  const std::scoped_lock lock(mutex);
+  WatchedKernel*& known = watched[device];
+  if (known == nullptr) known = &program->watched_on(device, name);
   return *known;
 }
 

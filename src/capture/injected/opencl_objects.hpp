@@ -41,8 +41,12 @@ struct OpenclProgram {
   // that nothing of ours keeps a context alive.
   std::map<std::pair<cl_device_id, std::string_view>, OpenclOwned<cl_program>> variants;
 
-  // A copy, taken under the mutex.
+  // By device and name, for programs that make a new kernel for each launch.
+  std::map<std::pair<cl_device_id, std::string>, WatchedKernel*> watched;
+
+  // These two take the mutex themselves.
   OpenclBuild build_for(cl_device_id device);
+  WatchedKernel& watched_on(cl_device_id device, const std::string& name);
 };
 
 // OpenCL lets several threads launch a kernel at once, but none may set an argument meanwhile.

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <system_error>
+
+#include "capture/injected/spool.hpp"
 
 namespace warpfit::capture {
 namespace {
@@ -12,7 +15,20 @@ bool has_global_variables(cl_program program, cl_device_id device) {
                                   CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE) > 0;
 }
 
-OpenclOwned<cl_program> load_image(cl_context context, cl_device_id device, const std::string& image) {
+// See linked_winners.hpp.
+void hand_back_executable(cl_program program, const BundleRow& row) try {
+  std::string executable(opencl_info<std::size_t>(cl.clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES), '\0');
+  if (executable.empty()) return;
+  char* data = executable.data();
+  if (cl.clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof(data), static_cast<void*>(&data), nullptr) != CL_SUCCESS)
+    return;
+  write_whole_file(request().file(linked_prefix + std::to_string(&row - bundle_rows().data())), executable);
+} catch (const std::system_error&) {
+  return;  // The next run links it again.
+}
+
+OpenclOwned<cl_program> load_image(cl_context context, cl_device_id device, const BundleRow& row) {
+  const std::string& image = row.image;
   const std::size_t bytes = image.size();
   const auto* data = reinterpret_cast<const unsigned char*>(image.data());
   OpenclOwned<cl_program> program(cl.clCreateProgramWithBinary(context, 1, &device, &bytes, &data, nullptr, nullptr));
@@ -23,18 +39,19 @@ OpenclOwned<cl_program> load_image(cl_context context, cl_device_id device, cons
   cl_int code = CL_SUCCESS;
   if (type == CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT) {
     program.reset(cl.clLinkProgram(context, 1, &device, "", 1, &loaded, nullptr, nullptr, &code));
+    if (code == CL_SUCCESS) hand_back_executable(program.get(), row);
   } else {
     code = cl.clBuildProgram(loaded, 1, &device, "", nullptr, nullptr);
   }
   return code == CL_SUCCESS ? std::move(program) : nullptr;
 }
 
-cl_program winners_program(OpenclKernel& kernel, cl_device_id device, const std::string& image) {
+cl_program winners_program(OpenclKernel& kernel, cl_device_id device, const BundleRow& row) {
   const std::scoped_lock lock(kernel.program->mutex);
-  const auto [entry, is_new] = kernel.program->variants.try_emplace({device, image});
+  const auto [entry, is_new] = kernel.program->variants.try_emplace({device, row.image});
   if (is_new) {
     entry->second = load_image(opencl_info<cl_context>(cl.clGetProgramInfo, kernel.program_handle, CL_PROGRAM_CONTEXT),
-                               device, image);
+                               device, row);
   }
   return entry->second.get();
 }
@@ -44,7 +61,7 @@ OpenclKernel::Variant make_variant(OpenclKernel& kernel, cl_device_id device, co
   const bool is_own_code = row.image.empty();
   if (!is_own_code && has_global_variables(kernel.program_handle, device))
     return {.failure = LaunchOutcome::device_variable};
-  cl_program program = is_own_code ? kernel.program_handle : winners_program(kernel, device, row.image);
+  cl_program program = is_own_code ? kernel.program_handle : winners_program(kernel, device, row);
   if (program == nullptr) return {};
   OpenclOwned<cl_kernel> made(cl.clCreateKernel(program, (is_own_code ? kernel.name : row.entry).c_str(), nullptr));
   if (!made || opencl_info<cl_uint>(cl.clGetKernelInfo, made.get(), CL_KERNEL_NUM_ARGS) != kernel.arguments.size())

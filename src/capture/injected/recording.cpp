@@ -134,13 +134,7 @@ void Recording::add_value_argument(const void* data, std::size_t bytes) {
 }
 
 void Recording::write_file(const std::string& name, std::string_view content) {
-  const std::string unfinished = folder_ + "/unfinished";
-  SpoolFile file(unfinished, O_WRONLY | O_CREAT | O_TRUNC);
-  file.write(content);
-  file.close();
-  if (std::rename(unfinished.c_str(), (folder_ + "/" + name).c_str()) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot save the data");
-  }
+  write_whole_file(folder_ + "/" + name, content);
 }
 
 SpoolRecords Recording::ask() {

@@ -1,11 +1,13 @@
 #include "capture/injected/spool.hpp"
 
 #include <fcntl.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <cstdlib>
 #include <system_error>
 #include <utility>
@@ -61,6 +63,22 @@ std::optional<std::string> read_whole_file(const std::string& path) {
   }
   errno = programs_errno;
   return content;
+}
+
+void write_whole_file(const std::string& path, std::string_view content) {
+  const std::string unfinished = path + ".unfinished-" + unique_name();
+  SpoolFile file(unfinished, O_WRONLY | O_CREAT | O_TRUNC);
+  file.write(content);
+  file.close();
+  if (std::rename(unfinished.c_str(), path.c_str()) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot save the data");
+  }
+}
+
+std::string unique_name() {
+  std::uint64_t number = 0;
+  if (getrandom(&number, sizeof(number), 0) < 0) throw std::system_error(errno, std::generic_category(), "getrandom");
+  return std::to_string(number);
 }
 
 std::string numbers_text(std::span<const std::uint64_t> numbers) {

@@ -33,6 +33,10 @@ void append_record(std::string& list, std::string_view key, std::string_view val
 SpoolRecords read_records(const std::string& path);
 // Nothing unless it is a regular file that can be read. It leaves errno alone.
 std::optional<std::string> read_whole_file(const std::string& path);
+// The file appears whole or not at all, also if several processes write it. Throws std::system_error.
+void write_whole_file(const std::string& path, std::string_view content);
+// A number that no other process of the job will get, on any node.
+std::string unique_name();
 
 // With a space between them.
 std::string numbers_text(std::span<const std::uint64_t> numbers);

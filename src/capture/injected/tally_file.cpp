@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,11 +20,9 @@ char* map_tally_file(std::size_t bytes) {
   const int programs_errno = errno;
   void* memory = MAP_FAILED;
   try {
-    if (std::uint64_t unique = 0; getrandom(&unique, sizeof(unique), 0) > 0) {
-      SpoolFile file(request().file(tally_prefix + std::to_string(unique)), O_RDWR | O_CREAT | O_EXCL);
-      file.reserve(bytes);
-      memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
-    }
+    SpoolFile file(request().file(tally_prefix + unique_name()), O_RDWR | O_CREAT | O_EXCL);
+    file.reserve(bytes);
+    memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.descriptor(), 0);
   } catch (const std::system_error&) {
     // The program must go on.
   }

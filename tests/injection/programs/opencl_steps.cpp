@@ -25,9 +25,11 @@ class OpenclSteps {
 
   void step(const std::string& key, const std::string& value) {
     if (key == "build") return build(file_text(value));
+    if (key == "compile") return compile(file_text(value));
     if (key == "save_binary") return save_binary(value);
     if (key == "kernel") return make_kernel(value);
     if (key == "profile") queue_ = clCreateCommandQueue(context_, device_, CL_QUEUE_PROFILING_ENABLE, nullptr);
+    if (key == "rebuild") rebuild();
     if (key == "renew") renew(buffers_.at(value));
     if (key == "launch") launch(0, nullptr, nullptr);
     if (key == "launch_in_wrong_context") launch_in_wrong_context();
@@ -57,6 +59,23 @@ class OpenclSteps {
     program_ = clCreateProgramWithSource(context_, 1, &text, nullptr, nullptr);
     if (clBuildProgram(program_, 1, &device_, settings_.text("options").c_str(), nullptr, nullptr) != CL_SUCCESS)
       std::_Exit(4);
+  }
+
+  void compile(const std::string& source) {
+    const char* text = source.c_str();
+    program_ = clCreateProgramWithSource(context_, 1, &text, nullptr, nullptr);
+    clCompileProgram(program_, 1, &device_, settings_.text("options").c_str(), 0, nullptr, nullptr, nullptr, nullptr);
+  }
+
+  // The same program, with the present options.
+  void rebuild() {
+    clReleaseKernel(kernel_);
+    // The driver lets go of a finished command's kernel in a thread of its own.
+    while (clBuildProgram(program_, 1, &device_, settings_.text("options").c_str(), nullptr, nullptr) ==
+           CL_INVALID_OPERATION) {
+      std::this_thread::yield();
+    }
+    make_kernel(name_);
   }
 
   void save_binary(const std::string& path) const {
