@@ -1,6 +1,7 @@
 // One thread's asynchronous copies into shared memory. Their data arrives as late as CUDA allows.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <vector>
@@ -16,17 +17,21 @@ class AsyncCopies {
   void start(void* to, const void* from, std::size_t bytes, std::size_t zeros) {
     std::memset(to, shared_poison, bytes);
     pending_.push_back({static_cast<std::byte*>(to), from, bytes - zeros, zeros, committed_});
+    ++started_;
   }
 
   void commit() { ++committed_; }
 
   void await(std::size_t newest_batches_left) {
-    auto copy = pending_.begin();
-    for (; copy != pending_.end() && copy->batch + newest_batches_left < committed_; ++copy) {
-      if (copy->bytes > 0) std::memcpy(copy->to, copy->from, copy->bytes);
-      std::memset(copy->to + copy->bytes, 0, copy->zeros);
-    }
-    pending_.erase(pending_.begin(), copy);
+    finish_until(std::ranges::find_if(
+        pending_, [&](const Copy& copy) { return copy.batch + newest_batches_left >= committed_; }));
+  }
+
+  // How many have ever been started, and the end of the first `count` of those, committed or not.
+  std::size_t started() const { return started_; }
+  void finish_first(std::size_t count) {
+    const std::size_t later = std::min(started_ - count, pending_.size());
+    finish_until(pending_.end() - static_cast<std::ptrdiff_t>(later));
   }
 
   void forget() { pending_.clear(); }
@@ -40,7 +45,16 @@ class AsyncCopies {
     std::size_t batch;
   };
 
+  void finish_until(std::vector<Copy>::iterator end) {
+    for (auto copy = pending_.begin(); copy != end; ++copy) {
+      if (copy->bytes > 0) std::memcpy(copy->to, copy->from, copy->bytes);
+      std::memset(copy->to + copy->bytes, 0, copy->zeros);
+    }
+    pending_.erase(pending_.begin(), end);
+  }
+
   std::vector<Copy> pending_;
+  std::size_t started_ = 0;
   std::size_t committed_ = 0;
 };
 

@@ -17,8 +17,8 @@ void locate_source(Warp& warp, const Instruction& instruction, Lanes lanes) {
   });
 }
 
-Register emit_source(Decoder& d, Space space, Register bytes, std::uint8_t alignment) {
-  Instruction source = d.access(1, space);
+Register emit_source(Decoder& d, std::size_t operand, Space space, Register bytes, std::uint8_t alignment) {
+  Instruction source = d.access(operand, space);
   source.run = locate_source;
   source.mode.choice = alignment;
   source.operands[2] = bytes;
@@ -62,7 +62,7 @@ void decode_copy(Decoder& d) {
   Instruction copy = d.access(0, Space::shared);
   copy.run = start_copy;
   copy.mode.choice = static_cast<std::uint8_t>(bytes);
-  copy.operands[2] = emit_source(d, Space::generic, read, copy.mode.choice);
+  copy.operands[2] = emit_source(d, 1, Space::generic, read, copy.mode.choice);
   copy.operands[3] = read;
   d.emit(std::move(copy));
 }
@@ -94,8 +94,11 @@ void use_barrier_object(Warp& warp, const Instruction& instruction, Lanes lanes)
     if (action == expect_bytes) object.bytes_pending += amount;
     if (action == complete_bytes) object.bytes_pending -= amount;
     if (action == test_phase) result = (operand & 1) != object.phase;
-    if (object.pending == 0 && object.bytes_pending == 0)
+    if (object.pending == 0 && object.bytes_pending == 0) {
       object = {object.phase == 0, object.expected, object.expected, 0};
+      warp.block_copies->phase_ended(locate(lane));
+    }
+    if (action == test_phase && result != 0) warp.block_copies->wait_succeeded(locate(lane));
     std::memcpy(locate(lane), &object, sizeof(object));
     warp.row(instruction.operands[0])[lane] = result;
   });
@@ -134,31 +137,81 @@ void decode_barrier_object(Decoder& d) {
   }
 }
 
-void copy_in_bulk(Warp& warp, const Instruction& instruction, Lanes lanes) {
+constexpr std::uint8_t bulk_alignment = 16;
+
+// Its sources are the target's address, the source on the host, and the number of bytes.
+void start_bulk_copy(cpu::AsyncCopies& copies, const Warp& warp, const Instruction& instruction, unsigned lane) {
+  const Bits bytes = u32.extend(warp.row(instruction.operands[3])[lane]);
+  if (bytes == 0) return;
+  copies.start(Locator(warp, instruction, bytes, true, bulk_alignment)(lane),
+               std::bit_cast<const void*>(warp.row(instruction.operands[2])[lane]), bytes, 0);
+}
+
+void store_in_bulk(Warp& warp, const Instruction& instruction, Lanes lanes) {
   for_lanes(lanes, [&](unsigned lane) {
-    const Bits bytes = u32.extend(warp.row(instruction.operands[3])[lane]);
-    if (bytes == 0) return;
-    std::memmove(Locator(warp, instruction, bytes, true, instruction.mode.choice)(lane),
-                 std::bit_cast<const void*>(warp.row(instruction.operands[2])[lane]), bytes);
+    start_bulk_copy(warp.block_copies->stores_of(warp.first_rank + lane), warp, instruction, lane);
   });
 }
 
-// cp.async.bulk [to], [from], bytes{, [barrier]}. Unlike a small copy, it is done at once.
+// Its last source is the barrier object on the host.
+void load_in_bulk(Warp& warp, const Instruction& instruction, Lanes lanes) {
+  for_lanes(lanes, [&](unsigned lane) {
+    cpu::AsyncCopies copy;
+    start_bulk_copy(copy, warp, instruction, lane);
+    warp.block_copies->tie(std::bit_cast<const void*>(warp.row(instruction.operands[4])[lane]),
+                           [copy]() mutable { copy.finish_first(copy.started()); });
+  });
+}
+
+void commit_bulk_stores(Warp& warp, const Instruction& /*instruction*/, Lanes lanes) {
+  for_lanes(lanes, [&](unsigned lane) { warp.block_copies->stores_of(warp.first_rank + lane).commit(); });
+}
+
+void await_bulk_stores(Warp& warp, const Instruction& instruction, Lanes lanes) {
+  for_lanes(lanes,
+            [&](unsigned lane) { warp.block_copies->stores_of(warp.first_rank + lane).await(instruction.offset); });
+}
+
+// cp.async.bulk [to], [from], bytes{, [barrier]}
 void decode_bulk_copy(Decoder& d) {
-  if (d.take_one({"commit_group", "wait_group", "prefetch"}) >= 0) return d.ignore_rest();
+  if (d.take("prefetch")) return d.ignore_rest();
+  if (d.take("commit_group")) return d.emit(commit_bulk_stores, {});
+  if (d.take("wait_group")) {
+    d.take("read");  // It waits only until the source has been read, but a copy here reads and writes in one step.
+    return d.emit({.run = await_bulk_stores, .offset = d.literal(0)});
+  }
   d.require(!d.take("tensor"));
   if (take_cache_hints(d)) d.source(d.operand_count() - 1);
-  constexpr std::uint8_t alignment = 16;
   const bool to_global = d.take("bulk_group");
   d.require(d.take_space() == Space::shared && d.take("global"));
+  d.require(to_global != d.take("mbarrier::complete_tx::bytes"));
   Instruction copy = d.access(0, to_global ? Space::generic : Space::shared);
-  copy.run = copy_in_bulk;
-  copy.mode.choice = alignment;
+  copy.run = to_global ? store_in_bulk : load_in_bulk;
   copy.operands[3] = d.source(2);
-  copy.operands[2] = emit_source(d, to_global ? Space::shared : Space::generic, copy.operands[3], alignment);
+  copy.operands[2] = emit_source(d, 1, to_global ? Space::shared : Space::generic, copy.operands[3], bulk_alignment);
+  if (!to_global)
+    copy.operands[4] = emit_source(d, 3, Space::shared, d.constant(sizeof(BarrierObject)), sizeof(BarrierObject));
   d.emit(std::move(copy));
-  if (d.take("mbarrier::complete_tx::bytes"))
-    emit_barrier_action(d, d.access(3, Space::shared), complete_bytes, d.source(2));
+  if (!to_global) emit_barrier_action(d, d.access(3, Space::shared), complete_bytes, d.source(2));
+}
+
+// The thread's copies so far end when the barrier is waited for, unless the thread waits for them itself first.
+void tie_copies_to_barrier(Warp& warp, const Instruction& instruction, Lanes lanes) {
+  const Locator locate(warp, instruction, sizeof(BarrierObject), true);
+  for_lanes(lanes, [&](unsigned lane) {
+    cpu::AsyncCopies& copies = warp.copies[lane];
+    warp.block_copies->tie(locate(lane), [&copies, count = copies.started()] { copies.finish_first(count); });
+  });
+}
+
+// cp.async.mbarrier.arrive [barrier]
+void decode_arrival_of_copies(Decoder& d) {
+  d.require(d.take("arrive") && d.take("b64"));
+  const Instruction barrier = d.access(0, d.take_space());
+  Instruction tie = barrier;
+  tie.run = tie_copies_to_barrier;
+  d.emit(std::move(tie));
+  emit_barrier_action(d, barrier, arrive, d.constant(d.take("noinc") ? 1 : 0));
 }
 
 }  // namespace
@@ -174,13 +227,11 @@ bool decode_asynchronous(Decoder& d) {
     d.emit(commit_copies, {});
   } else if (d.take("wait_group")) {
     d.emit({.run = await_copies, .offset = d.literal(0)});
-  } else if (const int wait = d.take_one({"wait_all", "mbarrier"}); wait >= 0) {
-    // A barrier object is told of the copies' end, so they have to end now.
+  } else if (d.take("wait_all")) {
     d.emit(commit_copies, {});
     d.emit(await_copies, {});
-    if (wait == 0) return true;
-    d.require(d.take("arrive") && d.take("b64"));
-    emit_barrier_action(d, d.access(0, d.take_space()), arrive, d.constant(d.take("noinc") ? 1 : 0));
+  } else if (d.take("mbarrier")) {
+    decode_arrival_of_copies(d);
   } else {
     decode_copy(d);
   }

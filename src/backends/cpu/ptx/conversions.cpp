@@ -70,10 +70,30 @@ Handler conversion_handler(Mode mode) {
   });
 }
 
+// cvt.pack.sat.u8.s32.b32 d, a, b, c puts b lowest, then a, then as much of c as fits. With 16 bits there is no c.
+void decode_packing(Decoder& d) {
+  const int kind = d.take_one({"u2", "s2", "u4", "s4", "u8", "s8", "u16", "s16"});
+  d.require(kind >= 0 && d.take("sat") && d.take("s32"));
+  const Type narrow_type = {kind % 2 == 0 ? Type::unsigned_integer : Type::signed_integer,
+                            static_cast<std::uint8_t>(2 << (kind / 2))};
+  const bool has_rest = narrow_type.bits < 16;
+  d.require(d.take("b32") == has_rest);
+  const Handler pack = lanewise([](Mode m, Bits a, Bits b, Bits c) {
+    const auto part = [m](Bits value) { return saturate_integer(m, value) & low_bits(m.type.bits); };
+    return u32.extend((c << m.type.bits | part(a)) << m.type.bits | part(b));
+  });
+  d.emit(pack, {d.result(), d.source(1), d.source(2), has_rest ? d.source(3) : Register{zero_register}},
+         {.type = narrow_type, .from = s32});
+}
+
 }  // namespace
 
 bool decode_conversion(Decoder& d) {
   if (d.opcode() != "cvt") return false;
+  if (d.take("pack")) {
+    decode_packing(d);
+    return true;
+  }
   Mode mode = {.type = d.take_type(),
                .from = d.take_type(),
                .rounding = d.take("rna") ? Rounding::nearest_away : take_rounding(d),

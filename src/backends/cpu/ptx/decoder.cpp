@@ -127,10 +127,11 @@ void Decoder::read_directive() {
   if (word == ".loc") return read_location();
   if (word == ".pragma") return lexer_.skip_past(";");
   if (word == ".reg") {
-    if (!lexer_.at_directive() || !type_named(lexer_.peek().substr(1))) {
+    const bool is_wide = lexer_.peek() == ".b128";
+    if (!is_wide && (!lexer_.at_directive() || !type_named(lexer_.peek().substr(1)))) {
       fail(fmt::format("the cpu device does not support registers of type '{:.40}'", lexer_.peek()));
     }
-    const Symbol declared = {.is_register = true, .is_predicate = lexer_.next() == ".pred"};
+    const Symbol declared = {.is_register = true, .is_predicate = lexer_.next() == ".pred", .is_wide = is_wide};
     do {
       // A register gets its row when it is first used. Until then its base is the zero register.
       const std::string_view name = lexer_.name();

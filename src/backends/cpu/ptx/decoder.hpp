@@ -42,6 +42,8 @@ class Decoder {
   std::vector<Register> sources(std::size_t index, Type type = u64);
   Register result(std::size_t index = 0);
   std::vector<Register> results(std::size_t index = 0);
+  // The low and the high half of a 128-bit register.
+  std::vector<Register> halves(std::size_t index);
   Bits literal(std::size_t index);
   // An instruction whose first source is the address in that operand.
   Instruction access(std::size_t index, Space space);
@@ -74,6 +76,7 @@ class Decoder {
   struct Symbol {
     bool is_register = false;
     bool is_predicate = false;
+    bool is_wide = false;  // Of 128 bits, in two rows.
     Register base = zero_register;
     Space space = Space::generic;
     Slot slot;
@@ -150,6 +153,9 @@ class Decoder {
 [[gnu::cold]] bool decode_integer(Decoder& decoder);
 [[gnu::cold]] bool decode_exchange(Decoder& decoder);
 [[gnu::cold]] bool decode_matrix(Decoder& decoder);
+// The forms of mov and atom with .b128.
+[[gnu::cold]] void decode_wide_move(Decoder& decoder);
+[[gnu::cold]] void decode_wide_atomic(Decoder& decoder);
 
 // Null for a name that is not a special register, or not a function of CUDA's device library.
 Special special_register(std::string_view name);

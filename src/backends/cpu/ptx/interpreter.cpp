@@ -68,6 +68,7 @@ void Interpreter::prepare(const std::shared_ptr<const Kernel>& kernel, const Gri
     WarpState& warp = warps_[i];
     warp.kernel = kernel.get();
     warp.grid = &grid;
+    warp.block_copies = &block_copies_;
     warp.sanitized = grid.check_access != nullptr;
     warp.first_rank = static_cast<unsigned>((grid.reversed ? warps_.size() - 1 - i : i) * warp_size);
     const std::size_t local_bytes = kernel->local_bytes * warp_size;
@@ -85,6 +86,7 @@ void Interpreter::prepare(const std::shared_ptr<const Kernel>& kernel, const Gri
 void Interpreter::run_block(const Extents& index) {
   block_ = index;
   barriers_ = {};
+  block_copies_ = {};
   idle_rounds_ = 0;
   std::memset(shared_, cpu::shared_poison, shared_end_);
   for (WarpState& warp : warps_) {
@@ -96,6 +98,7 @@ void Interpreter::run_block(const Extents& index) {
   do {
     for (WarpState& warp : warps_) run_warp(warp);
   } while (end_round());
+  block_copies_.finish_stores();
 
   const std::span guard(shared_ + shared_end_, shared_checked_bytes);
   if (guard[0] != std::byte{cpu::shared_poison} || std::memcmp(&guard[0], &guard[1], guard.size() - 1) != 0) {

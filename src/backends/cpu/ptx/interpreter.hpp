@@ -79,6 +79,7 @@ class Interpreter {
   std::byte* shared_ = nullptr;
   std::size_t shared_end_ = 0;
   std::array<Barrier, 16> barriers_;
+  BlockCopies block_copies_;
   int idle_rounds_ = 0;
   std::uint64_t thread_instructions_ = 0;
 };

@@ -1,4 +1,5 @@
-// The tensor-core instructions: mma, wmma, ldmatrix and stmatrix. All 32 lanes must reach each of them together.
+// The tensor-core instructions: mma, wmma, ldmatrix, stmatrix and movmatrix. All 32 lanes must reach each of them
+// together.
 #include <algorithm>
 #include <cmath>
 #include <cstdio>
@@ -145,10 +146,11 @@ Fragment make_fragment(Decoder& d, MatrixShape shape, Role role, Type type, std:
                     std::move(registers)};
   const unsigned packed = fragment.per_register();
   const auto count = static_cast<unsigned>(fragment.registers.size());
-  const bool is_opaque = d.opcode() == "wmma";
+  const bool is_wmma = d.opcode() == "wmma";
   lay_out(d, fragment, [&](unsigned lane, unsigned r, unsigned i) {
-    // wmma's layout is not part of PTX, so its elements simply follow each other, and start again if there is room.
-    if (is_opaque) {
+    // wmma's layout is not part of PTX, so the elements of A and B simply follow each other, and start again if there
+    // is room. Kernels do index an accumulator by the hardware's order, so that has mma's.
+    if (is_wmma && role != Role::accumulator) {
       const unsigned place = ((lane * count + r) * packed + i) % (fragment.rows * fragment.columns);
       return std::pair(place / fragment.columns, place % fragment.columns);
     }
@@ -157,7 +159,9 @@ Fragment make_fragment(Decoder& d, MatrixShape shape, Role role, Type type, std:
     const unsigned halves = shape.m / 8;
     if (role == Role::a) return std::pair(group + 8 * (r % halves), (lane % 4 + 4 * (r / halves)) * packed + i);
     if (role == Role::b) return std::pair((lane % 4 + 4 * r) * packed + i, group);
-    return std::pair(group + 8 * ((r * packed + i) / 2), lane % 4 * 2 + (r * packed + i) % 2);
+    // A lane has two neighbours in each tile of 8 x 8, and the tiles go down before they go across.
+    const unsigned tile = (r * packed + i) / 2;
+    return std::pair(group + 8 * (tile % halves), 8 * (tile / halves) + lane % 4 * 2 + (r * packed + i) % 2);
   });
   return fragment;
 }
@@ -215,18 +219,38 @@ void decode_wmma_transfer(Decoder& d, bool stores) {
   emit_for_warp(d, std::move(transfer), transfer_matrix, {fragment});
 }
 
-// Its 8 x 8 matrices, one for each register, are treated as one tall matrix.
+// 8 x 8 matrices of 16-bit elements, one for each register, are treated as one tall matrix.
+Fragment small_matrices(Decoder& d, Type type, std::vector<Register> registers, bool transposes) {
+  Fragment fragment{type, 8 * static_cast<unsigned>(registers.size()), 8, std::move(registers)};
+  d.require(type.bits == 16);
+  lay_out(d, fragment, [&](unsigned lane, unsigned r, unsigned i) {
+    const unsigned along = lane % 4 * 2 + i;
+    return transposes ? std::pair(8 * r + along, lane / 4) : std::pair(8 * r + lane / 4, along);
+  });
+  return fragment;
+}
+
+void move_matrix(Warp& warp, const Instruction& instruction, Lanes lanes) {
+  const std::vector<Fragment>& fragments = fragments_for_warp(warp, instruction, lanes);
+  scatter(warp, fragments[0], gather(warp, fragments[1]));
+}
+
+// movmatrix d, a
+void decode_transposition(Decoder& d) {
+  const MatrixShape shape = take_shape(d);
+  d.require(d.take("trans") && shape.m == 8 && shape.n == 8);
+  const Type type = d.take_type();
+  emit_for_warp(d, {}, move_matrix,
+                {small_matrices(d, type, {d.result()}, true), small_matrices(d, type, {d.source(1)}, false)});
+}
+
 void decode_row_transfer(Decoder& d, bool stores) {
   const MatrixShape shape = take_shape(d);
   const int count = d.take_one({"x1", "x2", "x4"});
   const bool transposes = d.take("trans");
   d.require(count >= 0 && shape.m == 8 && shape.n == 8);
-  Fragment fragment{d.take_type(), 8U << count, 8, stores ? d.sources(1) : d.results()};
-  d.require(fragment.type.bits == 16);
-  lay_out(d, fragment, [&](unsigned lane, unsigned r, unsigned i) {
-    const unsigned along = lane % 4 * 2 + i;
-    return transposes ? std::pair(8 * r + along, lane / 4) : std::pair(8 * r + lane / 4, along);
-  });
+  const Fragment fragment = small_matrices(d, d.take_type(), stores ? d.sources(1) : d.results(), transposes);
+  d.require(fragment.registers.size() == 1U << count);
   Instruction transfer = d.access(stores ? 0 : 1, d.take_space());
   transfer.mode.choice = (stores ? stores_matrix : 0) | row_for_each_lane;
   emit_for_warp(d, std::move(transfer), transfer_matrix, {fragment});
@@ -239,6 +263,8 @@ bool decode_matrix(Decoder& d) {
     decode_matrix_product(d);
   } else if (d.opcode() == "wmma") {
     decode_wmma_transfer(d, d.take_one({"load", "store"}) == 1);
+  } else if (d.opcode() == "movmatrix") {
+    decode_transposition(d);
   } else if (d.opcode() == "ldmatrix" || d.opcode() == "stmatrix") {
     decode_row_transfer(d, d.opcode() == "stmatrix");
   } else {

@@ -60,10 +60,13 @@ template <class T>
 void update_atomically(Warp& warp, const Instruction& instruction, Lanes lanes) {
   ++warp.polls;
   warp.wrote |= lanes;
-  const Mode mode = instruction.mode;
+  Mode mode = instruction.mode;
   const Locator locate(warp, instruction, sizeof(T), true);
   for_lanes_in_order(warp, lanes, [&](unsigned lane) {
-    const std::atomic_ref<T> place(*reinterpret_cast<T*>(locate(lane)));
+    std::byte* address = locate(lane);
+    const std::atomic_ref<T> place(*reinterpret_cast<T*>(address));
+    // An atomic sum of f32 flushes subnormal numbers in global memory, and keeps them in shared memory.
+    mode.flush = mode.type == f32 && !warp.window(Space::shared).holds(std::bit_cast<Bits>(address));
     const Bits b = warp.row(instruction.operands[2])[lane];
     const Bits c = warp.row(instruction.operands[3])[lane];
     T old = place.load(std::memory_order_relaxed);
@@ -86,10 +89,16 @@ void decode_transfer(Decoder& d, bool is_store) {
   d.take_one({"weak", "mmio"});
   take_scope(d);
   if (take_cache_hints(d)) d.source(2);
-  const std::size_t count = take_vector_length(d);
-  const Type type = d.take_type();
+  // 128 bits move as a vector of two halves.
+  const bool is_wide = d.take("b128");
+  const std::size_t count = is_wide ? 2 : take_vector_length(d);
+  const Type type = is_wide ? u64 : d.take_type();
   Instruction transfer = d.access(is_store ? 0 : 1, d.take_space());
-  transfer.list = is_store ? d.sources(1, type) : d.results();
+  if (is_wide) {
+    transfer.list = d.halves(is_store ? 1 : 0);
+  } else {
+    transfer.list = is_store ? d.sources(1, type) : d.results();
+  }
   transfer.mode.choice = order >= 0 ? 1 : 0;
   d.require(transfer.list.size() == count && type != pred);
   constexpr std::array handlers = {transfer_handler<std::uint8_t>, transfer_handler<std::uint16_t>,
@@ -106,6 +115,7 @@ void decode_atomic(Decoder& d, bool has_result) {
   d.take("noftz");
   take_scope(d);
   if (take_cache_hints(d)) d.source(d.operand_count() - 1);
+  if (has_result && d.take("b128")) return decode_wide_atomic(d);
   const std::size_t count = take_vector_length(d);
   const Type type = d.take_type();
   const Decoder::Words names = {"cas", "exch", "add", "inc", "dec", "min", "max", "and", "or", "xor"};
@@ -151,6 +161,7 @@ void unpack_parts(Warp& warp, const Instruction& instruction, Lanes lanes) {
 }
 
 void decode_mov(Decoder& d) {
+  if (d.take("b128")) return decode_wide_move(d);
   const Type type = d.take_type();
   if (!d.is_list(0) && !d.is_list(1)) return d.emit_simple(copy_handler(), 1, {type});
   Instruction move =

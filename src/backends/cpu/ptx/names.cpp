@@ -63,7 +63,10 @@ std::optional<Decoder::Symbol> Decoder::find_local(std::string_view name) {
       found = scope->symbols.emplace(name, range->second.second).first;
     }
     Symbol& symbol = found->second;
-    if (symbol.is_register && symbol.base == zero_register) symbol.base = new_register();
+    if (symbol.is_register && symbol.base == zero_register) {
+      symbol.base = new_register();
+      if (symbol.is_wide) new_register();
+    }
     return symbol;
   }
   return std::nullopt;
@@ -158,6 +161,12 @@ Register Decoder::result(std::size_t index) {
   const std::vector<Register> registers = results(index);
   require(registers.size() == 1);
   return registers.front();
+}
+
+std::vector<Register> Decoder::halves(std::size_t index) {
+  const Register low = result(index);
+  require(find_local(terms(index, " ").front().name).value_or(Symbol{}).is_wide);
+  return {low, low + 1};
 }
 
 Bits Decoder::literal(std::size_t index) {

@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "backends/cpu/host/async_copies.hpp"
+#include "backends/cpu/ptx/block_copies.hpp"
 #include "backends/cpu/ptx/kernel.hpp"
 
 namespace warpfit::ptx {
@@ -72,6 +72,7 @@ struct Warp {
   std::array<Bits, warp_size> offers{};
   bool has_copies = false;
   std::array<cpu::AsyncCopies, warp_size> copies;
+  BlockCopies* block_copies = nullptr;
 };
 
 // Where on the host each lane's access lies, for an instruction whose first source is an address. Throws Fault.
