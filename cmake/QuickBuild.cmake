@@ -8,8 +8,8 @@ set(WARPFIT_BATCH_BYTES 70000)
 # Code in these folders waits for compilers, or runs for milliseconds, and never inside a timed region. It is only
 # lightly optimised.
 set(WARPFIT_COLD_CODE
-    "^src/(cli|scaffold|explore|source|problem_file|command|frontend|problems|system|exports|formats/t1)/"
-    "^src/(tune|capture)/[^/]*$")
+    "^src/(cli|scaffold|explore|problem_file|frontend|problems|exports|formats/t1)/"
+    "^src/(tune|capture|source)/[^/]*$")
 list(JOIN WARPFIT_COLD_CODE "|" WARPFIT_COLD_CODE)
 
 set(WARPFIT_STANDARD_HEADERS
@@ -26,6 +26,8 @@ function(warpfit_precompile name)
 endfunction()
 
 # Replaces `files` of a target by as few generated files as hold them. The files all have the same options.
+# CMake's own UNITY_BUILD leaves out every file that has options of its own, as the back ends' and the cold ones do, and
+# names the others by absolute paths, which ccache and scripts/tidy.py cannot share between checkouts.
 function(warpfit_batch target name files)
   set(properties COMPILE_OPTIONS COMPILE_DEFINITIONS INCLUDE_DIRECTORIES)
   set(total 0)

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "backends/cuda/architectures.hpp"
@@ -11,6 +12,7 @@
 #include "device/backend.hpp"
 #include "device/toolkit.hpp"
 #include "source/prelude.hpp"
+#include "source/preprocessed/unused_code.hpp"
 #include "source/ptx/items.hpp"
 #include "source/ptx/pruning.hpp"
 #include "system/files.hpp"
@@ -20,6 +22,10 @@ namespace warpfit::cuda {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Of the source with its headers. <iostream> has less, and costs the compiler a few tenths of a second; Thrust has ten
+// times as much. Below this, host code is compiled too, and its errors count.
+constexpr std::size_t least_bytes_worth_trimming = std::size_t{1} << 20;
 
 // nvcc puts eight digits that change from run to run into the names of what has internal linkage.
 void zero_module_hashes(std::string& ptx) {
@@ -72,14 +78,30 @@ class NvccCompiler final : public PtxCompiler {
  private:
   Build build(const Program& program) override {
     const TemporaryFolder folder;
-    Build built = program.language == Language::ptx ? taken_as_it_is(program) : translate(program, folder);
-    if (built.ptx.empty() || !makes_cubins()) return built;
-    // A whole program also holds every kernel of Thrust's and CUB's that its host code launches.
-    built.ptx = ptx_text::pruned_to(built.ptx, built.lowered).text;
-    write_file_atomically(folder / "variant.ptx", built.ptx);
-    if (run(program, {"-cubin", "variant.ptx", "-o", "variant.cubin"}, folder, built.log))
-      built.cubin = read_file(folder / "variant.cubin");
-    return built;
+    if (program.language == Language::ptx) return assembled(taken_as_it_is(program), program, folder);
+
+    const gpu::Sources sources = gpu::sources_for(program, gpu::Dialect::nvcc);
+    write_file_atomically(folder / "variant.cu", sources.text + gpu::address_table(program));
+    write_headers(sources.headers, folder.path());
+    Build read;
+    if (!run(program, {"-Xcompiler=-MMD,-MF,variant.d", "-E", "variant.cu", "-o", "variant.cup"}, folder, read.log))
+      return read;
+    read.files_read = files_in_make_rule(read_file(folder / "variant.d"), folder.path());
+
+    // What precedes the source is cuda_runtime.h, parts of which the compiler looks for by itself.
+    const std::string whole = read_file(folder / "variant.cup");
+    const std::size_t start = std::min(whole.rfind("\n# 1 \"variant.cu\""), whole.size());
+    if (whole.size() - start >= least_bytes_worth_trimming) {
+      Build trimmed = compiled(preprocessed::without_unused_code(whole, start), read, program, folder);
+      if (is_complete(trimmed)) return trimmed;
+    }
+    // Any error is that of the source as it was written.
+    return compiled(whole, read, program, folder);
+  }
+
+  bool is_complete(const Build& built) const {
+    if (makes_cubins()) return !built.cubin.empty();
+    return !built.ptx.empty() && ptx_text::pruned_to(built.ptx, built.lowered).undefined.empty();
   }
 
   static Build taken_as_it_is(const Program& program) {
@@ -97,20 +119,24 @@ class NvccCompiler final : public PtxCompiler {
     return built;
   }
 
-  // From CUDA C++ to PTX.
-  Build translate(const Program& program, const TemporaryFolder& folder) const {
-    const gpu::Sources sources = gpu::sources_for(program, gpu::Dialect::nvcc);
-    write_file_atomically(folder / "variant.cu", sources.text + gpu::address_table(program));
-    write_headers(sources.headers, folder.path());
-    Build built;
-    // nvcc's own -MMD would run the preprocessor a second time.
-    if (!run(program, {"-Xcompiler=-MMD,-MF,variant.d", "-ptx", "variant.cu", "-o", "variant.ptx"}, folder, built.log))
-      return built;
-    built.files_read = files_in_make_rule(read_file(folder / "variant.d"), folder.path());
+  // `text` has been through the preprocessor, which is what the extension .cup tells nvcc.
+  Build compiled(const std::string& text, Build built, const Program& program, const TemporaryFolder& folder) const {
+    write_file_atomically(folder / "variant.cup", text);
+    if (!run(program, {"-ptx", "variant.cup", "-o", "variant.ptx"}, folder, built.log)) return built;
     built.ptx = read_file(folder / "variant.ptx");
     zero_module_hashes(built.ptx);
     for (const std::string& variable : gpu::address_variables(program))
       built.lowered.push_back(take_address(built.ptx, variable));
+    return assembled(std::move(built), program, folder);
+  }
+
+  Build assembled(Build built, const Program& program, const TemporaryFolder& folder) const {
+    if (built.ptx.empty() || !makes_cubins()) return built;
+    // A module may hold many other kernels.
+    built.ptx = ptx_text::pruned_to(built.ptx, built.lowered).text;
+    write_file_atomically(folder / "variant.ptx", built.ptx);
+    if (run(program, {"-cubin", "variant.ptx", "-o", "variant.cubin"}, folder, built.log))
+      built.cubin = read_file(folder / "variant.cubin");
     return built;
   }
 
