@@ -29,11 +29,14 @@ enum class OptionMeaning : std::uint8_t {
   standard,
   no_warnings,
   fast_math,
+  clang_fast_math,
+  device_debug,
   line_info,
   fused_multiply_add,
   flush_to_zero,
   precise_division,
   host_options,
+  ptxas_options,
   for_nvidia,
   for_nvcc,
   for_clang,
@@ -66,19 +69,22 @@ constexpr auto known_option_table() {
        architecture, apart},
       {"-std --std", standard, apart},
       {"-w --disable-warnings", no_warnings, none},
-      {"-use_fast_math --use_fast_math -ffast-math", fast_math, none},
+      {"-use_fast_math --use_fast_math", fast_math, none},
+      {"-ffast-math", clang_fast_math, none},
+      {"-G --device-debug", device_debug, none},
       {"-lineinfo --generate-line-info", line_info, none},
       {"-fmad --fmad", fused_multiply_add, apart},
       {"-ftz --ftz", flush_to_zero, apart},
       {"-prec-div --prec-div", precise_division, apart},
       {"-Xcompiler --compiler-options", host_options, apart},
-      {"--ptxas-options -Xptxas", for_nvidia, apart},
+      {"--ptxas-options -Xptxas", ptxas_options, apart},
       {"-maxrregcount --maxrregcount", for_nvidia, apart},
       {"-prec-sqrt --prec-sqrt", for_nvidia, apart},
       {"-diag-suppress --diag-suppress", for_nvidia, apart},
       {"-dopt --dopt", for_nvidia, apart},
       {"-Ofc --Ofast-compile", for_nvidia, apart},
       {"-Xcudafe --cudafe-options", for_nvcc, apart},
+      {"-Xcicc", for_nvcc, apart},
       {"-ccbin --compiler-bindir", for_nvcc, apart},
       {"-ftemplate-depth --ftemplate-depth", for_nvcc, apart},
       {"-extended-lambda --extended-lambda -expt-extended-lambda --expt-extended-lambda -allow-unsupported-compiler "
@@ -103,7 +109,7 @@ constexpr auto known_option_table() {
        "-forward-unknown-to-host-linker --forward-unknown-to-host-linker -forward-unknown-opts --forward-unknown-opts "
        "-expt-relaxed-constexpr --expt-relaxed-constexpr --Wreorder --Wno-deprecated-declarations "
        "--Wext-lambda-captures-this --Wdefault-stream-launch --Wmissing-launch-bounds -err-no --display-error-number "
-       "-no-compress --no-compress -fgpu-rdc --hip-link -O",
+       "-no-compress --no-compress -fgpu-rdc --hip-link -Xarch_device -O",
        dropped, none},
       // These come last, since each is also the start of longer names.
       {"-D", define, attached},
@@ -113,9 +119,41 @@ constexpr auto known_option_table() {
   });
 }
 
+// The values of a list, as nvcc parts them.
+std::vector<std::string> nvcc_list(std::string_view text) {
+  std::vector<std::string> values(1);
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::string_view pair = text.substr(at, 2);
+    if (pair == "\\," || pair == "\\\"") {
+      values.back() += text[++at];
+    } else if (text[at] == ',' && !is_quoted) {
+      values.emplace_back();
+    } else {
+      is_quoted = is_quoted != (text[at] == '"');
+      values.back() += text[at];
+    }
+  }
+  std::erase(values, "");
+  return values;
+}
+
+// Whether these, which stood between commas, are several definitions and not the parts of one, such as -DT=pair<A,B>.
+bool are_definitions(const std::vector<std::string>& values) {
+  const auto defines = [](const std::string& value) { return is_identifier(value.substr(0, value.find('='))); };
+  const auto has_value = [](const std::string& value) { return value.find('=') != std::string::npos; };
+  if (values.size() < 2 || !std::ranges::all_of(values, defines)) return false;
+  return !has_value(values.front()) || std::any_of(values.begin() + 1, values.end(), has_value);
+}
+
+// -t4 is --threads 4.
+bool is_thread_count(std::string_view word) {
+  return word.size() > 2 && word.starts_with("-t") && word.find_first_not_of("0123456789", 2) == std::string_view::npos;
+}
+
 class OptionParser {
  public:
-  explicit OptionParser(std::string folder) : folder_(std::move(folder)) {}
+  OptionParser(std::string folder, OptionsOf whose) : folder_(std::move(folder)), whose_(whose) {}
 
   // `for_host` says that the words came from -Xcompiler.
   void read(const std::vector<std::string>& words, bool for_host) {
@@ -127,7 +165,7 @@ class OptionParser {
         // To nvcc, -Werror is followed by kinds of warning. To every other compiler it stands alone.
         if (word == "-Werror" && is_warning_kind(next())) {
           ++i;
-        } else if (!word.empty()) {
+        } else if (!word.empty() && !is_thread_count(word)) {
           add_unknown(std::string(word), for_host);
         }
         continue;
@@ -137,7 +175,12 @@ class OptionParser {
         value = next();
         ++i;
       }
-      if (!for_host || concerns_the_preprocessor(match->known.meaning)) add(match->known, std::string(word), value);
+      if (!for_host) {
+        for (const std::string& each : values_in(value, match->known.meaning))
+          add(match->known, std::string(word), each);
+      } else if (concerns_the_preprocessor(match->known.meaning)) {
+        add(match->known, std::string(word), value);
+      }
     }
   }
 
@@ -172,6 +215,19 @@ class OptionParser {
 
   std::string absolute(const std::string& path) const {
     return std::filesystem::absolute(std::filesystem::path(folder_) / (path.empty() ? "." : path));
+  }
+
+  std::vector<std::string> values_in(const std::string& text, OptionMeaning meaning) const {
+    using enum OptionMeaning;
+    if (meaning == ptxas_options) return option_words(text, ", ");
+    const bool takes_list = concerns_the_preprocessor(meaning) || meaning == option_file;
+    if (!takes_list || whose_ == OptionsOf::clang || text.find(',') == std::string::npos) return {text};
+    std::vector<std::string> values = nvcc_list(text);
+    if (whose_ == OptionsOf::nvcc) return values;
+    std::error_code unreadable;
+    const bool names_macros = meaning == define || meaning == undefine;
+    const bool is_list = names_macros ? are_definitions(values) : !std::filesystem::exists(absolute(text), unreadable);
+    return is_list ? values : std::vector{text};
   }
 
   void add(const KnownOptions& known, const std::string& word, const std::string& value) {
@@ -209,6 +265,13 @@ class OptionParser {
       case fast_math:
         options_.fast_math = true;
         break;
+      case clang_fast_math:
+        options_.clang_fast_math = true;
+        break;
+      case device_debug:
+        options_.device_debug = true;
+        options_.nvidia.emplace_back("-G");
+        break;
       case line_info:
         options_.line_info = true;
         break;
@@ -224,6 +287,7 @@ class OptionParser {
       case host_options:
         read(option_words(value, ", "), true);
         break;
+      case ptxas_options:
       case for_nvidia:
         options_.nvidia.push_back(name + "=" + value);
         break;
@@ -276,6 +340,7 @@ class OptionParser {
   }
 
   std::string folder_;
+  OptionsOf whose_;
   CompilerOptions options_;
 };
 
@@ -306,8 +371,9 @@ std::string CompilerOptions::Macro::directive() const {
   return value ? fmt::format("#define {} {}\n", name, *value) : fmt::format("#undef {}\n", name);
 }
 
-CompilerOptions CompilerOptions::parse(const std::vector<std::string>& words, const std::string& folder) {
-  OptionParser parser(folder);
+CompilerOptions CompilerOptions::parse(const std::vector<std::string>& words, const std::string& folder,
+                                       OptionsOf whose) {
+  OptionParser parser(folder, whose);
   parser.read(words, false);
   return parser.take();
 }

@@ -1,6 +1,7 @@
 // A compiler's options, as a problem file or a build's compile_commands.json spells them, sorted by what they mean.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,6 +10,15 @@
 #include "device/compiler.hpp"
 
 namespace warpfit {
+
+// Whose command line a list of options is, which decides what a comma in -D, -U, -I or -include means.
+enum class OptionsOf : std::uint8_t {
+  nvcc,   // It parts a list, unless it is escaped or in double quotes.
+  clang,  // It is part of the value, as it is to g++, hipcc and OpenCL.
+  // Either may be meant. It parts a list where the whole makes no sense, as in -DA,B and -DA=1,B=2, or in an -I that is
+  // not a folder.
+  problem,
+};
 
 // Options that only say what a build writes or links (-c, -o, -MD, -rdc, -l, the source's name) are dropped.
 struct CompilerOptions {
@@ -28,6 +38,8 @@ struct CompilerOptions {
   std::string standard = "c++17";
   bool no_warnings = false;
   bool fast_math = false;
+  bool clang_fast_math = false;  // -ffast-math, which nvcc gives to the host's compiler alone.
+  bool device_debug = false;     // -G, which is among `nvidia` too.
   bool line_info = false;
   std::optional<bool> fused_multiply_add;
   std::optional<bool> flush_to_zero;
@@ -41,7 +53,8 @@ struct CompilerOptions {
 
   // Takes long and short names, with the value after `=`, after a space or as the next word. Relative paths start at
   // `folder`, or at the working folder if that is empty. Throws InputError for an options file that cannot be read.
-  static CompilerOptions parse(const std::vector<std::string>& words, const std::string& folder);
+  static CompilerOptions parse(const std::vector<std::string>& words, const std::string& folder,
+                               OptionsOf whose = OptionsOf::problem);
   static CompilerOptions of(const Program& program) { return parse(program.options, program.folder); }
 };
 

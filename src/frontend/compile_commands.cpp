@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <iterator>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 #include "device/compiler_options.hpp"
 #include "system/files.hpp"
 
@@ -34,7 +36,60 @@ bool is_toolkit_folder(const fs::path& folder) {
          (folder.filename() == "cccl" && is_toolkit_folder(folder.parent_path()));
 }
 
-BuildFlags flags_of(const CompilerOptions& options) {
+template <std::size_t count>
+bool starts_with_any(std::string_view option, const std::array<const char*, count>& starts) {
+  return std::ranges::any_of(starts, [option](const char* start) { return option.starts_with(start); });
+}
+
+// NVIDIA's list also holds whatever was not recognised, such as the compiler's own name.
+bool changes_nvidia_code(const std::string& option) {
+  constexpr std::array reports = {"--ptxas-options=-v", "--ptxas-options=--verbose", "--ptxas-options=-w",
+                                  "--ptxas-options=--warn", "--ptxas-options=-Werror"};
+  constexpr std::array changes = {"--ptxas-options",
+                                  "-maxrregcount",
+                                  "-prec-sqrt",
+                                  "-Ofc",
+                                  "-restrict",
+                                  "--restrict",
+                                  "-extra-device-vectorization",
+                                  "--extra-device-vectorization",
+                                  "-jtd",
+                                  "--jump-table-density"};
+  return starts_with_any(option, changes) && !starts_with_any(option, reports);
+}
+
+void add_nvcc_options(const CompilerOptions& options, std::vector<std::string>& kept) {
+  std::ranges::copy_if(options.nvidia, std::back_inserter(kept), changes_nvidia_code);
+  for (const std::string& option : options.nvcc) {
+    if (option.ends_with("extended-lambda") || option.ends_with("-fopenmp") || option.starts_with("-Xcicc"))
+      kept.push_back(option);
+  }
+  // The device decides the architecture, but not whether its special instructions are on.
+  for (const std::string& list : options.architectures) {
+    for (const std::string& arch : option_words(list, ",=[]")) {
+      const bool is_special = arch.starts_with("sm_") && (arch.ends_with('a') || arch.ends_with('f'));
+      if (is_special) kept.push_back("-arch=" + arch);
+    }
+  }
+}
+
+// To nvcc these concern host code alone.
+void add_clang_options(const CompilerOptions& options, std::vector<std::string>& kept) {
+  constexpr std::array changes = {"-munsafe-fp-atomics", "-mwavefrontsize64", "-mcumode",   "-ffp-",
+                                  "-fgpu-flush",         "-fgpu-approx",      "-fhip-fp32", "-fno-hip-fp32",
+                                  "-funroll-loops",      "-fno-unroll-loops"};
+  if (options.clang_fast_math) kept.emplace_back("-ffast-math");
+  for (std::size_t i = 0; i < options.clang.size(); ++i) {
+    const std::string& option = options.clang[i];
+    if (option == "-mllvm" && i + 1 < options.clang.size()) {
+      kept.push_back("-mllvm=" + options.clang[++i]);
+    } else if (starts_with_any(option, changes)) {
+      kept.push_back(option);
+    }
+  }
+}
+
+BuildFlags flags_of(const CompilerOptions& options, bool is_for_nvidia) {
   BuildFlags flags;
   std::set<std::string> seen;
   for (const std::string& name : options.include_dirs) {
@@ -51,17 +106,11 @@ BuildFlags flags_of(const CompilerOptions& options) {
         std::pair("-prec-div", options.precise_division)}) {
     if (setting) flags.options.push_back(fmt::format("{}={}", name, *setting));
   }
-  // The rest of NVIDIA's list is whatever was not recognised, such as the compiler's own name.
-  for (const std::string& option : options.nvidia) {
-    const auto is_it = [&](const char* name) { return option.find(name) != std::string::npos; };
-    if (option.starts_with('-') &&
-        std::ranges::any_of(std::array{"-maxrregcount", "-prec-sqrt", "-restrict", "-extra-device-vectorization"},
-                            is_it)) {
-      flags.options.push_back(option);
-    }
-  }
-  for (const std::string& option : options.nvcc) {
-    if (option.ends_with("extended-lambda") || option.ends_with("-fopenmp")) flags.options.push_back(option);
+  add_nvcc_options(options, flags.options);
+  if (!is_for_nvidia) add_clang_options(options, flags.options);
+  if (options.device_debug) {
+    flags.notice =
+        "the build compiles device code for debugging (-G), which is left out: tune for, and ship, an optimised build";
   }
   return flags;
 }
@@ -77,6 +126,68 @@ std::array<std::ptrdiff_t, 4> entry_closeness(const fs::path& entry, const fs::p
 std::string entry_text(const nlohmann::json& entry, const char* key) {
   const auto found = entry.find(key);
   return found != entry.end() && found->is_string() ? found->get<std::string>() : "";
+}
+
+struct BuildEntry {
+  const nlohmann::json* json = nullptr;
+  fs::path folder;
+  fs::path file;
+};
+
+std::vector<std::string> command_of(const BuildEntry& entry, const fs::path& database) {
+  std::vector<std::string> words = option_words(entry_text(*entry.json, "command"), " \t\r\n");
+  if (const auto arguments = entry.json->find("arguments"); arguments != entry.json->end() && arguments->is_array()) {
+    words.clear();
+    for (const nlohmann::json& argument : *arguments) {
+      if (!argument.is_string()) throw InputError({database}, "\"arguments\" must be a list of strings");
+      words.push_back(argument.get<std::string>());
+    }
+  }
+  if (words.empty()) throw InputError({database}, fmt::format("the entry for {} has no command", entry.file.string()));
+  return words;
+}
+
+BuildFlags flags_of(const BuildEntry& entry, const fs::path& database) {
+  const std::vector<std::string> words = command_of(entry, database);
+  // A launcher such as ccache may come first. Kokkos's nvcc_wrapper takes g++'s options, and builds with nvcc.
+  const auto options = std::ranges::find_if(words, [](const std::string& word) { return word.starts_with('-'); });
+  const auto runs = [&](std::string_view program) {
+    return std::any_of(words.begin(), options, [program](const fs::path& word) { return word.filename() == program; });
+  };
+  const OptionsOf whose = runs("nvcc") ? OptionsOf::nvcc : OptionsOf::clang;
+  return flags_of(CompilerOptions::parse(words, entry.folder, whose), runs("nvcc") || runs("nvcc_wrapper"));
+}
+
+// "the one that writes a.o, with -DSINGLE", where `other` lacks -DSINGLE.
+std::string describe_entry(const BuildEntry& entry, const BuildFlags& flags, const BuildFlags& other,
+                           const fs::path& database) {
+  const std::vector<std::string> words = command_of(entry, database);
+  std::string output = entry_text(*entry.json, "output");
+  if (const auto option = std::ranges::find(words, "-o"); words.end() - option > 1) output = *(option + 1);
+  std::vector<std::string> own;
+  for (const std::string& option : flags.options) {
+    if (std::ranges::count(other.options, option) == 0) own.push_back(option);
+  }
+  for (const std::string& folder : flags.include_dirs) {
+    if (std::ranges::count(other.include_dirs, folder) == 0) own.push_back("-I" + folder);
+  }
+  return fmt::format("the one {}{}{}", output.empty() ? "in " + entry.folder.string() : "that writes " + output,
+                     own.empty() ? "" : ", with ", join(own, " "));
+}
+
+// One file may be built for several targets, such as one for each precision.
+std::string notice_of_other_entries(const std::vector<BuildEntry>& entries, const BuildFlags& taken,
+                                    const fs::path& database) {
+  for (const BuildEntry& entry : entries) {
+    const BuildFlags other = flags_of(entry, database);
+    if (other.options == taken.options && other.include_dirs == taken.include_dirs) continue;
+    return fmt::format(
+        "{} has {} entries for {}, and they differ. The first is used: {}. Another is {}; to tune that build, change "
+        "the problem's options",
+        database.string(), entries.size(), entry.file.string(), describe_entry(entries.front(), taken, other, database),
+        describe_entry(entry, other, taken, database));
+  }
+  return "";
 }
 
 }  // namespace
@@ -97,34 +208,25 @@ BuildFlags read_build_flags(const std::string& build, const std::string& source)
   if (!database.is_array()) throw InputError({path}, "a compilation database is a list of entries, and this is not");
 
   const fs::path wanted = resolved_path(fs::current_path(), source);
-  const nlohmann::json* best = nullptr;
-  fs::path best_file;
-  fs::path best_folder;
+  std::vector<BuildEntry> nearest;  // All for one file.
   for (const nlohmann::json& entry : database) {
     if (entry_text(entry, "file").empty()) throw InputError({path}, "an entry has no \"file\"");
     const fs::path folder = fs::absolute(path).parent_path() / entry_text(entry, "directory");
     const fs::path file = resolved_path(folder, entry_text(entry, "file"));
-    if (best != nullptr && entry_closeness(file, wanted) <= entry_closeness(best_file, wanted)) continue;
-    best = &entry;
-    best_file = file;
-    best_folder = folder;
+    if (!nearest.empty() && entry_closeness(file, wanted) > entry_closeness(nearest.front().file, wanted))
+      nearest.clear();
+    if (nearest.empty() || file == nearest.front().file) nearest.push_back({&entry, folder, file});
   }
-  if (best == nullptr) throw InputError({path}, "this compilation database has no entries");
+  if (nearest.empty()) throw InputError({path}, "this compilation database has no entries");
 
-  std::vector<std::string> words = option_words(entry_text(*best, "command"), " \t\r\n");
-  if (const auto arguments = best->find("arguments"); arguments != best->end() && arguments->is_array()) {
-    words.clear();
-    for (const nlohmann::json& argument : *arguments) {
-      if (!argument.is_string()) throw InputError({path}, "\"arguments\" must be a list of strings");
-      words.push_back(argument.get<std::string>());
-    }
+  BuildFlags flags = flags_of(nearest.front(), path);
+  std::vector<std::string> notices = {notice_of_other_entries(nearest, flags, path), flags.notice};
+  if (const fs::path& file = nearest.front().file; file != wanted) {
+    notices.insert(notices.begin(), fmt::format("{} has no entry for {}, so the options of {} are used", path.string(),
+                                                source, file.string()));
   }
-  if (words.empty()) throw InputError({path}, fmt::format("the entry for {} has no command", best_file.string()));
-  BuildFlags flags = flags_of(CompilerOptions::parse(words, best_folder));
-  if (best_file != wanted) {
-    flags.notice =
-        fmt::format("{} has no entry for {}, so the options of {} are used", path.string(), source, best_file.string());
-  }
+  std::erase(notices, "");
+  flags.notice = join(notices, "\n");
   return flags;
 }
 

@@ -11,7 +11,8 @@ struct BuildFlags {
   // For a problem file's `options`: "-DNAME=VALUE", "-std=c++17", "--use_fast_math". What only concerns the output
   // file, the architecture, warnings or the host's code is left out.
   std::vector<std::string> options;
-  std::string notice;  // For the user, where the file has no entry and its nearest neighbour's was taken.
+  // For the user, where the entry was not the file's only one, or builds for debugging. A line for each.
+  std::string notice;
 };
 
 // `build` is the build folder, or the JSON file itself. Throws InputError.

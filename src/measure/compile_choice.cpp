@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "core/text.hpp"
+#include "device/compiler_options.hpp"
 #include "measure/compile_log.hpp"
 
 namespace warpfit {
@@ -69,6 +70,10 @@ CompileSettings for_ptx(CompileSettings settings, const Backend& backend, const 
 CompileSettings with_working_compiler(CompileSettings settings, const Backend& backend, const Instance& instance,
                                       const Workload& workload, const std::function<void(const std::string&)>& notice) {
   const auto* kernel = std::get_if<KernelSpec>(&instance.problem.body);
+  if (kernel != nullptr && !kernel->options.empty() &&
+      CompilerOptions::of(workload.plan(instance.defaults).programs.front()).device_debug)
+    notice(
+        "warning: the options have -G, so a debug build is tuned, whose best configuration is seldom a real build's");
   if (kernel != nullptr && kernel->language == Language::ptx) return for_ptx(settings, backend, instance.problem);
   if (kernel == nullptr || !settings.compiler.name.empty()) return settings;
   const std::vector<std::string> fallbacks = backend.fallback_compilers();

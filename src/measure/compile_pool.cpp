@@ -5,7 +5,10 @@
 #include <map>
 #include <mutex>
 #include <thread>
+#include <utility>
 
+#include "core/compilers.hpp"
+#include "core/machine_failure.hpp"
 #include "measure/compile_cache.hpp"
 #include "measure/worker.hpp"
 #include "system/hash.hpp"
@@ -23,6 +26,7 @@ struct CompilePool::State {
   struct Slot {
     std::unique_ptr<Worker> worker;
     std::jthread thread;
+    std::optional<std::vector<std::string>> options;  // Those that the worker has compiled with.
   };
 
   State(DeviceInfo pool_target, CompileSettings pool_settings)
@@ -51,13 +55,30 @@ struct CompilePool::State {
     return hasher.add(encode_message(CompileRequest{program})).hex();
   }
 
+  bool is_worth_keeping(const CompileResult& result) const {
+    if (!settings.use_cache || is_machine_failure(result.status, result.log)) return false;
+    return result.status != Status::compile_error || settings.cache_failures;
+  }
+
   void replace_worker(Slot& slot, std::unique_ptr<Worker> worker) {
     const std::scoped_lock lock(mutex);
     slot.worker = std::move(worker);
     if (slot.worker && pauses > 0) slot.worker->set_paused(true);
   }
 
+  // NVRTC and hiprtc run inside their worker, and keep some options for the rest of its life, as NVRTC 13.0 does
+  // -restrict. So a worker of theirs serves only programs whose options differ in nothing but macros.
+  bool may_hold_other_options(Slot& slot, const Program& program) const {
+    if (!compiler_kind(identity).ends_with("rtc")) return false;
+    std::vector<std::string> options = program.options;
+    std::erase_if(options,
+                  [](const std::string& option) { return option.starts_with("-D") || option.starts_with("-U"); });
+    const auto earlier = std::exchange(slot.options, options);
+    return earlier && *earlier != options;
+  }
+
   Compiled compile(Slot& slot, const Job& job, const std::stop_token& stop) {
+    if (may_hold_other_options(slot, job.program)) replace_worker(slot, nullptr);
     if (!slot.worker) {
       replace_worker(slot, std::make_unique<Worker>(settings.worker));
       open_compiler(*slot.worker, stop);
@@ -67,8 +88,7 @@ struct CompilePool::State {
     try {
       compiled.result =
           slot.worker->call<CompileResult>(CompileRequest{job.program}, {.other_s = settings.timeout_s, .stop = stop});
-      if (settings.use_cache && (compiled.result.status != Status::compile_error || settings.cache_failures))
-        cache.put(job.key, compiled.result);
+      if (is_worth_keeping(compiled.result)) cache.put(job.key, compiled.result);
     } catch (const WorkerLost& lost) {
       replace_worker(slot, nullptr);
       compiled.result = {lost.status() == Status::timeout ? Status::timeout : Status::compile_error,

@@ -63,7 +63,8 @@ void read_options(const TomlNode& root, const std::string& folder, KernelSpec& k
   }
   const std::vector<std::string> options = root.texts_of("options");
   for (std::size_t i = 0; i < options.size(); ++i) {
-    if (options[i].starts_with("-I")) {
+    // One with a comma may be a list, which CompilerOptions reads.
+    if (options[i].starts_with("-I") && options[i].find(',') == std::string::npos) {
       const bool apart = options[i] == "-I" && i + 1 < options.size();
       kernel.include_dirs.push_back(path_in(folder, apart ? options[++i] : std::string(trim(options[i].substr(2)))));
     } else {

@@ -1,4 +1,5 @@
 warpfit_test(capture_units SOURCES kernel_name_test.cpp captured_launch_test.cpp USES warpfit_capture)
+warpfit_test(capture_ptx LABEL kernels SOURCES ptx_source_test.cpp USES warpfit_capture)
 warpfit_test(capture LABEL e2e SOURCES opencl_test.cpp cuda_test.cpp USES nlohmann_json::nlohmann_json)
 add_dependencies(capture_tests warpfit)
 

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <filesystem>
+
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "system/files.hpp"
@@ -45,6 +47,31 @@ TEST(CompilerOptions, KeepsOfABuildsCommandOnlyWhatShapesDeviceCode) {
   EXPECT_THAT(options.nvidia, ElementsAre("-maxrregcount=64", "--ptxas-options=-dlcm=cg"));
   EXPECT_THAT(options.nvcc, ElementsAre("-ccbin=g++"));
   EXPECT_THAT(options.opencl, IsEmpty());
+}
+
+TEST(CompilerOptions, PartsAListAtItsCommasAsTheCommandsOwnCompilerDoes) {
+  const std::vector<std::string> words = {"-DA,B=2", R"(-DC=1\,2,D="x,y")", "-Ia,b", "-UE,F"};
+  const CompilerOptions nvcc = CompilerOptions::parse(words, "/p", OptionsOf::nvcc);
+  EXPECT_THAT(macros_of(nvcc), ElementsAre("-DA=1", "-DB=2", "-DC=1,2", "-DD=\"x,y\"", "-UE", "-UF"));
+  EXPECT_THAT(nvcc.include_dirs, ElementsAre("/p/a", "/p/b"));
+  EXPECT_THAT(macros_of(CompilerOptions::parse({"-DA=1,B=2"}, "/p", OptionsOf::clang)), ElementsAre("-DA=1,B=2"));
+}
+
+TEST(CompilerOptions, AProblemsCommaPartsOnlyWhatCannotBeOneValue) {
+  EXPECT_THAT(
+      macros_of(options_in("-DA,B -DC=1,D=2 -DT=pair<X,Y> -DF(a,b)=a -DSHAPE=4,4 -DNAMES=x,y")),
+      ElementsAre("-DA=1", "-DB=1", "-DC=1", "-DD=2", "-DT=pair<X,Y>", "-DF(a,b)=a", "-DSHAPE=4,4", "-DNAMES=x,y"));
+  const TemporaryFolder folder;
+  std::filesystem::create_directory(folder / "a,b");
+  EXPECT_THAT(options_in("-Ia,b -Ic,d", folder.path()).include_dirs,
+              ElementsAre(folder / "a,b", folder / "c", folder / "d"));
+}
+
+TEST(CompilerOptions, KeepsClangsFastMathsAndAThreadCountFromNvidiasCompilers) {
+  const CompilerOptions options = options_in("-ffast-math -t4 -Xptxas -O1,-dlcm=cg");
+  EXPECT_FALSE(options.fast_math);
+  EXPECT_TRUE(options.clang_fast_math);
+  EXPECT_THAT(options.nvidia, ElementsAre("--ptxas-options=-O1", "--ptxas-options=-dlcm=cg"));
 }
 
 TEST(CompilerOptions, LeavesAMisspellingForTheCompilerToReport) {

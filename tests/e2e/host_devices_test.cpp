@@ -57,10 +57,7 @@ launch = [{ kernel = "k", grid = [1], block = [1], args = ["x"] }]
   EXPECT_EQ(tune({problem})["trials"][0]["status"], "ok");
 }
 
-// Otherwise it is generated at the first launch, one variant at a time, with every compiler paused.
-TEST_F(OpenCl, PoclsBinariesHoldTheCodeForTheirOwnShape) {
-  if (sandbox.warpfit({"devices", "--format", "json"}).out.find("pthread") == std::string::npos)
-    GTEST_SKIP() << "the device is not PoCL's";
+TEST_F(OpenCl, AParameterThatOnlyShapesTheLaunchIsNotCompiledFor) {
   sandbox.set_environment("WARPFIT_CACHE", sandbox.path("binaries"));
   sandbox.write("k.cl", "__kernel void k(__global int* x) { x[get_global_id(0)] = 7; }\n");
   const std::string problem = sandbox.write("k.toml", R"(source = "k.cl"
@@ -69,19 +66,10 @@ buffers = { x = { type = "i32", count = 8, role = "output" } }
 launch = [{ kernel = "k", grid = ["8 // BLOCK"], block = ["BLOCK"], args = ["x"] }]
 )");
   tune({problem, "--jobs", "1"});
-  std::vector<int> shapes;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(sandbox.path("binaries"))) {
-    const std::string binary = entry.is_regular_file() ? read_file(entry.path()) : "";
-    for (const int block : {2, 4, 8}) {
-      if (binary.find(std::to_string(block) + "-1-1-goffs0-smallgrid/k.so") != std::string::npos)
-        shapes.push_back(block);
-    }
-  }
-  EXPECT_THAT(shapes, ::testing::UnorderedElementsAre(2, 4, 8));
+  EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(sandbox.path("binaries/compiled"))), 1);
 }
 
-// On PoCL, only the built-in functions that a program names are declared to it.
-TEST_F(OpenCl, KnowsBuiltInFunctionsThatOnlyAHeaderOrAMacroNames) {
+TEST_F(OpenCl, AVariantThatCallsAnUnknownFunctionFailsAloneAtItsLine) {
   sandbox.write("roots.h", "double root(double x) { return sqrt(x) + length((float4)(0)); }\n");
   sandbox.write("k.cl", R"(#include "roots.h"
 #define TO(type) convert_##type

@@ -37,6 +37,28 @@ TEST_F(CompileCommands, KeepsWhatChangesTheKernelAndNothingElse) {
   EXPECT_EQ(flags.notice, "");
 }
 
+std::string entry_for(const std::string& command) {
+  return R"({"directory": "..", "file": "src/k.cu", "command": ")" + command + R"("})";
+}
+
+TEST_F(CompileCommands, ReadsALineAsItsOwnCompilerDoes) {
+  const auto options = [this](const std::string& command) { return read("[" + entry_for(command) + "]").options; };
+  EXPECT_THAT(options("ccache /opt/nvcc -DA=1,B -ffast-math -munsafe-fp-atomics -Xptxas -v,-dlcm=cg -t4 -arch=sm_90a"),
+              ElementsAre("-DA=1", "-DB=1", "--ptxas-options=-dlcm=cg", "-arch=sm_90a"));
+  EXPECT_THAT(options("hipcc -DA=1,B -ffast-math -munsafe-fp-atomics -mllvm -unroll-count=2 -fPIC"),
+              ElementsAre("-DA=1,B", "-ffast-math", "-munsafe-fp-atomics", "-mllvm=-unroll-count=2"));
+  EXPECT_THAT(read("[" + entry_for("nvcc -G") + "]").notice, HasSubstr("debugging (-G)"));
+}
+
+TEST_F(CompileCommands, SaysWhichOfSeveralEntriesWasTakenIfTheyDiffer) {
+  const std::string first = entry_for("nvcc -DSINGLE -c src/k.cu -o single.o");
+  EXPECT_EQ(read("[" + first + "," + entry_for("nvcc -DSINGLE -O2 -c src/k.cu -o again.o") + "]").notice, "");
+  const BuildFlags flags = read("[" + first + "," + entry_for("nvcc -DDOUBLE -c src/k.cu -o double.o") + "]");
+  EXPECT_THAT(flags.options, ElementsAre("-DSINGLE=1"));
+  EXPECT_THAT(flags.notice, HasSubstr("The first is used: the one that writes single.o, with -DSINGLE=1"));
+  EXPECT_THAT(flags.notice, HasSubstr("double.o, with -DDOUBLE=1"));
+}
+
 TEST_F(CompileCommands, GivesAHeaderTheOptionsOfTheNearestGpuSource) {
   const BuildFlags flags = read(cmake_database, "src/kernels.cuh");
   EXPECT_THAT(flags.options, ::testing::Contains("-DN=4"));

@@ -236,8 +236,8 @@ class NvrtcCompiler final : public PtxCompiler {
 
   Nvrtc nvrtc_;
   std::optional<SharedLibrary> builtins_;
-  // Without -default-device, even a constexpr function needs __device__.
-  std::vector<std::string> own_options_ = {"-default-device"};
+  // Without -default-device, even a constexpr function needs __device__. nvcc always has __int128.
+  std::vector<std::string> own_options_ = {"-default-device", "--device-int128"};
   std::string release_;
   bool lists_headers_ = true;
   std::optional<TemporaryFolder> precompiled_;

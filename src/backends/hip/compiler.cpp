@@ -147,7 +147,8 @@ class CodeObjectCompiler : public Compiler {
     options.insert(options.end(), {"--offload-arch=" + arch_, "-O3", "-fuse-cuid=none",
                                    fmt::format("-DWARPFIT_WARP_SIZE={}", lanes_)});
     // nvcc's fast math still knows NaN and infinity.
-    if (given.fast_math) options.insert(options.end(), {"-ffast-math", "-fno-finite-math-only"});
+    if (given.fast_math || given.clang_fast_math)
+      options.insert(options.end(), {"-ffast-math", "-fno-finite-math-only"});
     if (given.fused_multiply_add == false) options.emplace_back("-ffp-contract=off");
     if (given.flush_to_zero == true) options.emplace_back("-fgpu-flush-denormals-to-zero");
     if (given.precise_division == false) options.emplace_back("-fno-hip-fp32-correctly-rounded-divide-sqrt");

@@ -41,7 +41,7 @@ std::string include_options(const Program& program, const TemporaryFolder& scrat
 std::vector<std::string> driver_options(const Program& program) {
   const CompilerOptions given = CompilerOptions::of(program);
   std::vector<std::string> options = given.opencl;
-  if (given.fast_math) options.emplace_back("-cl-fast-relaxed-math");
+  if (given.fast_math || given.clang_fast_math) options.emplace_back("-cl-fast-relaxed-math");
   if (given.no_warnings) options.emplace_back("-w");
   for (const CompilerOptions::Macro& macro : given.macros) {
     if (macro.value) options.push_back(macro.option());

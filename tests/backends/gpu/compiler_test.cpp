@@ -42,6 +42,26 @@ class GpuCompiler : public ::testing::TestWithParam<std::string> {
   std::unique_ptr<Compiler> compiler;
 };
 
+TEST_P(GpuCompiler, ClangsFastMathsReachesOnlyAmdsCompilers) {
+  Program wanted = program("__global__ void k(float* x) { x[0] = x[1] / x[2]; }");
+  const std::string precise = build(wanted).image;
+  wanted.options = {"-ffast-math"};
+  EXPECT_EQ(build(wanted).image != precise, is_amd());
+}
+
+TEST_P(GpuCompiler, WhatAKernelCannotUseOfAHeavySourceIsNotCompiled) {
+  if (GetParam() != "nvcc") GTEST_SKIP() << "only nvcc takes host code";
+  const std::string kernel = R"(template <class T> struct Scale { static constexpr int value = 1; };
+    template <> struct Scale<float> { static constexpr int value = 3; };
+    __global__ void k(float* x) { x[0] *= Scale<float>::value; })";
+  std::string library;
+  for (int i = 0; library.size() < std::size_t{1} << 20; ++i)
+    library += "template <class T> T library_function_" + std::to_string(i) + "(T value) { return value; }\n";
+  const std::string broken_host_code = "int main() { return undeclared; }\n";
+  EXPECT_EQ(build(program(library + broken_host_code + kernel)).image, build(program(kernel)).image);
+  EXPECT_THAT(compiler->compile(program(broken_host_code + kernel)).log, HasSubstr("undeclared"));
+}
+
 TEST_P(GpuCompiler, NamesAndDescribesTemplateKernelsHoweverTheyAreSpelt) {
   Program wanted = program(R"(typedef float real;
     struct Pair { float a; double b; };

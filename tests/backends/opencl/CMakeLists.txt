@@ -1,0 +1,11 @@
+get_property(backends GLOBAL PROPERTY WARPFIT_BACKENDS)
+if(NOT opencl IN_LIST backends OR NOT WARPFIT_OPENCL_LAYER_INCLUDE_DIR)
+  return()
+endif()
+add_library(lazy_memory_layer MODULE lazy_memory_layer.cpp)
+warpfit_target_defaults(lazy_memory_layer)
+target_compile_options(lazy_memory_layer PRIVATE -idirafter "${WARPFIT_OPENCL_LAYER_INCLUDE_DIR}")
+
+warpfit_test(opencl SOURCES opencl_test.cpp USES warpfit_backends LABEL kernels)
+target_compile_definitions(opencl_tests PRIVATE "LAZY_MEMORY_LAYER=\"$<TARGET_FILE:lazy_memory_layer>\"")
+add_dependencies(opencl_tests lazy_memory_layer)
