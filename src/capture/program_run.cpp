@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,24 +21,21 @@
 #include "capture/static_runtime.hpp"
 #include "core/error.hpp"
 #include "system/files.hpp"
+#include "system/helper_library.hpp"
+#include "system/spawn.hpp"
 
 namespace warpfit::capture {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Beside the program in a build folder, or where `cmake --install` puts it. Empty if it was not built.
-std::string injected_library(const std::string& name, const TemporaryFolder& links) {
-  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
-  const std::string file = fmt::format("warpfit-capture-{}.so", name);
-  for (const fs::path& path : {folder / file, folder.parent_path() / "libexec/warpfit" / file}) {
-    if (!fs::exists(path)) continue;
-    if (path.string().find_first_of(" :") == std::string::npos) return path;
-    // Loaders split their lists at spaces and colons, and know no quotes.
-    fs::create_symlink(path, links / file);
-    return links / file;
-  }
-  return {};
+// Empty if it was not built.
+std::string injected_library(const std::string& file, const TemporaryFolder& links) {
+  const fs::path path = find_helper_library(file).value_or("");
+  if (path.string().find_first_of(" :") == std::string::npos) return path;
+  // Loaders split their lists at spaces and colons, and know no quotes.
+  fs::create_symlink(path, links / file);
+  return links / file;
 }
 
 using Variables = std::map<std::string, std::string>;
@@ -51,10 +47,11 @@ Variables injection_variables(const Variables& task, const SpoolFolder& spool, c
     const std::string list = environment_variable(name).value_or("");
     if (!item.empty()) changed[name] = list.empty() ? item : list + ":" + item;
   };
-  const std::string preloaded = injected_library("gpu", links);
-  if (preloaded.empty()) throw JobError("warpfit-capture-gpu.so is neither beside warpfit nor in ../libexec/warpfit");
+  const std::string gpu_library = "warpfit-capture-gpu.so";
+  const std::string preloaded = injected_library(gpu_library, links);
+  if (preloaded.empty()) throw JobError(helper_library_is_missing(gpu_library));
   append("LD_PRELOAD", preloaded);
-  append("OPENCL_LAYERS", injected_library("opencl", links));
+  append("OPENCL_LAYERS", injected_library("warpfit-capture-opencl.so", links));
   // A program built with AddressSanitizer would otherwise refuse to start behind a preloaded library.
   append("ASAN_OPTIONS", "verify_asan_link_order=0");
   // With its cache, PyOpenCL adds a random line to each source, and in later runs it loads a binary instead.
@@ -62,57 +59,27 @@ Variables injection_variables(const Variables& task, const SpoolFolder& spool, c
   return changed;
 }
 
-std::vector<std::string> environment_with(const Variables& changed) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!changed.contains(std::string(*entry, std::strcspn(*entry, "=")))) entries.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : changed) entries.push_back(name + "=" + value);
-  return entries;
-}
-
-std::vector<char*> c_strings(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-void redirect_streams(const ProgramRun& run, posix_spawn_file_actions_t& actions) {
+std::vector<SpawnedDescriptor> streams_of(const ProgramRun& run) {
   using enum ProgramRun::Output;
-  if (!run.input_file.empty()) {
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, run.input_file.c_str(), O_RDONLY, 0);
-  }
+  std::vector<SpawnedDescriptor> streams;
+  if (!run.input_file.empty())
+    streams.push_back({.number = STDIN_FILENO, .path = run.input_file, .open_flags = O_RDONLY});
   if (run.output == to_file || run.output == discarded) {
-    const char* path = run.output == to_file ? run.output_file.c_str() : "/dev/null";
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    const std::string path = run.output == to_file ? run.output_file : "/dev/null";
+    streams.push_back({.number = STDERR_FILENO, .path = path, .open_flags = O_WRONLY | O_CREAT | O_TRUNC});
   }
-  if (run.output != inherited) posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
+  if (run.output != inherited) streams.push_back({.number = STDOUT_FILENO, .copy_of = STDERR_FILENO});
+  return streams;
 }
 
 pid_t start_program(const ProgramRun& run, const Variables& changed) {
-  std::vector<std::string> command = run.command;
-  std::vector<std::string> environment = environment_with(changed);
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  redirect_streams(run, actions);
-  // These are the signals that warpfit may ignore for its own sake.
-  sigset_t ignored_by_us;
-  sigemptyset(&ignored_by_us);
-  sigaddset(&ignored_by_us, SIGPIPE);
-  sigaddset(&ignored_by_us, SIGXFSZ);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigdefault(&attributes, &ignored_by_us);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-  pid_t program = 0;
-  const int error = posix_spawnp(&program, command.front().c_str(), &actions, &attributes, c_strings(command).data(),
-                                 c_strings(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw InputError(fmt::format("cannot start {}: {}", command.front(), std::strerror(error)));
-  return program;
+  Spawn request{.arguments = run.command, .descriptors = streams_of(run), .signals = SpawnedSignals::inherited};
+  request.options.environment.assign(changed.begin(), changed.end());
+  try {
+    return spawn(request);
+  } catch (const JobError& error) {
+    throw InputError(error.what());  // The user named this program.
+  }
 }
 
 // While it lives, the program decides what a signal means, and warpfit stays to save or remove what was captured.

@@ -3,12 +3,10 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -17,26 +15,10 @@
 #include <filesystem>
 
 #include "core/error.hpp"
+#include "system/spawn.hpp"
 
 namespace warpfit {
 namespace {
-
-std::vector<std::string> environment_with(const ProcessOptions& options) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
-  for (const auto& [name, value] : options.environment) {
-    const std::string prefix = name + "=";
-    std::erase_if(entries, [&prefix](const std::string& entry) { return entry.starts_with(prefix); });
-    entries.push_back(prefix + value);
-  }
-  return entries;
-}
-
-std::vector<char*> null_terminated(std::vector<std::string>& strings) {
-  std::vector<char*> pointers(strings.size() + 1, nullptr);
-  std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
-  return pointers;
-}
 
 std::pair<Descriptor, Descriptor> checked_pair(int result, const std::array<int, 2>& ends) {
   if (result != 0) throw JobError(fmt::format("cannot connect to a child process: {}", std::strerror(errno)));
@@ -94,31 +76,10 @@ std::string Exit::text() const {
 Child::Child(const std::vector<std::string>& arguments, const ProcessOptions& options,
              const std::vector<Redirection>& redirections, bool own_group)
     : own_group_(own_group) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (const auto& [ours, theirs] : redirections) posix_spawn_file_actions_adddup2(&actions, ours, theirs);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  if (!options.folder.empty()) posix_spawn_file_actions_addchdir_np(&actions, options.folder.c_str());
-
-  // Signals that we ignore or block would otherwise stay so in the child.
-  sigset_t all;
-  sigset_t none;
-  sigfillset(&all);
-  sigemptyset(&none);
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setsigdefault(&attributes, &all);
-  posix_spawnattr_setsigmask(&attributes, &none);
-  const int flags = POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | (own_group ? POSIX_SPAWN_SETSID : 0);
-  posix_spawnattr_setflags(&attributes, static_cast<short>(flags));
-
-  std::vector<std::string> words = arguments;
-  std::vector<std::string> environment = environment_with(options);
-  const int error = posix_spawnp(&pid_, words.at(0).c_str(), &actions, &attributes, null_terminated(words).data(),
-                                 null_terminated(environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw JobError(fmt::format("cannot start {}: {}", arguments.front(), std::strerror(error)));
+  Spawn request{.arguments = arguments, .options = options, .leads_session = own_group};
+  for (const auto& [ours, theirs] : redirections) request.descriptors.push_back({.number = theirs, .copy_of = ours});
+  request.descriptors.push_back({.number = STDIN_FILENO, .path = "/dev/null", .open_flags = O_RDONLY});
+  pid_ = spawn(request);
 }
 
 Child::~Child() {

@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "core/error.hpp"
 #include "core/value.hpp"
+#include "system/helper_library.hpp"
 #include "system/process.hpp"
 #include "system/shared_library.hpp"
 
@@ -33,11 +32,12 @@ std::unique_ptr<ClusterLink> join_cluster() {
       !environment_variable("OMPI_COMM_WORLD_RANK")) {
     throw JobError(fmt::format("srun started {} tasks without MPI. Add --mpi=pmix, {}", started, way_out));
   }
-  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
   ClusterLink* (*open_link)() = nullptr;
   try {
-    SharedLibrary({folder / "warpfit-mpi.so", folder / "../libexec/warpfit/warpfit-mpi.so"})
-        .bind(open_link, "warpfit_open_mpi_link");
+    const std::string file = "warpfit-mpi.so";
+    const auto library = find_helper_library(file);
+    if (!library) throw LibraryError(helper_library_is_missing(file));
+    SharedLibrary({*library}).bind(open_link, "warpfit_open_mpi_link");
   } catch (const LibraryError& error) {
     throw JobError(
         fmt::format("{} ranks were started, but MPI cannot be loaded ({}). Build warpfit where MPI is installed, {}",

@@ -62,6 +62,26 @@ TEST(UnusedCode, LeavesOutTheMembersAndOperatorsOfAnUnusedClass) {
   EXPECT_THAT(left, AllOf(Not(HasSubstr("Stream")), Not(HasSubstr("hidden")), HasSubstr("kept = 1'000;")));
 }
 
+TEST(UnusedCode, LeavesOutALibraryThatOnlyItsOwnSpecializationsName) {
+  const std::string library = R"(template <class T, class = void> struct Traits {};
+    namespace lib { enum Flag { on }; template <class T> struct Pointer {}; int min(int, int); }
+    template <class T> struct Traits<lib::Pointer<T>> { int of_pointer; };
+    template <class T> void swap(T&, T&);
+    template <class T> void swap(const ::lib::Pointer<T>& swapped, int);)";
+  const std::string body = "Traits<int> t; swap(min(1, 2), t);";
+  EXPECT_THAT(left_of(library, body),
+              AllOf(Not(HasSubstr("Flag")), Not(HasSubstr("int min")), Not(HasSubstr("Pointer"))));
+  EXPECT_THAT(left_of(library, body + "lib::Pointer<int> p;"),
+              AllOf(HasSubstr("int min"), HasSubstr("of_pointer"), HasSubstr("swapped")));
+  // These can be chosen for types that are not the library's.
+  for (const char* open :
+       {"template <class T> struct Traits<T, typename lib::Pointer<T>::type> { int open; };",
+        "template <class T> struct Traits<lib::Alias<T>> { int open; };", "void swap(lib::Pointer<int> open, int);"}) {
+    EXPECT_THAT(left_of(library + "namespace lib { template <class T> using Alias = T; }" + open, body),
+                HasSubstr(open));
+  }
+}
+
 TEST(UnusedCode, KeepsDeclarationsWithSeveralNamesOrWithAHiddenOne) {
   for (const char* declaration : {"enum Colour { red, wanted };", "int first = 1, wanted = 2;", "struct A {} wanted;",
                                   "typedef struct B { int i; } wanted;", "void (*wanted)(int);", "struct C* wanted;",

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <utility>
 
 namespace warpfit::preprocessed {
 namespace {
 
 using DeclarationKind = Declaration::Kind;
+
+// Compilers allow no more. What lies deeper is not outlined.
+constexpr std::size_t deepest_scope = 256;
 
 class OutlineReader {
  public:
@@ -15,6 +19,7 @@ class OutlineReader {
   Outline read() {
     while (at_ < tokens_.size()) {
       if (is_at({"}", ";"})) {
+        if (peek() == "}" && scopes_.size() > 1) scopes_.pop_back();
         ++at_;
       } else if (!enter_scope()) {
         read_declaration();
@@ -74,37 +79,58 @@ class OutlineReader {
   // The opening of a namespace or of `extern "C" {`.
   bool enter_scope() {
     const std::size_t start = at_;
-    if (peek() == "extern" && peek(1).text.starts_with('"') && peek(2) == "{") {
-      at_ += 3;
-      return true;
+    std::vector<std::string_view> namespaces = scopes_.back();
+    if (peek() == "extern" && peek(1).text.starts_with('"')) {
+      at_ += 2;
+    } else if (peek() == "namespace" || (peek() == "inline" && peek(1) == "namespace")) {
+      read_namespace_names(namespaces);
     }
-    if (peek() == "inline") ++at_;
-    if (peek() == "namespace") {
-      // An alias is a namespace too, but it opens none.
-      for (; !is_at_end() && !is_at({"{", "=", ";"}); skip()) outline_.namespaces.insert(peek().text);
-      if (peek() == "{") {
-        ++at_;
-        return true;
+    if (at_ == start || peek() != "{") {
+      at_ = start;
+      return false;
+    }
+    ++at_;
+    if (scopes_.size() == deepest_scope) at_ = tokens_.size();
+    scopes_.push_back(std::move(namespaces));
+    return true;
+  }
+
+  // An alias is a namespace too, though it opens none.
+  void read_namespace_names(std::vector<std::string_view>& to_be_named) {
+    bool is_inline = false;
+    while (!is_at_end() && !is_at({"{", "=", ";"})) {
+      if (skip_specifier()) continue;
+      is_inline = is_inline || peek() == "inline";
+      if (peek().is_word() && !is_at({"inline", "namespace"})) {
+        const std::string_view name = peek().text;
+        outline_.namespaces.insert(name);
+        // It may be opened again without the keyword.
+        if (std::exchange(is_inline, false)) inline_namespaces_.insert(name);
+        if (!inline_namespaces_.contains(name) && to_be_named.size() < deepest_scope) to_be_named.push_back(name);
       }
+      skip();
     }
-    at_ = start;
-    return false;
+  }
+
+  std::span<const Token> read_template_list() {
+    const std::size_t open = at_;
+    skip_template_arguments();
+    return tokens_.subspan(open, at_ - open);
   }
 
   void read_declaration() {
     const std::size_t start = at_;
-    Declaration declaration;
+    Declaration declaration{.namespaces = scopes_.back()};
     while (peek() == "template" && peek(1) == "<") {
-      declaration.is_template = true;
-      declaration.is_full_specialization |= peek(2) == ">";
       ++at_;
-      skip_template_arguments();
+      const std::span<const Token> parameters = read_template_list();
+      if (!declaration.is_template()) declaration.template_parameters = parameters;
     }
     const bool may_have_body = read_head(declaration);
     read_rest(declaration, may_have_body);
     if (at_ == start) ++at_;
     declaration.tokens = tokens_.subspan(start, at_ - start);
-    outline_.declarations.push_back(declaration);
+    outline_.declarations.push_back(std::move(declaration));
   }
 
   // What the words before the first bracket, `=` or `;` have said.
@@ -123,6 +149,7 @@ class OutlineReader {
     } else if (peek().is_word() && !is_at({"final", "template", "typename"})) {
       declaration.qualifier = head.is_qualified ? declaration.name : std::string_view();
       declaration.name = peek().text;
+      declaration.template_arguments = {};
       if (head.has_class_key && !head.is_qualified) ++head.words_after_class_key;
     }
     if (peek() != "~" && peek() != "template") head.is_qualified = peek() == "::";
@@ -136,7 +163,7 @@ class OutlineReader {
       if (skip_specifier()) continue;
       if (peek() == "[") break;
       if (peek() == "<") {
-        skip_template_arguments();
+        declaration.template_arguments = read_template_list();
       } else {
         read_head_token(declaration, head);
         if (declaration.name == "operator") return read_operator(declaration);
@@ -147,7 +174,7 @@ class OutlineReader {
     if (!head.is_unusual && !declaration.name.empty())
       declaration.kind = is_class ? DeclarationKind::type : DeclarationKind::other;
     // What `using a::b;` declares is b, whatever a is.
-    if (declaration.kind == DeclarationKind::other && !declaration.is_template) declaration.qualifier = {};
+    if (declaration.kind == DeclarationKind::other && !declaration.is_template()) declaration.qualifier = {};
     return false;
   }
 
@@ -176,7 +203,7 @@ class OutlineReader {
     bool in_base_classes = declaration.kind == DeclarationKind::type;
     while (!is_at_end() && !is_at({";", "}"})) {
       const bool is_braced = peek() == "{";
-      const bool may_declare_more = !declaration.is_template && !may_have_body && !in_base_classes;
+      const bool may_declare_more = !declaration.is_template() && !may_have_body && !in_base_classes;
       if (peek() == "," && may_declare_more) declaration.kind = DeclarationKind::unknown;
       skip();
       if (!is_braced) continue;
@@ -194,6 +221,8 @@ class OutlineReader {
   std::span<const Token> tokens_;
   std::size_t at_ = 0;
   Outline outline_;
+  std::vector<std::vector<std::string_view>> scopes_{1};  // The namespaces of each that is open.
+  std::set<std::string_view> inline_namespaces_;
 };
 
 }  // namespace

@@ -17,11 +17,17 @@ struct Declaration {
 
   std::span<const Token> tokens;
   Kind kind = Kind::unknown;
-  std::string_view name;              // "size" in `int vector<T>::size() {...}`.
-  std::string_view qualifier;         // "vector" there. It may be a namespace.
-  std::span<const Token> parameters;  // Of a function.
-  bool is_template = false;
-  bool is_full_specialization = false;
+  std::string_view name;       // "size" in `int vector<T>::size() {...}`.
+  std::string_view qualifier;  // "vector" there. It may be a namespace.
+  // Those round it that code outside must name to get in, and so not the inline and unnamed ones.
+  std::vector<std::string_view> namespaces;
+  // Each of these is with its brackets, or is empty.
+  std::span<const Token> template_parameters;
+  std::span<const Token> template_arguments;  // After the name of a specialization.
+  std::span<const Token> parameters;          // Of a function.
+
+  bool is_template() const { return !template_parameters.empty(); }
+  bool is_full_specialization() const { return template_parameters.size() == 2; }
 };
 
 struct Outline {

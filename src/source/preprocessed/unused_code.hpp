@@ -8,8 +8,8 @@
 namespace warpfit::preprocessed {
 
 // `text` has been through the preprocessor. From `start` on, a declaration is left out if nothing that stays mentions
-// its name, since C++ can then not find it. The user's kernels, operators and assertions stay, and so does whatever has
-// a name that starts with "warpfit_". Lines keep their numbers.
+// its name or its namespace, since C++ can then not find it. The user's kernels, operators and assertions stay, and so
+// does whatever has a name that starts with "warpfit_". Lines keep their numbers.
 //
 // Declarations are told apart without a parser, so a result that does not compile says nothing about `text`.
 std::string without_unused_code(std::string_view text, std::size_t start);
