@@ -12,18 +12,26 @@ constexpr std::int64_t suspicious_failures = 8;
 // The next value on either side.
 constexpr std::size_t neighbours_per_parameter = 2;
 
+// Many kernels need a power of two, or a multiple of something, which the next values in a range are not.
+bool is_half_or_double(const Value& value, const Value& usual) {
+  if (!value.is_int() || !usual.is_int()) return false;
+  return 2 * value.as_double() == usual.as_double() || value.as_double() == 2 * usual.as_double();
+}
+
 std::vector<Point> nearest_neighbours(const Space& space, const Point& centre) {
   const std::vector<Point> all = space.neighbours(centre);
   std::vector<Point> nearest;
   for (std::size_t axis = 0; axis < centre.size(); ++axis) {
     const std::vector<Value>& values = space.parameters()[axis].values;
-    const auto is_along_axis = [&](const Point& point) { return point[axis] != centre[axis]; };
-    const auto distance = [&](const Point& point) { return dissimilarity(values[point[axis]], values[centre[axis]]); };
+    const Value& usual = values[centre[axis]];
     std::vector<Point> along;
-    std::ranges::copy_if(all, std::back_inserter(along), is_along_axis);
-    std::ranges::stable_sort(along, {}, distance);
-    along.resize(std::min(along.size(), neighbours_per_parameter));
-    nearest.insert(nearest.end(), along.begin(), along.end());
+    std::ranges::copy_if(all, std::back_inserter(along),
+                         [&](const Point& point) { return point[axis] != centre[axis]; });
+    std::ranges::stable_sort(along, {}, [&](const Point& point) { return dissimilarity(values[point[axis]], usual); });
+    for (std::size_t place = 0; place < along.size(); ++place) {
+      const bool is_next = place < neighbours_per_parameter;
+      if (is_next || is_half_or_double(values[along[place][axis]], usual)) nearest.push_back(along[place]);
+    }
   }
   return nearest;
 }

@@ -34,6 +34,19 @@ TEST_F(Supervising, ARunThatNeverEndsIsATimeout) {
   EXPECT_EQ(impatient.trial(scripted("name=a,ms=1,hang_from=1"), {}, {}, {}).status, Status::timeout);
 }
 
+TEST_F(Supervising, ARunGetsTenTimesTheUsualTimeUnlessTheUserSaysOtherwise) {
+  EXPECT_EQ(run_timeout_s(std::nullopt, 1), 10);
+  EXPECT_EQ(run_timeout_s(std::nullopt, 1100), 11);
+  EXPECT_EQ(run_timeout_s(0.5, 1100), 0.5);
+}
+
+TEST_F(Supervising, ALongSilenceIsToldOfOnce) {
+  int times_told = 0;
+  const Timeouts limits{.other_s = 0.5, .on_long_silence = [&](double) { ++times_told; }, .long_silence_s = 0.05};
+  EXPECT_THROW(Worker(worker_).call<ProcessReply>(ProcessRequest{.arguments = {"sleep", "600"}}, limits), WorkerLost);
+  EXPECT_EQ(times_told, 1);
+}
+
 TEST_F(Supervising, AWrongResultKeepsTheWorkerUnlessItSpoiltTheData) {
   const Value first = process();
   EXPECT_EQ(trial("name=a,ms=1,wrong_from=1").status, Status::wrong_result);

@@ -154,6 +154,13 @@ TEST_F(Tuning, ABadCornerOfTheSpaceIsNoLostCause) {
   EXPECT_TRUE(result.warnings.empty());
 }
 
+TEST_F(Tuning, NorIsASpaceInWhichOnlyPowersOfTwoWork) {
+  model_.status_in_search = [](std::int64_t x) { return x == 32 || x == 64 ? Status::ok : Status::wrong_result; };
+  Job job = job_over("range(70)");
+  job.defaults = job.starts.front() = {{"X", 32}};
+  EXPECT_EQ(winner(run(job)), 64);
+}
+
 TEST_F(Tuning, TheBudgetCountsStoredTrials) {
   Job job = job_over("range(50)");
   job.settings = {.strategy = "random", .budget = 10};
