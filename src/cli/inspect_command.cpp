@@ -11,8 +11,11 @@
 #include "core/text.hpp"
 #include "explore/selection.hpp"
 #include "measure/compile_choice.hpp"
+#include "offers/launch_bounds.hpp"
 #include "problems/problem_kind.hpp"
+#include "source/edits.hpp"
 #include "source/prelude.hpp"
+#include "system/files.hpp"
 #include "system/process.hpp"
 #include "workload/instance.hpp"
 
@@ -39,6 +42,8 @@ class InspectCommand : public Command {
     options.choice("--show", show_, {"source", "ptx", "asm"}, "Print the code instead of its figures");
     options.list("--against", "P=V", against_,
                  "Put the configuration beside the one with this value changed. Repeatable");
+    options.flag("--launch-bounds", launch_bounds_,
+                 "Show each launch bound that changes the kernel's occupancy or spills");
     options.text("--compiler", "NAME", compile_.compiler.name,
                  "nvrtc, nvcc, hiprtc, hipcc or host. Default: the first that can build the source");
     options.integer("--jobs", jobs_, 1, "Parallel compiles (default: every core)");
@@ -47,15 +52,19 @@ class InspectCommand : public Command {
   }
 
   int run() override {
-    const Problem problem = load_problem(problem_);
+    Problem problem = load_problem(problem_);
     const Backends backends = make_backends();
     const DeviceInfo target = choose_target(backends, problem);
+    if (launch_bounds_) vary_launch_bounds(problem, target);
     const Instance instance = narrowed_instance(problem, target);
     const std::vector<Configuration> configs = choose_configurations(problem, instance);
     check_keys(configs.front());
     const std::unique_ptr<Workload> workload = make_workload(instance);
     if (show_ == "source")
-      return show(*workload, configs, [](const Program& program) { return full_text(program, LineMarks::omit); });
+      return show(*workload, configs, [](const Program& program) {
+        const TemporaryFolder copy;
+        return full_text(with_edits_applied(program, copy.path()), LineMarks::omit);
+      });
 
     const Backend& backend = backend_named(backends, target.identity.backend);
     CompilePool pool(target, with_working_compiler(compile_settings(), backend, instance, *workload, notice));
@@ -88,6 +97,27 @@ class InspectCommand : public Command {
       throw JobError(fmt::format("this build of warpfit left out the {} back end; see `warpfit devices`", name));
     }
     return lower_case(arch_) == "cpu" ? choose_device("cpu", problem) : architecture_named(backends, arch_);
+  }
+
+  // Sets the problem's parameter for launch bounds to all its values, after adding one if it has none.
+  void vary_launch_bounds(Problem& problem, const DeviceInfo& target) {
+    const auto* kernel = std::get_if<KernelSpec>(&problem.body);
+    if (kernel == nullptr || kernel->language == Language::opencl || target.identity.is_cpu) {
+      throw InputError("--launch-bounds needs a problem file with a CUDA, HIP or PTX kernel, and a GPU or an --arch");
+    }
+    std::vector<Parameter>& parameters = problem.space.parameters;
+    const bool has_bounds = std::ranges::any_of(parameters, &Parameter::launch_bounds);
+    if (!has_bounds && !add_launch_bounds(problem, target, parse_sizes(sizes_).front(), compile_settings())) {
+      notice(fmt::format("launch bounds change nothing that matters for this kernel on {}", target.identity.arch));
+      return;
+    }
+    const Parameter& bounds = *std::ranges::find_if(parameters, &Parameter::launch_bounds);
+    std::vector<std::string> values(bounds.values.size());
+    std::ranges::transform(bounds.values, values.begin(), &Value::text);
+    settings_.push_back(bounds.name + "=" + join(values, ","));
+    if (has_bounds) return;
+    notice(fmt::format("to tune them, add this to [parameters]: {} = {{ values = [{}], launch_bounds = true }}",
+                       bounds.name, join(values, ", ")));
   }
 
   // --against may leave what --set allows.
@@ -188,6 +218,7 @@ class InspectCommand : public Command {
     return answered ? 0 : 1;
   }
 
+  bool launch_bounds_ = false;
   std::string problem_;
   std::string arch_;
   std::string device_;

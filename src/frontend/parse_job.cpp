@@ -15,6 +15,14 @@ std::string find_toolkit_include(VendorHeaders vendor) {
 
 }  // namespace
 
+std::map<std::string, std::string> given_macros(const Program& program) {
+  std::map<std::string, std::string> macros;
+  for (const CompilerOptions::Macro& macro : CompilerOptions::of(program).macros)
+    macros[macro.name] = macro.value.value_or(std::string(undefined_macro));
+  for (const auto& [name, value] : program.defines) macros[name] = value;
+  return macros;
+}
+
 ParseJob make_parse_job(const Program& program, const DeclarationRequest& request) {
   ParseJob job{.language = program.language,
                .vendor = request.vendor,
@@ -23,7 +31,8 @@ ParseJob make_parse_job(const Program& program, const DeclarationRequest& reques
                .kernels = program.kernels,
                .symbols = program.symbols,
                .used_variables = request.used_variables,
-               .compiler_macros = program.compiler_macros};
+               .compiler_macros = program.compiler_macros,
+               .other_users = request.other_users};
   if (program.language == Language::cuda) job.toolkit_include = find_toolkit_include(request.vendor);
   for (const std::string& folder : include_folders(program)) job.arguments.push_back("-I" + folder);
   const CompilerOptions options = CompilerOptions::of(program);
@@ -34,20 +43,12 @@ ParseJob make_parse_job(const Program& program, const DeclarationRequest& reques
   // Macros go into the text, since on the command line -DT=4 would also reach the vendor's headers and break them.
   job.source.name = program.source.name;
   for (const CompilerOptions::Macro& macro : options.macros) job.source.text += macro.directive() + "\n";
-  job.source.text += full_text(program);
-  for (const auto& define : program.defines) job.define_names.push_back(define.first);
+  MappedText full = mapped_full_text(program);
+  for (CopiedLine& line : full.lines) line.in_full_text += job.source.text.size();
+  job.copied_lines = std::move(full.lines);
+  job.source.text += full.text;
+  for (const auto& macro : given_macros(program)) job.define_names.push_back(macro.first);
   return job;
 }
 
 }  // namespace warpfit::frontend
-
-namespace warpfit {
-
-SurveyedSource survey_source(const Program& program, VendorHeaders vendor) {
-  frontend::ParseJob job = frontend::make_parse_job(program, {.used_variables = true, .vendor = vendor});
-  job.survey = true;
-  frontend::ParseResult result = frontend::run_parse_job(job);
-  return {std::move(result.survey), std::move(result.declarations)};
-}
-
-}  // namespace warpfit

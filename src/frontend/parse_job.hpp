@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -9,6 +10,7 @@
 
 #include "frontend/declarations.hpp"
 #include "frontend/survey.hpp"
+#include "source/prelude.hpp"
 
 namespace warpfit::frontend {
 
@@ -26,30 +28,39 @@ struct ParseJob {
   bool used_variables = false;
   bool survey = false;
   std::vector<std::string> compiler_macros;
+  bool other_users = false;
+  std::vector<CopiedLine> copied_lines;  // Of `source.text`.
+
+  bool reads_bodies() const { return used_variables || survey || other_users; }
 };
 
 struct ParseResult {
   Declarations declarations;
   std::vector<std::string> relevant_defines;  // Those whose values could change `declarations`.
-  std::vector<std::string> files;             // The user's headers that were read, and libclang itself.
-  bool complete = false;                      // Every header was found, and every name resolved.
+  // The headers that were read, the places where a missing one could be installed, and libclang itself.
+  std::vector<std::string> files;
+  bool complete = false;  // Every header was found, and every name resolved.
   Survey survey;
 };
 
-// A result and what it holds for.
-struct CachedDeclarations {
-  Declarations declarations;
-  std::vector<std::pair<std::string, std::string>> defines;
+// A result, and the programs and questions for which it holds.
+struct CachedAnswer {
+  ParseResult result;
+  ParseJob question;  // Without its text.
+  std::map<std::string, std::string> macros;
   std::vector<std::pair<std::string, std::string>> file_stamps;
 };
 
+inline constexpr std::string_view undefined_macro = "#undef";
+// Each macro that reaches the source from its defines or its options, with its value or else undefined_macro.
+std::map<std::string, std::string> given_macros(const Program& program);
 ParseJob make_parse_job(const Program& program, const DeclarationRequest& request);
 // In a child process, where the program has called serve_front_end(). Never throws: see Declarations::unavailable.
 ParseResult run_parse_job(const ParseJob& job);
 // In this process. Throws LibraryError or JobError.
 ParseResult parse_with_libclang(const ParseJob& job);
 
-// For ParseJob, ParseResult and a vector of CachedDeclarations. Decoding throws JobError where the bytes are damaged.
+// For ParseJob, ParseResult and a vector of CachedAnswer. Decoding throws JobError where the bytes are damaged.
 template <class Message>
 std::string encode(const Message& message);
 template <class Message>

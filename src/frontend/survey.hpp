@@ -123,7 +123,7 @@ struct SurveyedSource {
   Declarations declarations;  // Of every kernel instance in the survey, by SurveyedFunction::instance.
 };
 
-// Program::kernels are instantiated too, and are found under the names given. It is not cached.
+// Program::kernels are instantiated too, and are found under the names given. It is cached as read_declarations() is.
 SurveyedSource survey_source(const Program& program, VendorHeaders vendor);
 
 }  // namespace warpfit

@@ -1,5 +1,7 @@
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/map.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/set.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/utility.hpp>
 #include <cereal/types/vector.hpp>
@@ -28,7 +30,16 @@ WARPFIT_WIRE(SourceField, name, offset, type)
 WARPFIT_WIRE(KernelArgument, name, type)
 WARPFIT_WIRE(DeviceVariable, name, type, is_constant_memory, has_initializer)
 WARPFIT_WIRE(KernelSignature, arguments, variables, place)
-WARPFIT_WIRE(Declarations, unavailable, types, kernels, variables, errors)
+WARPFIT_WIRE(SourceSpan, file, offset, length)
+WARPFIT_WIRE(CopiedLine, in_full_text, in_source, length)
+WARPFIT_WIRE(ConstantDefinition, name, kind, place, text, value, is_literal, is_guarded, span, before_value,
+             after_value, other_users)
+WARPFIT_WIRE(UsedName, name, sizes_array_or_loop, sizes_shared_memory, divides_work)
+WARPFIT_WIRE(KernelMention, place, template_arguments, block_threads)
+WARPFIT_WIRE(KernelDefinition, place, bounds, body_start, template_parameters, constants, used_names, variables,
+             mentions, has_other_instances)
+WARPFIT_WIRE(Declarations, unavailable, types, kernels, variables, errors, definitions, template_parameters,
+             tested_macros, layout_facts)
 WARPFIT_WIRE(SyntaxNode, kind, type, size, element_size, text, value, id, children)
 WARPFIT_WIRE(SurveyedVariable, name, storage, is_reference, size, names, initializer)
 WARPFIT_WIRE(SurveyedFunction, name, instance, template_arguments, is_method, returns_reference, macros, parameters,
@@ -43,9 +54,9 @@ WARPFIT_WIRE(Survey, kernels, functors, macros, functions, variables, unknown_na
 namespace frontend {
 
 WARPFIT_WIRE(ParseJob, language, vendor, source, headers, arguments, toolkit_include, types, kernels, symbols,
-             define_names, used_variables, survey, compiler_macros)
+             define_names, used_variables, survey, compiler_macros, other_users, copied_lines)
 WARPFIT_WIRE(ParseResult, declarations, relevant_defines, files, complete, survey)
-WARPFIT_WIRE(CachedDeclarations, declarations, defines, file_stamps)
+WARPFIT_WIRE(CachedAnswer, result, question, macros, file_stamps)
 
 template <class Message>
 std::string encode(const Message& message) {
@@ -69,10 +80,10 @@ Message decode(std::string_view bytes) {
 
 template std::string encode(const ParseJob&);
 template std::string encode(const ParseResult&);
-template std::string encode(const std::vector<CachedDeclarations>&);
+template std::string encode(const std::vector<CachedAnswer>&);
 template ParseJob decode(std::string_view);
 template ParseResult decode(std::string_view);
-template std::vector<CachedDeclarations> decode(std::string_view);
+template std::vector<CachedAnswer> decode(std::string_view);
 
 }  // namespace frontend
 }  // namespace warpfit

@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "measure/compile_log.hpp"
 #include "measure/compile_parameters.hpp"
+#include "source/edits.hpp"
 #include "source/sources.hpp"
 
 namespace warpfit {
@@ -72,8 +73,14 @@ CompileResult checked_compile(Compiler& compiler, const Program& program) {
       throw JobError(*header + " changed during the run; start it again");
   };
   require_unchanged();
-  refuse_redefined_parameters(compiler, program);
-  CompileResult result = compiler.compile(program);
+  CompileResult result = compile_refusing_redefinitions(compiler, program);
+  if (result.status == Status::compile_error && !program.withheld_defines.empty()) {
+    Program with_macros = program;
+    with_macros.defines.insert(with_macros.defines.end(), program.withheld_defines.begin(),
+                               program.withheld_defines.end());
+    if (CompileResult second = compile_refusing_redefinitions(compiler, with_macros); second.status == Status::ok)
+      result = std::move(second);
+  }
   require_unchanged();
   if (result.status == Status::compile_error) {
     const std::optional<std::string> clash = clash_of_names(compiler, program, result.log);

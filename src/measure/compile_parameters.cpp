@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <filesystem>
 #include <iterator>
-#include <map>
-#include <set>
 #include <span>
 #include <utility>
 
 #include "core/text.hpp"
 #include "measure/compile_log.hpp"
-#include "source/sources.hpp"
+#include "source/edits.hpp"
+#include "source/includes.hpp"
 #include "system/files.hpp"
 
 namespace warpfit {
@@ -20,100 +19,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The new text of each edited file, by its name.
-using EditedFiles = std::map<std::string, std::string>;
 using Defines = std::vector<std::pair<std::string, std::string>>;
 
-void replace_everywhere(std::string& text, const std::string& old, const std::string& with) {
-  for (std::size_t at = text.find(old); at != std::string::npos; at = text.find(old, at + with.size()))
-    text.replace(at, old.size(), with);
-}
-
-// Headers on disk are edited in a copy of their folders, where links stand for the files that do not change.
-void move_to_copy(Program& program, const EditedFiles& edited, const std::string& root) {
-  const auto copy_of = [&root](const fs::path& path) { return root + path.lexically_normal().string(); };
-  for (const std::string& path : tracked_files(program)) {
-    fs::create_directories(fs::path(copy_of(path)).parent_path());
-    if (const auto text = edited.find(path); text != edited.end()) {
-      write_file_atomically(copy_of(path), text->second);
-      for (std::string& option : program.options) replace_everywhere(option, path, copy_of(path));
-    } else if (!fs::exists(copy_of(path))) {
-      fs::create_symlink(path, copy_of(path));
-    }
-  }
-  const std::vector<std::string> folders = include_folders(program);
-  program.include_dirs.clear();
-  for (const std::string& folder : folders) fs::create_directories(program.include_dirs.emplace_back(copy_of(folder)));
-  program.include_dirs.insert(program.include_dirs.end(), folders.begin(), folders.end());
-  program.source.name = copy_of(program.source.name);
-}
-
-CompileResult compile_edited(Compiler& compiler, Program program, EditedFiles edited) {
-  const auto take = [&edited](SourceFile& file) {
-    if (auto entry = edited.extract(file.name)) file.text = std::move(entry.mapped());
-  };
-  take(program.source);
-  std::ranges::for_each(program.headers, take);
-  if (edited.empty()) return compiler.compile(program);
-  const TemporaryFolder copy;
-  move_to_copy(program, edited, copy.path());
-  CompileResult result = compiler.compile(program);
-  replace_everywhere(result.log, copy.path(), "");
-  return result;
-}
-
-// Follows the conditions round each line, to tell those that the program's own defines rule out.
-class SkippedBranches {
- public:
-  explicit SkippedBranches(std::set<std::string, std::less<>> defined) : defined_(std::move(defined)) {}
-
-  void read(const SourceLine& line) {
-    const std::string_view directive = line.directive();
-    if (directive.starts_with("if")) {
-      branches_.push_back(first_branch(line));
-    } else if (branches_.empty()) {
-      return;
-    } else if (directive.starts_with("el")) {
-      Branch& branch = branches_.back();
-      branch = branch == Branch::taken || branch == Branch::after_taken ? Branch::after_taken : Branch::unknown;
-    } else if (directive == "endif") {
-      branches_.pop_back();
-    }
-  }
-
-  bool is_skipped() const {
-    return std::ranges::any_of(branches_, [](Branch b) { return b == Branch::skipped || b == Branch::after_taken; });
-  }
-
- private:
-  enum class Branch : std::uint8_t { unknown, taken, skipped, after_taken };
-
-  Branch first_branch(const SourceLine& line) const {
-    std::string condition(line.operand());
-    std::erase_if(condition, [](char c) { return c == ' ' || c == '\t' || c == '(' || c == ')'; });
-    if (line.directive() != "if") condition.insert(0, line.directive() == "ifdef" ? "defined" : "!defined");
-    for (const auto& [test, branch] :
-         {std::pair{std::string_view("defined"), Branch::taken}, {"!defined", Branch::skipped}}) {
-      if (condition.starts_with(test) && defined_.contains(condition.substr(test.size()))) return branch;
-    }
-    return Branch::unknown;
-  }
-
-  std::set<std::string, std::less<>> defined_;
-  std::vector<Branch> branches_;
+// A line that would take a parameter away from the code after it, if the compiler came to it.
+struct Redefinition {
+  Place place;
+  std::string message;
+  SourceEdit trap;  // Turns the line into an #error.
 };
-
-std::set<std::string, std::less<>> never_undefined(const Program& program,
-                                                   const std::vector<std::vector<SourceLine>>& files) {
-  std::set<std::string, std::less<>> names;
-  for (const auto& [name, value] : program.defines) names.insert(name);
-  for (const std::vector<SourceLine>& lines : files) {
-    for (const SourceLine& line : lines) {
-      if (line.directive() == "undef") names.erase(std::string(line.macro()));
-    }
-  }
-  return names;
-}
 
 // Whether the first of these lines would take a parameter away from the rest. An #undef that tidies up does not.
 bool overrides_a_parameter(std::span<const SourceLine> lines, const Program& program) {
@@ -124,26 +37,57 @@ bool overrides_a_parameter(std::span<const SourceLine> lines, const Program& pro
   return line.directive() == "define" || std::ranges::any_of(lines.subspan(1), uses_it);
 }
 
-std::string redefinition_mark(std::size_t index) { return fmt::format("warpfit_redefinition_{}_reached", index); }
+std::string redefinition_message(const SourceLine& line) {
+  const std::string name(line.macro());
+  const std::string remedy =
+      line.directive() == "define"
+          ? fmt::format("give the parameter `overrides = true`, or put `#ifndef {}` and `#endif` round it", name)
+          : fmt::format("remove it, and put `#ifndef {}` and `#endif` round any #define", name);
+  return fmt::format("this #{} overrides the parameter {}, which would have no effect; {}, or rename the parameter",
+                     line.directive(), name, remedy);
+}
+
+std::string redefinition_mark(std::size_t index) { return fmt::format("warpfit_redefinition_{}", index); }
+
+std::vector<Redefinition> possible_redefinitions(const Program& program) {
+  if (program.parameters.empty()) return {};
+  std::vector<Redefinition> found;
+  for (const SourceFile& file : user_files(program)) {
+    const auto is_mentioned = [&file](const std::string& name) { return mentions(file.text, name); };
+    if (std::ranges::none_of(program.parameters, is_mentioned)) continue;
+    const std::vector<SourceLine> lines = source_lines(file.text);
+    const std::vector<bool> guarded = guarded_defines(lines);
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      if (guarded[i] || !overrides_a_parameter(std::span(lines).subspan(i), program)) continue;
+      const SourceLine& line = lines[i];
+      const std::string message = redefinition_message(line);
+      // A driver that builds later shows this text itself. The other lines keep their numbers.
+      const std::string trap = fmt::format("#error {} \"{}\"{}", redefinition_mark(found.size()), message,
+                                           std::string(line.next_number() - line.number - 1, '\n'));
+      found.push_back({{file.name, static_cast<int>(line.number)}, message, span_of(line, file).replaced_by(trap)});
+    }
+  }
+  return found;
+}
 
 // Whether a line compiles once these macros are hidden from it alone. One that uses a macro as a value still fails,
 // and one that declares something of the same name is mended.
-bool compiles_without(Compiler& compiler, const Program& program, const SourceFile& file, const SourceLine& line,
+bool compiles_without(Compiler& compiler, Program program, const SourceFile& file, const SourceLine& line,
                       const Defines& hidden) {
-  // The line is given a number that no other has, so that its errors can be told from the rest.
-  constexpr int marked_number = 900'000;
   std::string before;
   std::string after = "\n";
   for (const auto& [name, value] : hidden) {
     before += fmt::format("#undef {}\n", name);
     after += fmt::format("#define {} {}\n", name, value);
   }
-  const auto start = static_cast<std::size_t>(line.text.data() - file.text.data());
-  std::string text = file.text;
-  text.insert(start + line.text.size(), after + line_mark(file.name, line.next_number()));
-  text.insert(start, before + line_mark(file.name, marked_number));
-  return std::ranges::none_of(places_of_first_error(compile_edited(compiler, program, {{file.name, text}}).log),
-                              [](const Place& place) { return place.line >= marked_number; });
+  const SourceSpan span = span_of(line, file);
+  program.edits.push_back({file.name, span.offset, 0, before + line_mark(file.name, line.number)});
+  program.edits.push_back({file.name, span.offset + span.length, 0, after + line_mark(file.name, line.next_number())});
+  // Only the number is compared, since an OpenCL driver gives the source a name of its own.
+  const auto is_on_the_line = [&](const Place& place) {
+    return std::cmp_greater_equal(place.line, line.number) && std::cmp_less(place.line, line.next_number());
+  };
+  return std::ranges::none_of(places_of_first_error(compile_with_edits(compiler, program).log), is_on_the_line);
 }
 
 // A library's header that one of the user's headers includes after some code of its own does see the defines. It cannot
@@ -157,7 +101,7 @@ std::optional<Defines::value_type> define_in_library(Compiler& compiler, const P
     if (!mentions(lines[static_cast<std::size_t>(place.line) - 1], define.first)) continue;
     Program without = program;
     std::erase(without.defines, define);
-    const std::string log = compiler.compile(without).log;
+    const std::string log = compile_with_edits(compiler, without).log;
     // The user's code now lacks the macro, so other errors may come first.
     const std::string name = fs::path(place.file).filename();
     if (log.find(fmt::format("{}({})", name, place.line)) == std::string::npos &&
@@ -177,65 +121,20 @@ std::string clash_message(const Program& program, const Place& place, const Defi
 
 }  // namespace
 
-std::vector<SourceFile> user_files(const Program& program) {
-  std::vector<SourceFile> files = program.headers;
-  files.insert(files.begin(), program.source);
-  for (const std::string& path : tracked_files(program)) files.push_back({path, read_text(path, most_source_bytes)});
-  return files;
-}
-
 const SourceFile* file_at(const Place& place, const std::vector<SourceFile>& files) {
-  const auto found = std::ranges::find_if(files, [&place](const SourceFile& file) {
-    std::error_code missing;
-    return file.name == place.file || (place.file.starts_with('/') && fs::equivalent(file.name, place.file, missing));
-  });
+  const auto found =
+      std::ranges::find_if(files, [&place](const SourceFile& file) { return is_same_file(file.name, place.file); });
   return found == files.end() ? nullptr : &*found;
 }
 
-void refuse_redefined_parameters(Compiler& compiler, const Program& program) {
-  if (program.parameters.empty()) return;
-  std::vector<SourceFile> files = user_files(program);
-  std::erase_if(files, [&program](const SourceFile& file) {
-    return std::ranges::none_of(program.defines, [&](const auto& define) { return mentions(file.text, define.first); });
-  });
-  std::vector<std::vector<SourceLine>> lines(files.size());
-  std::ranges::transform(files, lines.begin(), [](const SourceFile& file) { return source_lines(file.text); });
-  const auto defined = never_undefined(program, lines);
-
-  std::vector<std::pair<Place, const SourceLine*>> suspects;
-  EditedFiles edited;
-  for (std::size_t f = 0; f < files.size(); ++f) {
-    const std::size_t earlier_suspects = suspects.size();
-    SkippedBranches branches(defined);
-    std::string text;
-    for (std::span<const SourceLine> rest = lines[f]; !rest.empty(); rest = rest.subspan(1)) {
-      const SourceLine& line = rest.front();
-      branches.read(line);
-      if (overrides_a_parameter(rest, program) && !branches.is_skipped()) {
-        text += "#error " + redefinition_mark(suspects.size()) + "\n";
-        suspects.emplace_back(Place{files[f].name, static_cast<int>(line.number)}, &line);
-      }
-      text.append(line.text) += '\n';
-    }
-    if (suspects.size() > earlier_suspects) edited[files[f].name] = std::move(text);
+CompileResult compile_refusing_redefinitions(Compiler& compiler, Program program) {
+  const std::vector<Redefinition> redefinitions = possible_redefinitions(program);
+  for (const Redefinition& redefinition : redefinitions) program.edits.push_back(redefinition.trap);
+  CompileResult result = compile_with_edits(compiler, program);
+  for (std::size_t i = 0; i < redefinitions.size() && result.status != Status::ok; ++i) {
+    if (mentions(result.log, redefinition_mark(i))) throw InputError(redefinitions[i].place, redefinitions[i].message);
   }
-  if (suspects.empty()) return;
-
-  // Only the preprocessor is needed, so an error at the end spares the rest of the compile.
-  edited.try_emplace(program.source.name, program.source.text).first->second += "\n\n#error the check is done\n";
-  const CompileResult result = compile_edited(compiler, program, std::move(edited));
-  for (std::size_t i = 0; i < suspects.size(); ++i) {
-    // Only a compiler that postpones its work passes that error. It cannot clear a line, so the first one counts.
-    if (result.status != Status::ok && !mentions(result.log, redefinition_mark(i))) continue;
-    const auto& [place, line] = suspects[i];
-    const char* remedy = line->directive() == "define"
-                             ? "put `#ifndef {0}` and `#endif` round it"
-                             : "remove it, and put `#ifndef {0}` and `#endif` round any #define";
-    throw InputError(place,
-                     fmt::format("this #{} overrides the parameter {}, which would have no effect; {}, or rename "
-                                 "the parameter",
-                                 line->directive(), line->macro(), fmt::format(fmt::runtime(remedy), line->macro())));
-  }
+  return result;
 }
 
 std::optional<std::string> clash_of_names(Compiler& compiler, const Program& program, const std::string& log) {

@@ -11,15 +11,13 @@
 
 namespace warpfit {
 
-// Throws InputError at the first #define or #undef of a parameter that the compiler reaches.
-void refuse_redefined_parameters(Compiler& compiler, const Program& program);
+// Compiles the program. Throws InputError at a #define or #undef of a parameter that the compiler reaches.
+CompileResult compile_refusing_redefinitions(Compiler& compiler, Program program);
 
 // An error message, if the first error in `log` is there because a define replaced something else of the same name.
 std::optional<std::string> clash_of_names(Compiler& compiler, const Program& program, const std::string& log);
 
-// The source, then the headers in memory, then those on disk.
-std::vector<SourceFile> user_files(const Program& program);
-// Null if the place is in none of them.
+// Null if the place is in none of the files.
 const SourceFile* file_at(const Place& place, const std::vector<SourceFile>& files);
 
 }  // namespace warpfit

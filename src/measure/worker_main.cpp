@@ -17,6 +17,7 @@
 #include "measure/measurer.hpp"
 #include "measure/messages.hpp"
 #include "measure/worker.hpp"
+#include "source/edits.hpp"
 #include "system/stopwatch.hpp"
 
 namespace warpfit {
@@ -83,7 +84,7 @@ class Server {
   }
 
   Message serve(const CompileRequest& request) {
-    if (request.listing) return Text{compiler_->listing(request.program, *request.listing)};
+    if (request.listing) return Text{listing_with_edits(*compiler_, request.program, *request.listing)};
     return checked_compile(*compiler_, request.program);
   }
 

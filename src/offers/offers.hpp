@@ -18,7 +18,10 @@ namespace warpfit {
 struct SourceParameter {
   Parameter parameter;
   std::optional<std::size_t> template_position;  // Where it is an argument of the kernel's template.
-  bool sizes_shared_memory = false;              // Of a __shared__ or __local array.
+  // As in UsedName.
+  bool sizes_array_or_loop = false;
+  bool sizes_shared_memory = false;
+  bool divides_work = false;
 };
 
 // Adds the parameter, and removes the define, the -D option or the template argument whose place it takes.
@@ -31,8 +34,11 @@ void add_source_parameter(Problem& problem, const SourceParameter& added);
 std::vector<std::string> add_asked_parameters(Problem& problem, const std::vector<Parameter>& asked,
                                               const DeviceInfo& device);
 
-// The integers that size a shared array, a thread's own array or a loop of the problem's kernel, and are no parameters
-// yet, each with other values to try. Nothing has been verified. Empty if libclang cannot read the kernel.
+// Every integer macro, define, constant or template argument that the kernel uses and that is no parameter yet, with
+// its present value alone. Empty if libclang cannot read the kernel.
+std::vector<SourceParameter> used_constants(const Problem& problem, const DeviceInfo& device);
+// Those of them that divide the work into tiles and size an array or a loop, each with other values to try. Nothing has
+// been verified.
 std::vector<SourceParameter> offer_constants(const Problem& problem, const DeviceInfo& device);
 
 // Call it last, once the launch is settled. Adds MIN_BLOCKS where launch bounds change the code for a GPU, and

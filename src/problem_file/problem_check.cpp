@@ -39,7 +39,7 @@ class BodyCheck {
       for (const LaunchSpec& launch : *launches) check(launch, kernel, sources);
     }
     for (const Parameter& parameter : problem_.space.parameters) {
-      if (sources.may_use(parameter.name)) used_.insert(parameter.name);
+      if (parameter.edits_source() || sources.may_use(parameter.name)) used_.insert(parameter.name);
     }
     const auto is_result = [](const BufferSpec& buffer) {
       return buffer.role == Role::output || buffer.role == Role::inout;
@@ -190,7 +190,9 @@ class BodyCheck {
     const std::string name = split(qualified, ':').back();
     const bool is_macro = has(known_, name) || std::ranges::count(kernel.defines, name, &NamedExpression::name) > 0;
     if (!is_identifier(name) || (!is_macro && !sources.may_use(name))) {
-      throw InputError(launch.place, unknown_name("kernel", name, sources.function_names()));
+      // Most of the source's words are no kernels, so a near one is suggested but none are listed.
+      const std::string message = unknown_name("kernel", name, sources.identifiers());
+      throw InputError(launch.place, message.substr(0, message.find("; known:")));
     }
   }
 

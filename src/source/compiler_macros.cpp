@@ -13,6 +13,13 @@ std::string cuda_arch_macro(const std::string& arch) {
 
 }  // namespace
 
+std::string usual_compiler_of(const DeviceInfo& device) {
+  const std::string& backend = device.identity.backend;
+  if (backend == "cpu") return "host";
+  if (backend == "cuda") return "nvrtc";
+  return backend == "hip" ? "hiprtc" : backend;
+}
+
 std::vector<std::string> compiler_macros(const DeviceInfo& device, const std::string& compiler) {
   std::vector<std::string> macros;
   const DeviceIdentity& identity = device.identity;

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/error.hpp"
+#include "source/edits.hpp"
 #include "source/includes.hpp"
 #include "source/source_lines.hpp"
 #include "system/hash.hpp"
@@ -23,14 +24,19 @@ Program without_include_folders(const Program& program) {
 
 class Inliner {
  public:
-  explicit Inliner(const Program& program)
-      : program_(without_include_folders(program)), resolver_(program_, IncludeResolver::Environment::ignore) {}
+  Inliner(const Program& program, InlinedHeaders which)
+      : program_(which == InlinedHeaders::all ? program : without_include_folders(program)),
+        resolver_(program_, IncludeResolver::Environment::ignore),
+        edits_(program.edits),
+        unmade_edits_(program.edits) {}
 
   // `certain`: no condition can skip this text.
   void expand(const SourceFile& file, bool certain) {
     open_.insert(file.name);
     int depth = 0;
-    for (const SourceLine& line : source_lines(file.text)) {
+    const std::string text = edited_text(file, edits_);
+    std::erase_if(unmade_edits_, [&file](const SourceEdit& edit) { return is_same_file(edit.file, file.name); });
+    for (const SourceLine& line : source_lines(text)) {
       if (line.directive().starts_with("if")) ++depth;
       if (line.directive() == "endif") --depth;
       const auto name = line.included_name();
@@ -46,7 +52,13 @@ class Inliner {
     }
   }
 
-  std::string take_text() { return std::move(text_); }
+  std::string take_text() {
+    if (!unmade_edits_.empty()) {
+      throw InputError({unmade_edits_.front().file},
+                       "a parameter changes this header, which cannot be made part of the source");
+    }
+    return std::move(text_);
+  }
 
  private:
   // #pragma once means nothing within one file, so it becomes a guard.
@@ -63,6 +75,8 @@ class Inliner {
 
   Program program_;
   IncludeResolver resolver_;
+  std::vector<SourceEdit> edits_;
+  std::vector<SourceEdit> unmade_edits_;
   std::string text_;
   std::set<std::string> open_;
   std::set<std::string> included_for_good_;
@@ -70,11 +84,12 @@ class Inliner {
 
 }  // namespace
 
-Program with_headers_inlined(Program program) {
-  Inliner inliner(program);
+Program with_headers_inlined(Program program, InlinedHeaders which) {
+  Inliner inliner(program, which);
   inliner.expand(program.source, true);
   program.source.text = inliner.take_text();
   program.headers.clear();
+  program.edits.clear();
   return program;
 }
 

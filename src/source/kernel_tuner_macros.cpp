@@ -5,26 +5,18 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "source/edits.hpp"
 
 namespace warpfit {
 namespace {
 
-bool take(std::string_view& line, std::string_view word) {
-  line = trim(line);
-  if (!line.starts_with(word)) return false;
-  line.remove_prefix(word.size());
-  return true;
-}
-
 // The lines stay, blank, so that the compiler's line numbers are the file's.
-std::string without_unroll_pragmas(const std::string& source, const std::string& factor) {
-  std::vector<std::string> lines = split(source, '\n');
-  for (std::string& line : lines) {
-    std::string_view rest = line;
-    const bool unrolls = take(rest, "#") && take(rest, "pragma") && take(rest, "unroll");
-    if (unrolls && mentions(rest.substr(0, std::min(rest.find("//"), rest.find("/*"))), factor)) line.clear();
+void remove_unroll_pragmas(Program& program, const std::string& factor) {
+  for (const SourceLine& line : source_lines(program.source.text)) {
+    if (line.directive() != "pragma" || line.macro() != "unroll" || !mentions(line.code, factor)) continue;
+    const std::string line_ends(line.next_number() - line.number - 1, '\n');
+    program.edits.push_back(span_of(line, program.source).replaced_by(line_ends));
   }
-  return join(lines, "\n");
 }
 
 }  // namespace
@@ -39,7 +31,7 @@ void apply_kernel_tuner_macros(Program& program, const Configuration& config) {
     // CUDA does not expand macros in `#pragma unroll`, and refuses a factor of 0.
     if (program.language == Language::cuda && name.find("loop_unroll_factor") != std::string::npos) {
       if (define->second == "0") {
-        program.source.text = without_unroll_pragmas(program.source.text, name);
+        remove_unroll_pragmas(program, name);
       } else {
         program.preamble += fmt::format("constexpr int {} = {};\n", name, define->second);
       }

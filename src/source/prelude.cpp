@@ -10,6 +10,7 @@
 
 #include "core/text.hpp"
 #include "device/compiler_options.hpp"
+#include "source/edits.hpp"
 #include "source/source_lines.hpp"
 #include "system/files.hpp"
 
@@ -82,7 +83,9 @@ std::size_t opening_length(const std::vector<SourceLine>& lines, const IncludeRe
 
 bool steers_system_headers(const std::string& name) { return name.starts_with('_') || name == "NDEBUG"; }
 
-std::string full_text(const Program& program, LineMarks marks) {
+std::string full_text(const Program& program, LineMarks marks) { return mapped_full_text(program, marks).text; }
+
+MappedText mapped_full_text(const Program& program, LineMarks marks) {
   const bool marked = marks == LineMarks::keep;
   const auto mark = [&](std::size_t number) { return marked ? line_mark(program.source.name, number) : std::string(); };
   const IncludeResolver resolver(program);
@@ -113,6 +116,7 @@ std::string full_text(const Program& program, LineMarks marks) {
 
   // A line mark in a skipped branch is skipped too, so once lines have been added each branch needs its own.
   bool shifted = false;
+  std::vector<CopiedLine> copied;
   for (const SourceLine& line : std::span(lines).subspan(opening)) {
     const std::string written = std::string(line.text) + "\n";
     const auto name = program.defines.empty() ? std::nullopt : line.included_name();
@@ -127,11 +131,12 @@ std::string full_text(const Program& program, LineMarks marks) {
       shifted = true;
     }
     if (line.directive() == "undef") taken_over.emplace(line.macro());
+    copied.push_back({text.size(), span_of(line, program.source).offset, line.text.size()});
     text += written;
     if (shifted && (line.directive().starts_with("el") || line.directive() == "endif"))
       text += mark(line.next_number());
   }
-  return text;
+  return {std::move(text), std::move(copied)};
 }
 
 std::string leading_includes(const Program& program) {

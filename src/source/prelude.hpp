@@ -18,6 +18,21 @@ enum class LineMarks : std::uint8_t { keep, omit };
 // who pass the options themselves. A compiler's own header goes in front of this text.
 std::string full_text(const Program& program, LineMarks marks = LineMarks::keep);
 
+// Where one of the source's own lines starts, in full_text() and in the source.
+struct CopiedLine {
+  std::size_t in_full_text = 0;
+  std::size_t in_source = 0;
+  std::size_t length = 0;
+};
+
+struct MappedText {
+  std::string text;
+  std::vector<CopiedLine> lines;  // In order.
+};
+
+// full_text(), for a caller that must find its way back from a place in that text to the source.
+MappedText mapped_full_text(const Program& program, LineMarks marks = LineMarks::keep);
+
 // The system and toolkit includes that full_text() reads before any code or parameter, with the defines that steer
 // them. They are the same for every variant, so a compiler may precompile them.
 std::string leading_includes(const Program& program);

@@ -145,6 +145,8 @@ std::optional<std::string> SourceLine::included_name() const {
   return end == std::string_view::npos ? std::nullopt : std::optional(std::string(name.substr(1, end - 1)));
 }
 
+bool SourceLine::is_condition() const { return directive().starts_with("if") || directive().starts_with("elif"); }
+
 std::size_t SourceLine::next_number() const {
   return number + 1 + static_cast<std::size_t>(std::ranges::count(text, '\n'));
 }
@@ -156,10 +158,34 @@ std::vector<SourceLine> source_lines(std::string_view text) {
   return lines;
 }
 
+std::vector<bool> guarded_defines(const std::vector<SourceLine>& lines) {
+  std::vector<bool> guarded;
+  guarded.reserve(lines.size());
+  std::vector<std::string_view> guards;  // One for each open #if. It is empty unless that is an #ifndef.
+  for (const SourceLine& line : lines) {
+    const std::string_view directive = line.directive();
+    if (directive.starts_with("if")) guards.push_back(directive == "ifndef" ? line.macro() : "");
+    if (directive.starts_with("el") && !guards.empty()) guards.back() = "";
+    if (directive == "endif" && !guards.empty()) guards.pop_back();
+    guarded.push_back(directive == "define" && std::ranges::count(guards, line.macro()) > 0);
+  }
+  return guarded;
+}
+
 std::string without_comments(std::string_view text) {
   std::string code;
   for (const SourceLine& line : source_lines(text)) code += line.code + "\n";
   return code;
+}
+
+std::vector<std::string> identifiers_in(std::string_view code) {
+  std::vector<std::string> identifiers;
+  while (!code.empty()) {
+    const std::string_view word = leading_word(code);
+    if (is_identifier(word)) identifiers.emplace_back(word);
+    code.remove_prefix(std::max<std::size_t>(word.size(), 1));
+  }
+  return identifiers;
 }
 
 std::string line_mark(const std::string& file, std::size_t line) {

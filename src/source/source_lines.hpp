@@ -24,13 +24,21 @@ struct SourceLine {
   // The file of an #include that spells it out in quotes or angle brackets.
   std::optional<std::string> included_name() const;
   bool is_include() const;
+  // Whether it is an #if, an #elif or one of their kin.
+  bool is_condition() const;
   std::size_t next_number() const;
 };
 
 std::vector<SourceLine> source_lines(std::string_view text);
 
+// For each line, whether it is a #define inside an #ifndef of the same name, so that a -D option takes its place.
+std::vector<bool> guarded_defines(const std::vector<SourceLine>& lines);
+
 // The code of each logical line, on a line of its own.
 std::string without_comments(std::string_view text);
+
+// In order, and as often as they are written.
+std::vector<std::string> identifiers_in(std::string_view code);
 
 // A directive that makes the next line count as this line of this file.
 std::string line_mark(const std::string& file, std::size_t line);

@@ -121,44 +121,6 @@ std::vector<std::string> further_files(const KernelSpec& kernel, const SpaceSpec
   return files;
 }
 
-// Whether `name` is declared in some `template <...>`, as in `template <int NAME>` or `<class NAME = float, ...>`.
-bool declares_template_parameter(std::string_view code, const std::string& name) {
-  constexpr std::string_view keyword = "template";
-  for (std::size_t at = find_word(code, keyword, 0); at != std::string_view::npos; at = find_word(code, keyword, at)) {
-    at += keyword.size();
-    const std::size_t end = std::min(code.find_first_of("({;", at), code.size());
-    const std::string_view head = trim(code.substr(at, end - at));
-    at = end;
-    if (!head.starts_with('<')) continue;
-    for (const std::string& declaration : split(head.substr(1), ',')) {
-      const std::string_view words = trim(std::string_view(declaration).substr(0, declaration.find_first_of("=>")));
-      const std::size_t last = words.find_last_of(" \t\n");
-      if (last != std::string_view::npos && words.substr(last + 1) == name) return true;
-    }
-  }
-  return false;
-}
-
-// A macro of such a name would wreck the template's declaration, and the value arrives as its argument anyway.
-std::vector<std::string> template_parameters(const KernelSpec& kernel, std::vector<std::string> names,
-                                             const std::string& code) {
-  std::string arguments;
-  for (const auto* launches : {&kernel.launches, &kernel.reference}) {
-    for (const LaunchSpec& launch : *launches)
-      arguments += launch.kernel.substr(std::min(launch.kernel.find('<'), launch.kernel.size()));
-  }
-  for (const NamedExpression& define : kernel.defines) names.push_back(define.name);
-  std::erase_if(names, [&](const std::string& name) {
-    // Without its macro, `#if NAME > 2` would quietly be false.
-    const auto tests_it = [&name](const SourceLine& line) {
-      return (line.directive().starts_with("if") || line.directive().starts_with("elif")) && mentions(line.code, name);
-    };
-    return !mentions(arguments, name) || !declares_template_parameter(code, name) ||
-           std::ranges::any_of(source_lines(code), tests_it);
-  });
-  return names;
-}
-
 // `, ##__VA_ARGS__` only drops a comma.
 bool pastes_tokens(std::string_view code) {
   for (std::size_t at = code.find("##"); at != std::string_view::npos; at = code.find("##", at + 2)) {
@@ -208,27 +170,27 @@ SourceTree::SourceTree(const KernelSpec& kernel, const SpaceSpec& space)
   hash_ = hasher.hex();
   pastes_tokens_ = pastes_tokens(code_);
   has_unknown_words_ = !kernel.defines.empty() || !placeholders_in(join(kernel.options, " ")).empty();
-  template_parameters_ = template_parameters(kernel, parameters_, code_);
 }
 
 void SourceTree::complete(Program& program) const {
   program.includes_hash = manifest_;
   program.folder = folder_;
   if (program.language == Language::ptx) program.defines.clear();  // It has no preprocessor.
-  std::erase_if(program.defines,
-                [this](const auto& define) { return std::ranges::count(template_parameters_, define.first) > 0; });
   for (const auto& [name, value] : program.defines) {
     if (std::ranges::count(parameters_, name) > 0) program.parameters.push_back(name);
   }
 }
 
+bool SourceTree::mentions(std::string_view name) const { return warpfit::mentions(code_, name); }
+
 bool SourceTree::may_use(std::string_view name) const {
-  if (mentions(code_, name)) return true;
+  if (mentions(name)) return true;
   if (!pastes_tokens_) return false;
   // Token pasting can build a name that is written nowhere, but its parts are then written, or are numbers. A define's
-  // value may come from a size, which could be any part.
+  // value may come from a size, which could be any part. No compiler can settle this, since it sees the branches of one
+  // configuration alone; so this errs only towards a needless compile.
   const auto is_part = [&](std::string_view part) {
-    return part.find_first_not_of("0123456789") == std::string_view::npos || mentions(code_, part);
+    return part.find_first_not_of("0123456789") == std::string_view::npos || mentions(part);
   };
   std::vector<std::size_t> cuts = {0};
   for (std::size_t end = 1; end <= name.size(); ++end) {
@@ -241,14 +203,16 @@ bool SourceTree::may_use(std::string_view name) const {
   return cuts.back() == name.size();
 }
 
-std::vector<std::string> SourceTree::function_names() const {
-  std::set<std::string> names;
-  for (const std::string& before : split(code_, '(')) {
-    const std::string_view text = trim(before);
-    const std::string name(text.substr(text.find_last_of(" \t\n*&") + 1));
-    if (is_identifier(name) && mentions(text, "void")) names.insert(name);
-  }
-  return {names.begin(), names.end()};
+bool SourceTree::tests_in_a_condition(std::string_view name) const {
+  return std::ranges::any_of(source_lines(code_), [name](const SourceLine& line) {
+    return line.is_condition() && warpfit::mentions(line.code, name);
+  });
+}
+
+std::string reachable_header_hashes(const Program& program) {
+  std::string lines;
+  for (const auto& [name, file] : reachable_headers(program)) lines += header_hash(file.text) + " " + file.name + "\n";
+  return lines;
 }
 
 std::vector<std::string> tracked_files(const Program& program) {

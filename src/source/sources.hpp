@@ -20,14 +20,17 @@ class SourceTree {
  public:
   SourceTree(const KernelSpec& kernel, const SpaceSpec& space);
 
+  // Whether it is written anywhere but in a comment.
+  bool mentions(std::string_view name) const;
   // Whether a macro of this name could change the code.
   bool may_use(std::string_view name) const;
-  // The identifiers that stand before a parenthesis: for suggesting a kernel's name.
-  std::vector<std::string> function_names() const;
+  // Whether an #if or one of its kin names it, in which case it must be a macro.
+  bool tests_in_a_condition(std::string_view name) const;
+  // All that are written, for suggesting the one that was misspelt.
+  std::vector<std::string> identifiers() const { return identifiers_in(code_); }
   // Of the content alone, so that moving a project keeps its trials.
   const std::string& hash() const { return hash_; }
-  // Completes a program that has its defines: adds the tracked files, says which defines are parameters, and removes
-  // those that reach the kernel as template arguments of the same name.
+  // Completes a program that has its defines: adds the tracked files, and says which defines are parameters.
   void complete(Program& program) const;
 
  private:
@@ -36,11 +39,12 @@ class SourceTree {
   std::string manifest_;
   std::string folder_;
   std::vector<std::string> parameters_;
-  std::vector<std::string> template_parameters_;
   bool pastes_tokens_ = false;
   bool has_unknown_words_ = false;  // Macros may get their values from sizes.
 };
 
+// What `includes_hash` would hold, for a program that has no problem yet.
+std::string reachable_header_hashes(const Program& program);
 // The paths in a program's `includes_hash`.
 std::vector<std::string> tracked_files(const Program& program);
 // A header that no longer is what it was when the program was planned.

@@ -38,9 +38,10 @@ CompileCount fill_compile_cache(const TuneRequest& request, const Task& task, co
   constexpr int builds_per_job = 8;
   const Backends backends = make_backends();
   const Backend& backend = backend_named(backends, instance.device.identity.backend);
-  const std::unique_ptr<Workload> workload = make_workload(instance);
   CompileSettings compile = with_working_compiler(request.measure.compile_settings(environment.worker), backend,
-                                                  instance, *workload, environment.notice_once());
+                                                  instance, *make_workload(instance), environment.notice_once());
+  Instance as_compiled = instance;
+  const std::unique_ptr<Workload> workload = workload_for_compiler(as_compiled, compile.compiler);
   compile.cache_failures = true;
   CompilePool pool(instance.device, compile);
 

@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "measure/compile_choice.hpp"
 #include "problems/problem_kind.hpp"
+#include "source/compiler_macros.hpp"
 #include "tune/command_runner.hpp"
 #include "tune/device_runner.hpp"
 #include "tune/scheduler.hpp"
@@ -77,7 +78,6 @@ MeasurementSetup::MeasurementSetup(Instance given, const std::vector<DeviceInfo>
     evaluator = std::make_unique<Scheduler>(make_command_runner(instance, options, environment), std::move(scheduling));
     return;
   }
-  for (const std::string& text : workload->notices()) environment.notice_once()(text);
   const Backend& backend = backend_named(backends, device.identity.backend);
   DeviceRunnerSettings settings{.compile = with_working_compiler(options.compile_settings(environment.worker), backend,
                                                                  instance, *workload, environment.notice_once()),
@@ -86,6 +86,9 @@ MeasurementSetup::MeasurementSetup(Instance given, const std::vector<DeviceInfo>
                                                .show_output = options.show_output,
                                                .worker = environment.worker},
                                 .cold = context.timing == "cold"};
+  if (std::holds_alternative<KernelSpec>(problem.body))
+    workload = workload_for_compiler(instance, settings.compile.compiler);
+  for (const std::string& text : workload->notices()) environment.notice_once()(text);
   auto runner = std::make_unique<DeviceRunner>(*workload, backend, instance, devices, std::move(settings));
   context.compiler = runner->compiler_identity();
   evaluator = std::make_unique<Scheduler>(std::move(runner), std::move(scheduling));
@@ -97,6 +100,11 @@ bool MeasurementSetup::times_host() const {
 
 std::unique_ptr<Workload> workload_of(const Instance& instance) {
   return kind_of(instance.problem)->command() != nullptr ? nullptr : make_workload(instance);
+}
+
+std::unique_ptr<Workload> workload_for_compiler(Instance& instance, const CompilerChoice& compiler) {
+  instance.compiler = compiler.name.empty() ? usual_compiler_of(instance.device) : compiler.name;
+  return make_workload(instance);
 }
 
 Metrics metrics_of(const Instance& instance) {

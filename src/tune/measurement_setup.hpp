@@ -49,6 +49,8 @@ struct MeasurementSetup {
 
 // Null for a whole program.
 std::unique_ptr<Workload> workload_of(const Instance& instance);
+// Notes the chosen compiler in the instance, whose source is then read with that compiler's macros.
+std::unique_ptr<Workload> workload_for_compiler(Instance& instance, const CompilerChoice& compiler);
 Metrics metrics_of(const Instance& instance);
 // The first constraint that the configuration breaks, if any.
 const Expression* broken_constraint(const Instance& instance, const Configuration& config);

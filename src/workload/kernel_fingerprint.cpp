@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "system/hash.hpp"
 #include "workload/kernel_workload.hpp"
 
@@ -94,6 +95,12 @@ std::string kernel_fingerprint(const KernelSpec& kernel, const SpaceSpec& space)
   std::ranges::transform(kernel.buffers, unordered.begin(), hash_of);
   for (const NamedExpression& define : kernel.defines)
     unordered.push_back(define.name + "=" + define.expression.text());
+  // The same value means other code once a parameter edits the source.
+  for (const Parameter& parameter : space.parameters) {
+    if (!parameter.edits_source()) continue;
+    unordered.push_back(fmt::format("{} edits {} {} {}", parameter.name, parameter.overrides, parameter.launch_bounds,
+                                    join(parameter.fixes, ",")));
+  }
   std::ranges::sort(unordered);
   for (const std::string& entry : unordered) hasher.add(entry);
   return hasher.hex();

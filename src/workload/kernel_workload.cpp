@@ -3,12 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 
-#include "core/text.hpp"
 #include "data/buffer_data.hpp"
-#include "source/kernel_tuner_macros.hpp"
-#include "source/placeholders.hpp"
 #include "system/hash.hpp"
 #include "workload/arguments.hpp"
 #include "workload/instance.hpp"
@@ -18,17 +14,6 @@
 
 namespace warpfit {
 namespace {
-
-std::string with_values(std::string text, const NamedValues& macros) {
-  for (const auto& [name, value] : macros) {
-    const std::string replacement = value.text();
-    for (auto at = find_word(text, name, 0); at != std::string::npos;
-         at = find_word(text, name, at + replacement.size())) {
-      text.replace(at, name.size(), replacement);
-    }
-  }
-  return text;
-}
 
 bool is_result(const BufferSpec& buffer) { return buffer.role == Role::output || buffer.role == Role::inout; }
 
@@ -62,14 +47,8 @@ KernelWorkload::KernelWorkload(const Instance& instance)
     : spec_(std::get<KernelSpec>(instance.problem.body)),
       constants_(constants_of(instance)),
       defaults_(instance.defaults),
-      sources_(spec_, instance.problem.space),
-      vendor_(instance.device.identity.backend == "hip" || spec_.source.name.ends_with(".hip") ? VendorHeaders::hip
-                                                                                               : VendorHeaders::cuda),
-      type_names_(source_type_names(spec_, constants_)) {
-  for (const std::string& name : defaults_.names()) {
-    if (spec_.macro_style == MacroStyle::plain && !sources_.may_use(name)) launch_only_.push_back(name);
-  }
-  if (!type_names_.empty()) buffer_types_ = read_types(defaults_);
+      programs_(instance) {
+  if (programs_.names_source_types()) buffer_types_ = KnownTypes(programs_.read_types(defaults_));
   double bytes = 0;
   for (const BufferSpec& buffer : spec_.buffers) {
     bytes += static_cast<double>(layout(buffer, scope(defaults_)).bytes());
@@ -88,19 +67,8 @@ BufferLayout KernelWorkload::layout(const BufferSpec& buffer, const NamedValues&
   return buffer_layout(buffer, scope, buffer_types_);
 }
 
-// The reference's kernels are asked about together with the others, so that the source is read once.
-KnownTypes KernelWorkload::read_types(const Configuration& config) const {
-  // The built-ins take only plain numbers, and their tests check their arguments.
-  if (!std::filesystem::path(spec_.source.name).is_absolute()) return {};
-  Program both = program(spec_.launches, config);
-  for (std::string& kernel : kernel_names(spec_.reference, defaults_)) {
-    if (std::ranges::count(both.kernels, kernel) == 0) both.kernels.push_back(std::move(kernel));
-  }
-  return KnownTypes(read_declarations(both, {.types = type_names_, .vendor = vendor_}));
-}
-
 KnownTypes KernelWorkload::types_for(const Configuration& config) const {
-  return read_types(passes_structs(spec_) ? config : defaults_);
+  return KnownTypes(programs_.read_types(passes_structs(spec_) ? config : defaults_));
 }
 
 std::vector<std::string> KernelWorkload::notices() const {
@@ -108,9 +76,8 @@ std::vector<std::string> KernelWorkload::notices() const {
     const std::optional<ElementType> type = parse_element_type(type_spelling(buffer.type, constants_));
     return is_result(buffer) && type && is_floating(*type);
   };
-  const bool may_hide_types = sources_.may_use("struct") || sources_.may_use("class") || sources_.may_use("typedef");
-  if (!may_hide_types || (!passes_structs(spec_) && std::ranges::none_of(spec_.buffers, is_float_result))) return {};
-  const KnownTypes types = read_types(defaults_);
+  if (!passes_structs(spec_) && std::ranges::none_of(spec_.buffers, is_float_result)) return {};
+  const KnownTypes types = types_for(defaults_);
   for (const std::string& kernel : kernel_names(spec_.launches, defaults_)) {
     if (const std::string reason = types.why_unknown(kernel); types.signature(kernel) == nullptr && !reason.empty()) {
       return {fmt::format(
@@ -126,20 +93,9 @@ const std::vector<LaunchSpec>& KernelWorkload::reference_launches() const {
   return spec_.reference.empty() ? spec_.launches : spec_.reference;
 }
 
-NamedValues KernelWorkload::macros(const Configuration& config) const {
-  NamedValues macros = config;
-  const NamedValues values = scope(config);
-  for (const NamedExpression& define : spec_.defines) macros.set(define.name, define.expression.evaluate(values));
-  return macros;
-}
-
 std::vector<std::string> KernelWorkload::kernel_names(const std::vector<LaunchSpec>& launches,
                                                       const Configuration& config) const {
-  const NamedValues values = macros(config);
-  std::vector<std::string> names;
-  names.reserve(launches.size());
-  for (const LaunchSpec& launch : launches) names.push_back(with_values(launch.kernel, values));
-  return names;
+  return programs_.kernel_names(launches, config);
 }
 
 std::vector<PlannedLaunch> KernelWorkload::planned_launches(const std::vector<LaunchSpec>& launches,
@@ -153,36 +109,9 @@ std::vector<PlannedLaunch> KernelWorkload::planned_launches(const std::vector<La
   return planned;
 }
 
-Program KernelWorkload::program(const std::vector<LaunchSpec>& launches, const Configuration& config) const {
-  Program program{.language = spec_.language,
-                  .source = spec_.source,
-                  .headers = spec_.headers,
-                  .include_dirs = spec_.include_dirs,
-                  .options = fill_placeholders(spec_.options, scope(config))};
-  if (const std::filesystem::path source = spec_.source.name; source.is_absolute()) {
-    program.include_dirs.insert(program.include_dirs.begin(), source.parent_path());
-  }
-  const NamedValues values = macros(config);
-  for (const auto& [name, value] : values) {
-    if (std::ranges::count(launch_only_, name) > 0) continue;
-    // OpenCL C's preprocessor reads `true` as 0.
-    program.defines.emplace_back(name, value.is_bool() ? std::to_string(value.as_int()) : value.text());
-  }
-  std::ranges::sort(program.defines);
-  sources_.complete(program);
-  if (spec_.macro_style == MacroStyle::kernel_tuner) apply_kernel_tuner_macros(program, config);
-  for (std::string& kernel : kernel_names(launches, config)) {
-    if (std::ranges::count(program.kernels, kernel) == 0) program.kernels.push_back(std::move(kernel));
-  }
-  for (const VariableSpec& variable : spec_.variables) program.symbols.push_back(variable.name);
-  for (const BufferSpec& buffer : spec_.buffers) {
-    if (!buffer.symbol.empty()) program.symbols.push_back(buffer.symbol);
-  }
-  return program;
-}
-
 Plan KernelWorkload::plan(const Configuration& config) const {
-  Plan plan{.programs = {program(spec_.launches, config)}, .launches = planned_launches(spec_.launches, config)};
+  Plan plan{.programs = {programs_.program(spec_.launches, config)},
+            .launches = planned_launches(spec_.launches, config)};
   const NamedValues values = scope(config);
   const std::vector<std::string> names = kernel_names(spec_.launches, config);
   Hasher details;
@@ -201,7 +130,11 @@ Plan KernelWorkload::plan(const Configuration& config) const {
   return plan;
 }
 
-std::vector<Program> KernelWorkload::reference_programs() const { return {program(reference_launches(), defaults_)}; }
+std::vector<Program> KernelWorkload::reference_programs() const {
+  Program program = programs_.program(reference_launches(), defaults_);
+  programs_.add_layout_checks(program);
+  return {program};
+}
 
 std::unique_ptr<Fixture> KernelWorkload::prepare(Device& device, Stream& stream, Modules reference) const {
   return make_kernel_fixture(*this, device, stream, reference);

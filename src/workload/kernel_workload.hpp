@@ -6,7 +6,7 @@
 
 #include "data/buffer_layout.hpp"
 #include "data/known_types.hpp"
-#include "source/sources.hpp"
+#include "workload/kernel_programs.hpp"
 #include "workload/workload.hpp"
 
 namespace warpfit {
@@ -36,20 +36,14 @@ class KernelWorkload : public Workload {
   KnownTypes types_for(const Configuration& config) const;
 
  private:
-  KnownTypes read_types(const Configuration& config) const;
   std::vector<PlannedLaunch> planned_launches(const std::vector<LaunchSpec>& launches,
                                               const Configuration& config) const;
-  NamedValues macros(const Configuration& config) const;
-  Program program(const std::vector<LaunchSpec>& launches, const Configuration& config) const;
 
   KernelSpec spec_;
   NamedValues constants_;
   Configuration defaults_;
-  SourceTree sources_;
-  VendorHeaders vendor_;
-  std::vector<std::string> type_names_;  // Those that only the source can explain.
-  KnownTypes buffer_types_;              // All variants share their buffers, so these are the default configuration's.
-  std::vector<std::string> launch_only_;
+  KernelPrograms programs_;
+  KnownTypes buffer_types_;  // All variants share their buffers, so these are the default configuration's.
   bool has_large_buffers_ = true;
 };
 

@@ -1,6 +1,7 @@
 #include "frontend/clang/dependencies.hpp"
 
 #include "frontend/clang/macro_table.hpp"
+#include "source/source_lines.hpp"
 
 namespace warpfit::frontend {
 
@@ -49,20 +50,32 @@ bool Dependencies::add_type(CXType type) {
 }
 
 // A directive outside every function body may select another declaration. #ifdef and #ifndef ignore a macro's value.
-void Dependencies::add_conditions(const FileSpan& file, std::set<std::string>& words) const {
+void Dependencies::add_conditions(const FileSpan& file, Bodies bodies, std::set<std::string>& words) const {
   const std::string_view text = unit_.text(file.file);
-  const std::vector<Token> tokens = unit_.tokens(file);
-  for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
-    const std::string& directive = tokens[i + 1].text;
+  for (const SourceLine& line : source_lines(text)) {
+    const std::string_view directive = line.directive();
     const bool selects = directive == "if" || directive == "elif" || directive == "include";
-    const bool packs = directive == "pragma" && i + 2 < tokens.size() && tokens[i + 2].text == "pack";
-    if (tokens[i].text != "#" || !(selects || packs)) continue;
-    if (unit_.in_function_body({file.file, tokens[i].offset, tokens[i].offset})) continue;
-    std::size_t end = text.find('\n', tokens[i].offset);
-    while (end != std::string::npos && text[end - (text[end - 1] == '\r' ? 2 : 1)] == '\\')
-      end = text.find('\n', end + 1);
-    for (std::size_t k = i + 2; k < tokens.size() && tokens[k].offset < end; ++k) words.insert(tokens[k].text);
+    const bool packs = directive == "pragma" && line.macro() == "pack";
+    if (!selects && !packs) continue;
+    const auto begin = static_cast<unsigned>(line.text.data() - text.data());
+    if (bodies == Bodies::skip && unit_.in_function_body({file.file, begin, begin})) continue;
+    for (std::string& word : identifiers_in(line.code)) words.insert(std::move(word));
   }
+}
+
+std::vector<std::string> Dependencies::among(std::set<std::string> words, std::vector<std::string> macros) const {
+  MacroTable(unit_).expand(words);
+  // Pasting can make any name.
+  if (words.contains("##")) return macros;
+  std::erase_if(macros, [&](const std::string& macro) { return !words.contains(macro.substr(0, macro.find('('))); });
+  return macros;
+}
+
+std::vector<std::string> Dependencies::tested(const std::vector<std::string>& macros) const {
+  if (macros.empty()) return {};
+  std::set<std::string> words;
+  for (const FileSpan& file : unit_.files()) add_conditions(file, Bodies::read, words);
+  return among(std::move(words), macros);
 }
 
 std::vector<std::string> Dependencies::relevant(const std::vector<std::string>& macros) const {
@@ -71,19 +84,13 @@ std::vector<std::string> Dependencies::relevant(const std::vector<std::string>& 
   for (const FileSpan& span : spans_) {
     for (Token& token : unit_.tokens(span)) words.insert(std::move(token.text));
   }
-  for (const FileSpan& file : unit_.files()) add_conditions(file, words);
+  for (const FileSpan& file : unit_.files()) add_conditions(file, Bodies::skip, words);
   // A specialisation chosen by a macro's value is named by no declaration that uses it.
   for (const Cursor& declaration : unit_.declarations()) {
     if (!declaration.is_class() || !valid_.contains(libclang().getSpecializedCursorTemplate(declaration))) continue;
     for (Token& token : unit_.tokens(declaration.span())) words.insert(std::move(token.text));
   }
-
-  MacroTable(unit_).expand(words);
-  // Pasting can make any name.
-  if (words.contains("##")) return macros;
-  std::vector<std::string> found = macros;
-  std::erase_if(found, [&](const std::string& macro) { return !words.contains(macro.substr(0, macro.find('('))); });
-  return found;
+  return among(std::move(words), macros);
 }
 
 }  // namespace warpfit::frontend

@@ -1,6 +1,7 @@
 // The parts of the user's files that an answer rests on.
 #pragma once
 
+#include <cstdint>
 #include <set>
 #include <string>
 #include <vector>
@@ -18,11 +19,17 @@ class Dependencies {
   bool add(const Cursor& declaration);
   // Those of `macros` whose values could change what has been added.
   std::vector<std::string> relevant(const std::vector<std::string>& macros) const;
+  // Those of `macros` whose values choose between branches of the user's files, inside function bodies too.
+  std::vector<std::string> tested(const std::vector<std::string>& macros) const;
 
  private:
+  enum class Bodies : std::uint8_t { skip, read };
+
+  // Those of `macros` that are among the words or among what those expand to.
+  std::vector<std::string> among(std::set<std::string> words, std::vector<std::string> macros) const;
   bool add_uses(const Cursor& part);
   bool add_type(CXType type);
-  void add_conditions(const FileSpan& file, std::set<std::string>& words) const;
+  void add_conditions(const FileSpan& file, Bodies bodies, std::set<std::string>& words) const;
 
   const TranslationUnit& unit_;
   CursorMap<bool> valid_;

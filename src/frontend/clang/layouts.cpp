@@ -277,6 +277,45 @@ std::string type_name(CXType type) {
 
 SourceType layout_of(CXType type) { return LayoutReader().read(type); }
 
+std::vector<CXType> nameable_structs_of(const Cursor& kernel) {
+  const LibClang& clang = libclang();
+  std::vector<CXType> types;
+  for (const Cursor& parameter : kernel.arguments()) {
+    CXType type = parameter.type();
+    if (type.kind == CXType_Pointer) type = clang.getPointeeType(type);
+    type = clang.getUnqualifiedType(type);
+    if (type.kind != CXType_Record || clang.Type_getSizeOf(type) <= 0) continue;
+    const Cursor declaration = clang.getTypeDeclaration(type);
+    const Cursor scope = declaration.parent();
+    // A lambda's type and an unnamed one are spelled with their place, in parentheses.
+    const bool has_name = type_name(type).find('(') == std::string::npos;
+    if (has_name && !declaration.in_system_header() && !scope.is_class() && !scope.is_function()) types.push_back(type);
+  }
+  return types;
+}
+
+std::vector<std::string> layout_facts_of(CXType type, const std::string& spelling, Language language) {
+  const LibClang& clang = libclang();
+  type = clang.getCanonicalType(type);
+  if (clang.Type_getSizeOf(type) <= 0) return {};
+  std::vector<std::string> facts = {fmt::format("sizeof({}) == {}", spelling, clang.Type_getSizeOf(type))};
+  // A vendor's types, such as float4, have other members under each compiler.
+  if (type.kind != CXType_Record || Cursor(clang.getTypeDeclaration(type)).in_system_header()) return facts;
+  // An offset is a constant only in a plain struct, and a macro cannot take a name with a comma in it.
+  const bool has_offsets = clang.isPODType(type) != 0 && spelling.find(',') == std::string::npos;
+  for (const Cursor& field : fields_of(type)) {
+    const bool is_public = language == Language::opencl || clang.getCXXAccessSpecifier(field) == CX_CXXPublic;
+    const long long size = clang.Type_getSizeOf(field.type());
+    if (!is_public || !is_identifier(field.name()) || clang.getFieldDeclBitWidth(field) >= 0 || size <= 0) continue;
+    facts.push_back(fmt::format("sizeof((({}*)0)->{}) == {}", spelling, field.name(), size));
+    if (has_offsets) {
+      facts.push_back(fmt::format("WARPFIT_OFFSET({}, {}) == {}", spelling, field.name(),
+                                  clang.Cursor_getOffsetOfField(field) / 8));
+    }
+  }
+  return facts;
+}
+
 bool is_local_memory(CXType type) { return address_space_of(type) == SourceType::AddressSpace::local; }
 
 bool is_device_variable(const Cursor& declaration) {

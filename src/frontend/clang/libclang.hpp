@@ -64,6 +64,7 @@ class LibClang {
   WARPFIT_BIND(getNumElements) WARPFIT_BIND(getAddressSpace) WARPFIT_BIND(getFunctionTypeCallingConv)
   WARPFIT_BIND(getResultType) WARPFIT_BIND(Type_getSizeOf) WARPFIT_BIND(Type_getAlignOf) WARPFIT_BIND(Type_visitFields)
   WARPFIT_BIND(Type_getTemplateArgumentAsType) WARPFIT_BIND(isPODType) WARPFIT_BIND(getCursorPrettyPrinted)
+  WARPFIT_BIND(getCXXAccessSpecifier)
   // clang-format on
 #undef WARPFIT_BIND
 };

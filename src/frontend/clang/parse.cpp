@@ -1,8 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
+#include "frontend/clang/definition_reader.hpp"
 #include "frontend/clang/dependencies.hpp"
+#include "frontend/clang/edit_places.hpp"
 #include "frontend/clang/layouts.hpp"
 #include "frontend/clang/surveyor.hpp"
 #include "frontend/clang/translation_unit.hpp"
@@ -20,15 +23,15 @@ class NameResolver {
     std::size_t index = 0;
     for (const std::string& name : job_.types) {
       if (const auto found = checked(name, find_type(name, index), index)) {
-        answer.types[name] = layout_of(libclang().getCursorType(*found));
+        add_type(name, libclang().getCursorType(*found));
       }
       ++index;
     }
-    std::vector<std::pair<std::string, Cursor>> kernels;
+    NamedKernels kernels;
     for (const std::string& name : job_.kernels) {
       if (const auto found = checked(name, find_addressed(name, index), index)) {
         if (is_kernel(*found)) {
-          answer.kernels[name] = signature_of(*found, job_.used_variables);
+          answer.kernels[name] = signature_of(*found, job_.reads_bodies());
           kernels.emplace_back(name, *found);
         } else {
           answer.errors[name] = fmt::format("{}'{}' is not a kernel", found->place().prefix(), name);
@@ -47,15 +50,70 @@ class NameResolver {
       ++index;
     }
     result_.complete = answer.errors.empty() && unit_.missing_headers().empty();
-    result_.relevant_defines =
-        job_.used_variables || !answer.errors.empty() ? job_.define_names : dependencies_.relevant(job_.define_names);
-    result_.files = {libclang().path()};
-    for (const FileSpan& file : unit_.files()) result_.files.push_back(take_string(libclang().getFileName(file.file)));
-    if (job_.survey) result_.survey = survey_unit(unit_, kernels, answer);
+    if (job_.survey) {
+      result_.survey = survey_unit(unit_, kernels, answer);
+      add_plain_kernels(kernels);
+    }
+    describe_kernels(kernels);
+    note_what_it_rests_on();
     return std::move(result_);
   }
 
  private:
+  using NamedKernels = std::vector<std::pair<std::string, Cursor>>;
+
+  void add_type(const std::string& name, CXType type) {
+    Declarations& answer = result_.declarations;
+    answer.types.emplace(name, layout_of(type));
+    // OpenCL C needs the word `struct`, which the problem file may have left out.
+    const std::string spelling = job_.language == Language::opencl ? type_name(type) : name;
+    if (spelling.find('(') == std::string::npos)
+      answer.layout_facts.emplace(name, layout_facts_of(type, spelling, job_.language));
+  }
+
+  // A survey is followed by questions about whichever kernel is chosen, which need then cost no second parse.
+  void add_plain_kernels(NamedKernels& kernels) {
+    for (const Cursor& declaration : unit_.declarations()) {
+      if (declaration.kind() != CXCursor_FunctionDecl || !declaration.child(CXCursor_CompoundStmt)) continue;
+      const std::string name = declaration.qualified_name();
+      const bool is_new = std::ranges::count(kernels, name, &NamedKernels::value_type::first) == 0;
+      if (is_new && result_.declarations.kernels.contains(name)) kernels.emplace_back(name, declaration);
+    }
+  }
+
+  void describe_kernels(const NamedKernels& kernels) {
+    Declarations& answer = result_.declarations;
+    for (const Cursor& declaration : unit_.declarations()) {
+      if (!declaration.is_class() && !declaration.is_function()) continue;
+      for (std::string& name : template_parameter_names(declaration))
+        answer.template_parameters.insert(std::move(name));
+    }
+    for (const auto& [name, kernel] : kernels) {
+      for (const CXType type : nameable_structs_of(kernel)) add_type(type_name(type), type);
+      for (const DeviceVariable& variable : answer.kernels.at(name).variables)
+        answer.variables.emplace(variable.name, variable);
+    }
+    if (!job_.reads_bodies()) return;
+    const MacroTable macros(unit_);
+    DefinitionReader reader(unit_, macros);
+    for (const auto& [name, kernel] : kernels) answer.definitions[name] = reader.read(kernel, job_.other_users);
+    for (std::string& macro : dependencies_.tested(job_.define_names)) answer.tested_macros.insert(std::move(macro));
+  }
+
+  void note_what_it_rests_on() {
+    // Any define may be the cause of an error, or give the type of a device variable that only a body names.
+    const Declarations& answer = result_.declarations;
+    const bool all_matter = !answer.errors.empty() || (job_.reads_bodies() && !answer.variables.empty());
+    result_.relevant_defines = all_matter ? job_.define_names : dependencies_.relevant(job_.define_names);
+    result_.files = {libclang().path()};
+    for (const FileSpan& file : std::span(unit_.files()).subspan(1))
+      result_.files.push_back(take_string(libclang().getFileName(file.file)));
+    const std::vector<std::string> folders = {"/usr/include", "/usr/local/include", job_.toolkit_include};
+    for (const std::string& header : unit_.missing_headers()) {
+      for (const std::string& folder : folders) result_.files.push_back(fmt::format("{}/{}", folder, header));
+    }
+  }
+
   std::optional<Cursor> find_type(const std::string& name, std::size_t index) const {
     if (unit_.probe_error(index).empty()) return unit_.probe(index);
     // In OpenCL C a struct's name needs the word `struct`, which a problem file may leave out.
@@ -107,7 +165,6 @@ ParseResult parse_without_clangs_headers(const ParseJob& job) {
     const TranslationUnit unit(job, HeaderSet::built_in);
     ParseResult result = NameResolver(job, unit).resolve();
     const bool is_enough = job.survey ? result.complete : result.declarations.errors.empty();
-    result.complete = false;  // So that it is not kept for the time when the headers have been installed.
     if (is_enough) return result;
   }
   throw JobError(fmt::format(
@@ -122,8 +179,7 @@ ParseResult parse_with_libclang(const ParseJob& job) {
   if (!resource_folder()) return parse_without_clangs_headers(job);
   const bool has_toolkit = !job.toolkit_include.empty();
   // Function bodies use far more of a vendor's headers than the built-in declarations hold.
-  const bool needs_bodies = job.used_variables || job.survey;
-  if (!has_toolkit || !needs_bodies) {
+  if (!has_toolkit || !job.reads_bodies()) {
     const TranslationUnit unit(job, HeaderSet::built_in);
     ParseResult result = NameResolver(job, unit).resolve();
     if (result.complete || !has_toolkit) return result;

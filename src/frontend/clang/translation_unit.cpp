@@ -9,6 +9,7 @@
 #include "core/embedded.hpp"
 #include "core/text.hpp"
 #include "device/compiler_options.hpp"
+#include "source/source_lines.hpp"
 
 namespace warpfit {
 std::span<const EmbeddedFile> front_end_headers();
@@ -140,8 +141,8 @@ std::vector<std::string> clang_arguments(const ParseJob& job, HeaderSet headers)
     add("--offload-device-only -nogpuinc -nogpulib -std=c++17 -Wno-c++11-narrowing -Wno-register");
     add(fmt::format("-isystem {} -include warpfit_first.h", stand_in_folder));
     if (hip) add("-DWARPFIT_HIP_LAYOUTS");
-    // A survey reads the launches in templates that nothing instantiates. Otherwise their bodies can be skipped.
-    add(job.survey ? "-DWARPFIT_SURVEY" : "-fdelayed-template-parsing");
+    // Types and signatures need no bodies of templates that nothing instantiates.
+    add(job.reads_bodies() ? "-DWARPFIT_SURVEY" : "-fdelayed-template-parsing");
     if (headers == HeaderSet::toolkit && job.toolkit_include != "/usr/include") {
       arguments.insert(arguments.end(), {"-isystem", job.toolkit_include, "-isystem", job.toolkit_include + "/cccl"});
     }
@@ -153,7 +154,9 @@ std::vector<std::string> clang_arguments(const ParseJob& job, HeaderSet headers)
 }  // namespace
 
 TranslationUnit::TranslationUnit(const ParseJob& job, HeaderSet headers)
-    : index_(libclang().createIndex(0, 0), libclang().disposeIndex), unit_(nullptr, libclang().disposeTranslationUnit) {
+    : job_(job),
+      index_(libclang().createIndex(0, 0), libclang().disposeIndex),
+      unit_(nullptr, libclang().disposeTranslationUnit) {
   const auto in_memory = [](const std::string& name) { return std::filesystem::path(program_folder) / name; };
   std::vector<SourceFile> files = stand_in_headers(job, headers);
   for (const SourceFile& header : job.headers) files.push_back({in_memory(header.name), header.text});
@@ -185,7 +188,10 @@ TranslationUnit::TranslationUnit(const ParseJob& job, HeaderSet headers)
 
 void TranslationUnit::collect(const Cursor& scope) {
   for (const Cursor& cursor : scope.children()) {
-    if (cursor.kind() == CXCursor_MacroExpansion) continue;
+    if (cursor.kind() == CXCursor_MacroExpansion) {
+      expansions_.push_back(cursor);
+      continue;
+    }
     if (cursor.kind() == CXCursor_InclusionDirective && libclang().getIncludedFile(cursor) == nullptr) {
       missing_headers_.push_back(cursor.name());
     }
@@ -244,6 +250,48 @@ std::vector<std::string> TranslationUnit::error_directives() const {
 
 bool TranslationUnit::in_function_body(const FileSpan& span) const {
   return std::ranges::any_of(bodies_, [&](const FileSpan& body) { return body.contains(span); });
+}
+
+std::vector<FileSpan> TranslationUnit::expansions_of(const Cursor& macro) const {
+  std::vector<FileSpan> spans;
+  for (const Cursor& expansion : expansions_) {
+    if (expansion.referenced() == macro) spans.push_back(expansion.span());
+  }
+  return spans;
+}
+
+bool TranslationUnit::is_guarded(const Cursor& macro) const {
+  const FileSpan span = macro.span();
+  const auto [entry, is_new] = guarded_lines_.try_emplace(span.file);
+  if (is_new) {
+    const std::string_view whole = text(span.file);
+    const std::vector<SourceLine> lines = source_lines(whole);
+    const std::vector<bool> guarded = guarded_defines(lines);
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      const auto begin = static_cast<unsigned>(lines[i].text.data() - whole.data());
+      if (guarded[i]) entry->second.push_back({span.file, begin, begin + static_cast<unsigned>(lines[i].text.size())});
+    }
+  }
+  return std::ranges::any_of(entry->second, [&span](const FileSpan& line) { return line.contains(span); });
+}
+
+std::optional<SourceSpan> TranslationUnit::source_span(const FileSpan& span) const {
+  if (std::ranges::count(files_, span.file, &FileSpan::file) == 0) return std::nullopt;
+  const std::size_t length = span.end - span.begin;
+  if (span.file == files_.front().file) {
+    const auto next = std::ranges::upper_bound(job_.copied_lines, span.begin, {}, &CopiedLine::in_full_text);
+    if (next == job_.copied_lines.begin()) return std::nullopt;
+    const CopiedLine& line = *(next - 1);
+    const std::size_t column = span.begin - line.in_full_text;
+    if (column > line.length) return std::nullopt;
+    return SourceSpan{job_.source.name, line.in_source + column, length};
+  }
+  const std::string name = take_string(libclang().getFileName(span.file));
+  if (const std::string folder = fmt::format("{}/", program_folder); name.starts_with(folder))
+    return SourceSpan{name.substr(folder.size()), span.begin, length};
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  const std::size_t skipped = text(span.file).starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
+  return SourceSpan{name, span.begin - skipped, length};
 }
 
 std::string_view TranslationUnit::text(CXFile file) const {

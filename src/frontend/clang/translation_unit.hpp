@@ -28,7 +28,7 @@ struct ParseError {
 
 class TranslationUnit {
  public:
-  // Throws JobError where libclang gives up altogether.
+  // Throws JobError where libclang gives up altogether. The job must outlive this.
   TranslationUnit(const ParseJob& job, HeaderSet headers);
 
   const std::vector<ParseError>& errors() const { return errors_; }
@@ -41,6 +41,14 @@ class TranslationUnit {
   const std::vector<FileSpan>& files() const { return files_; }
   bool in_function_body(const FileSpan& span) const;
   bool in_main_file(const Cursor& cursor) const { return cursor.span().file == files_.front().file; }
+
+  bool is_opencl() const { return job_.language == Language::opencl; }
+  // Where the user's files name this definition of a macro, other than inside another macro.
+  std::vector<FileSpan> expansions_of(const Cursor& macro) const;
+  // Whether the definition is inside an #ifndef of its own name.
+  bool is_guarded(const Cursor& macro) const;
+  // The same bytes as an edit counts them. Nothing for what is not in one of the user's files as they are written.
+  std::optional<SourceSpan> source_span(const FileSpan& span) const;
 
   std::vector<Token> tokens(const FileSpan& span) const;
   std::string_view text(CXFile file) const;
@@ -55,12 +63,15 @@ class TranslationUnit {
   void collect_files();
   void collect_errors();
 
+  const ParseJob& job_;
   std::unique_ptr<void, void (*)(CXIndex)> index_;
   std::unique_ptr<CXTranslationUnitImpl, void (*)(CXTranslationUnit)> unit_;
   std::vector<ParseError> errors_;
   std::vector<std::string> missing_headers_;
   std::vector<Cursor> declarations_;
   std::vector<Cursor> macros_;
+  std::vector<Cursor> expansions_;
+  mutable std::map<CXFile, std::vector<FileSpan>> guarded_lines_;  // Found on first use.
   std::vector<FileSpan> files_;
   std::vector<FileSpan> bodies_;
 };

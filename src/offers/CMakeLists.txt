@@ -1,0 +1,1 @@
+warpfit_module(offers USES warpfit_tune PRIVATE warpfit_explore warpfit_backends warpfit_problems)
