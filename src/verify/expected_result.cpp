@@ -86,6 +86,63 @@ Bytes sorted_segments(const BufferLayout& layout, std::span<const std::byte> con
   return sorted;
 }
 
+struct SpreadSample {
+  double spread = 0;
+  double scale = 0;
+  bool is_changed = false;  // From its start.
+};
+
+std::vector<SpreadSample> spread_samples(const Segment& segment, const Field& field, const FieldTolerance& tolerance,
+                                         const ComparedBytes& bytes) {
+  std::vector<SpreadSample> samples;
+  const std::size_t step = sample_step(segment) * segment.element.size;
+  for (std::size_t at = field.offset; at < bytes.spread.size(); at += step) {
+    const double expected = number_at(field.type, &bytes.expected[at]);
+    const SpreadSample sample{.spread = number_at(field.type, &bytes.spread[at]),
+                              .scale = std::max(std::abs(expected), tolerance.typical),
+                              .is_changed = !bytes.start.empty() && expected != number_at(field.type, &bytes.start[at])};
+    if (std::isfinite(sample.spread) && std::isfinite(expected) && sample.scale > 0) samples.push_back(sample);
+  }
+  return samples;
+}
+
+// Where terms cancel, a result is nothing but their rounding error, and may be zero by luck in every run of the
+// reference. Its neighbours show that: most of those that move at all move by about their own size.
+bool holds_rounding_errors(const std::vector<SpreadSample>& samples, const FieldTolerance& tolerance) {
+  constexpr double least_share = 0.25;
+  const auto moving = std::ranges::count_if(samples, [](const SpreadSample& sample) { return sample.spread > 0; });
+  const auto erratic = std::ranges::count_if(samples, [&tolerance](const SpreadSample& sample) {
+    return sample.spread > least_share * sample.scale && sample.spread <= tolerance.rtol * tolerance.widest_scale;
+  });
+  return 2 * erratic > moving;
+}
+
+// As a share of the value, among the numbers that the kernel touches.
+double median_spread(const std::vector<SpreadSample>& samples) {
+  std::vector<double> shares;
+  for (const SpreadSample& sample : samples) {
+    if (sample.spread > 0 || sample.is_changed) shares.push_back(sample.spread / sample.scale);
+  }
+  if (shares.empty()) return 0;
+  const auto middle = shares.begin() + (std::ssize(shares) - 1) / 2;
+  std::ranges::nth_element(shares, middle);
+  return *middle;
+}
+
+// What the spread says of a whole region goes into its tolerances, so that the device can pass right variants there
+// without asking the host. A kernel that overwrites the results of an earlier launch has a spread everywhere.
+void learn_from_spread(ScaledRegion& region, const ComparedBytes& bytes) {
+  const std::vector<Field>& fields = region.segment.element.fields;
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (!is_floating(fields[i].type)) continue;
+    FieldTolerance& tolerance = region.tolerances[i];
+    if (holds_rounding_errors(spread_samples(region.segment, fields[i], tolerance, bytes), tolerance))
+      tolerance.typical = std::max(tolerance.typical, tolerance.widest_scale);
+    if (tolerance.is_by_change())
+      tolerance.noise = tolerance.spread_factor * median_spread(spread_samples(region.segment, fields[i], tolerance, bytes));
+  }
+}
+
 }  // namespace
 
 std::optional<std::string> first_difference(Stream& stream, const BufferPlace& buffer, const SavedContent& content) {
@@ -161,30 +218,6 @@ bool ExpectedResult::has_values(Stream& stream) const {
   return false;
 }
 
-// Where most of a field has a spread, as when a kernel overwrites the results of an earlier launch, the usual spread is
-// allowed everywhere. The device can then pass right variants without asking the host.
-void ExpectedResult::measure_noise(ScaledRegion& region, const ComparedBytes& bytes) const {
-  const ElementLayout& element = region.segment.element;
-  const std::size_t step = sample_step(region.segment) * element.size;
-  for (std::size_t i = 0; i < element.fields.size(); ++i) {
-    FieldTolerance& tolerance = region.tolerances[i];
-    if (!tolerance.is_by_change()) continue;
-    const ElementType type = element.fields[i].type;
-    std::vector<double> shares;
-    for (std::size_t at = element.fields[i].offset; at < bytes.spread.size(); at += step) {
-      const double expected = number_at(type, &bytes.expected[at]);
-      const double spread = number_at(type, &bytes.spread[at]);
-      const double share = spread / std::max(std::abs(expected), tolerance.typical);
-      const bool is_untouched = spread == 0 && expected == number_at(type, &bytes.start[at]);
-      if (std::isfinite(share) && !is_untouched) shares.push_back(share);
-    }
-    if (shares.empty()) continue;
-    const auto middle = shares.begin() + (std::ssize(shares) - 1) / 2;
-    std::ranges::nth_element(shares, middle);
-    tolerance.noise = tolerance.spread_factor * *middle;
-  }
-}
-
 void ExpectedResult::add_jittered_result(Stream& stream, std::span<const std::byte> result,
                                          std::span<const std::byte> jittered_start) {
   spread_.resize(result.size());
@@ -205,7 +238,7 @@ void ExpectedResult::add_jittered_result(Stream& stream, std::span<const std::by
     widen_spread(segment.element, region.tolerances, part_of(all, segment),
                  part_of(jittered_start, segment.offset, segment.bytes()),
                  std::span(spread_).subspan(segment.offset, segment.bytes()));
-    measure_noise(region, part_of(all, segment));
+    learn_from_spread(region, part_of(all, segment));
   }
 }
 

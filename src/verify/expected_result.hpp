@@ -45,7 +45,6 @@ class ExpectedResult {
 
  private:
   const Bytes& sorted_content(Stream& stream) const;
-  void measure_noise(ScaledRegion& region, const ComparedBytes& bytes) const;
 
   BufferPlace buffer_;
   std::unique_ptr<SavedContent> content_;

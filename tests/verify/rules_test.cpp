@@ -104,7 +104,7 @@ TEST_P(Rules, ASmallArrayThatIsPassedAtAnOffsetHasItsOwnScale) {
 }
 
 TEST_P(Rules, AMarkerIsNoScaleWhateverItsValue) {
-  write_body("y[i] = i % 5 ? x[0] : x[i] * 1e-6f * (way ? 1.01f : 1.0f);");
+  write_body("y[i] = i % 5 || i == 0 ? x[0] : x[i] * 1e-6f * (way ? 1.01f : 1.0f);");
   for (const char* marker : {"1e9", "9999", "-1"}) {
     load_buffers(2000, output_, fmt::format("fill = '{} if i == 0 else 1 + i / 7'", marker));
     EXPECT_EQ(fault_of("WAY=0"), "") << marker;
