@@ -57,6 +57,8 @@ class CheckedBuffer {
   void expect(const ContentSource& expected, const Tolerance& tolerance = {}, const Judging& judging = {});
   // Expects what the buffer holds once the stream has finished.
   void expect_as_now(Stream& stream, const Tolerance& tolerance = {}, const Judging& judging = {});
+  // Whether anything is expected of it.
+  bool is_result() const { return states().expected != nullptr; }
   // False if all that is expected is unwritten or NaN, so that every variant would pass.
   bool expects_values(Stream& stream) const;
   // Of a sample of what is expected.

@@ -98,9 +98,10 @@ std::vector<SpreadSample> spread_samples(const Segment& segment, const Field& fi
   const std::size_t step = sample_step(segment) * segment.element.size;
   for (std::size_t at = field.offset; at < bytes.spread.size(); at += step) {
     const double expected = number_at(field.type, &bytes.expected[at]);
-    const SpreadSample sample{.spread = number_at(field.type, &bytes.spread[at]),
-                              .scale = std::max(std::abs(expected), tolerance.typical),
-                              .is_changed = !bytes.start.empty() && expected != number_at(field.type, &bytes.start[at])};
+    const SpreadSample sample{
+        .spread = number_at(field.type, &bytes.spread[at]),
+        .scale = std::max(std::abs(expected), tolerance.typical),
+        .is_changed = !bytes.start.empty() && expected != number_at(field.type, &bytes.start[at])};
     if (std::isfinite(sample.spread) && std::isfinite(expected) && sample.scale > 0) samples.push_back(sample);
   }
   return samples;
@@ -139,7 +140,8 @@ void learn_from_spread(ScaledRegion& region, const ComparedBytes& bytes) {
     if (holds_rounding_errors(spread_samples(region.segment, fields[i], tolerance, bytes), tolerance))
       tolerance.typical = std::max(tolerance.typical, tolerance.widest_scale);
     if (tolerance.is_by_change())
-      tolerance.noise = tolerance.spread_factor * median_spread(spread_samples(region.segment, fields[i], tolerance, bytes));
+      tolerance.noise =
+          tolerance.spread_factor * median_spread(spread_samples(region.segment, fields[i], tolerance, bytes));
   }
 }
 

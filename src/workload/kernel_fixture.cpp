@@ -227,7 +227,14 @@ class KernelFixture : public Fixture {
     const std::size_t finite_on_own_data = finite_samples();
     use(DataSet::perturbed);
     run_afresh(reference, run);
-    if (const auto fault = reference.check(stream_)) throw JobError("the reference goes wrong on it: " + *fault);
+    reference.collect_symbols(stream_);
+    if (const auto overrun = first_overrun(reference)) throw JobError("the reference goes wrong on it: " + *overrun);
+    // A kernel may write a buffer that looks like an input only because, at rest, it gets its own values back.
+    const Judging in_place{.updates = launches_, .on_perturbed_data = true};
+    for (const auto& buffer : buffers_) {
+      if (buffer->role() == Role::input && !buffer->is_unchanged(stream_))
+        buffer->expect_as_now(stream_, workload_.spec().tolerance, in_place);
+    }
     for (const BufferSpec* spec : results_) expect_as_now(*spec, reference);
     const bool has_values =
         std::ranges::all_of(results_, [this](const BufferSpec* spec) { return expects_values(*spec); });
@@ -240,9 +247,16 @@ class KernelFixture : public Fixture {
     return ms;
   }
 
+  std::optional<std::string> first_overrun(const KernelRunner& runner) {
+    for (const auto& buffer : runner.buffers()) {
+      if (auto overrun = buffer->check_guards(stream_)) return overrun;
+    }
+    return std::nullopt;
+  }
+
   std::optional<ResultFault> first_wrong_result(const KernelRunner& runner) {
     for (const auto& buffer : buffers_) {
-      if (buffer->role() == Role::input) continue;
+      if (!buffer->is_result()) continue;
       if (auto fault = buffer->check_content(stream_)) return fault;
     }
     for (const auto& [name, result] : state().combined) {
@@ -252,9 +266,10 @@ class KernelFixture : public Fixture {
   }
 
   std::optional<std::string> judge(const KernelRunner& runner, bool is_default) {
-    for (const auto& buffer : runner.buffers()) {
-      auto harm = buffer->role() == Role::input ? buffer->check(stream_) : buffer->check_guards(stream_);
-      if (harm) return harm;
+    if (auto overrun = first_overrun(runner)) return overrun;
+    for (const auto& buffer : buffers_) {
+      if (buffer->is_result()) continue;
+      if (const auto change = buffer->check_content(stream_)) return change->message;
     }
     std::optional<ResultFault> fault = first_wrong_result(runner);
     if (fault && fault->may_be_rounding && can_jitter_ && !state().knows_spread) {
@@ -277,7 +292,7 @@ class KernelFixture : public Fixture {
     constexpr unsigned draws = 8;
     std::vector<std::pair<CheckedBuffer*, Bytes>> kept;
     for (const auto& buffer : buffers_) {
-      if (buffer->role() != Role::input) kept.emplace_back(buffer.get(), buffer->read<std::byte>(stream_));
+      if (buffer->is_result()) kept.emplace_back(buffer.get(), buffer->read<std::byte>(stream_));
     }
     KernelRunner reference = reference_runner();
     for (unsigned draw = 0; draw < draws; ++draw) add_jittered_run(reference, draw);

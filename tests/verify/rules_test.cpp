@@ -162,6 +162,13 @@ TEST_P(Rules, IntegersThatAreReadAreNotPerturbed) {
   EXPECT_EQ(fault_of("WAY=1"), "");
 }
 
+TEST_P(Rules, AnInputThatTheReferenceWritesOnlyOnPerturbedDataIsCheckedThere) {
+  write_body("y[i] = x[i];\nif (way == 0 && i % 2 == 0) ((float*)x)[i] *= x[i];");
+  EXPECT_EQ(load_buffers(100, output_, "fill = 1"), "");
+  EXPECT_EQ(fault_of("WAY=0"), "");
+  EXPECT_TRUE(contains(fault_of("WAY=1"), "on perturbed data, x[0] is"));
+}
+
 TEST_P(Rules, FloatsThatAreIndexesKeepTheirWholePart) {
   write_body("const int from = way ? n - 1 - i : i;\ny[(int)x[from]] = from;");
   EXPECT_EQ(load_buffers(1000, output_, "fill = 'i * 7 % n'"), "");
