@@ -198,6 +198,7 @@ class T1Writer {
 
   Json specification(const KernelSpec& kernel) const {
     const LaunchSpec& launch = kernel.launches.front();
+    if (kernel.language == Language::ptx) refuse("its source is PTX");
     if (!kernel.headers.empty()) refuse("its headers are built into warpfit");
     std::map<std::string, std::string> defined;
     for (const auto& [name, expression] : kernel.defines) {

@@ -186,6 +186,8 @@ class BodyCheck {
     for (const std::string& name : problem_.space.names()) {
       if (mentions(launch.kernel, name)) used_.insert(name);
     }
+    // PTX holds only the symbol, in which the source's name is no word. Its compile reports a name that is wrong.
+    if (kernel.language == Language::ptx) return;
     const std::string qualified(trim(split(launch.kernel, '<').front()));
     const std::string name = split(qualified, ':').back();
     const bool is_macro = has(known_, name) || std::ranges::count(kernel.defines, name, &NamedExpression::name) > 0;
