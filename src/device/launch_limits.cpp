@@ -17,7 +17,8 @@ std::optional<std::string> outside(std::string_view what, const Dimensions& aske
 }  // namespace
 
 std::optional<std::string> over_limit(const LaunchShape& shape, const KernelInfo* kernel, const DeviceInfo& device) {
-  if (auto reason = outside("block", shape.block, device.max_block)) return reason;
+  const bool is_left_to_driver = shape.block[0] == 0 && device.identity.backend == "opencl";
+  if (auto reason = outside("block", shape.block, device.max_block); reason && !is_left_to_driver) return reason;
   if (auto reason = outside("grid", shape.grid, device.max_grid)) return reason;
   if (shape.threads() > device.max_threads) {
     return fmt::format("a block of {} threads is over the device's limit of {}", shape.threads(), device.max_threads);

@@ -1,1 +1,1 @@
-warpfit_module(launch USES warpfit_tune warpfit_problem_file PRIVATE warpfit_frontend)
+warpfit_module(launch USES warpfit_tune warpfit_problem_file warpfit_offers)

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/outcome.hpp"
 #include "core/problem.hpp"
 #include "device/device_info.hpp"
 #include "problem_file/problem_writer.hpp"
@@ -55,8 +56,22 @@ struct SettledLaunch {
   std::vector<std::string> notices;
 };
 
-// Throws JobError, with the failure, if the launch that was given does not itself verify on this device, and InputError
-// if the problem cannot run as written.
+// The launch that was given does not itself verify on this device.
+class GivenLaunchFails : public JobError {
+ public:
+  explicit GivenLaunchFails(const Outcome& outcome) : JobError(outcome.message), status_(outcome.status) {}
+
+  Status status() const { return status_; }
+
+ private:
+  Status status_;
+};
+
+// One of `other_sizes` at which the given launch fails is left out, with a notice. Throws GivenLaunchFails for the
+// problem's own size, and InputError if the problem cannot run as written.
 SettledLaunch settle_launch(const LaunchRequest& request, const Environment& environment);
+
+// The given launch with nothing tried, and only the parameters that were asked for. `reason` follows "because".
+SettledLaunch fixed_launch(const LaunchRequest& request, const std::string& reason);
 
 }  // namespace warpfit

@@ -126,14 +126,16 @@ cl_event ClKernel::enqueue(cl_command_queue queue, const LaunchShape& shape, std
     check(api().SetKernelArg(kernel_.get(), i, argument.size, value),
           fmt::format("setting argument {} of {}", i + 1, info_.name).c_str());
   }
+  // Where the driver chooses the block, the grid counts threads.
+  const bool has_block = shape.block[0] != 0;
   std::array<std::size_t, 3> local{};
   std::array<std::size_t, 3> global{};
   for (std::size_t axis = 0; axis < 3; ++axis) {
     local[axis] = static_cast<std::size_t>(shape.block[axis]);
-    global[axis] = static_cast<std::size_t>(shape.grid[axis]) * local[axis];
+    global[axis] = static_cast<std::size_t>(shape.grid[axis]) * (has_block ? local[axis] : 1);
   }
   cl_event event = nullptr;
-  check(api().EnqueueNDRangeKernel(queue, kernel_.get(), 3, nullptr, global.data(), local.data(), 0, nullptr, &event),
+  check(api().EnqueueNDRangeKernel(queue, kernel_.get(), 3, nullptr, global.data(), has_block ? local.data() : nullptr, 0, nullptr, &event),
         "clEnqueueNDRangeKernel");
   return event;
 }

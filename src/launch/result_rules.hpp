@@ -1,0 +1,21 @@
+// Results that change with the block although the kernel is right: one partial result for each block, and elements
+// that are appended in the order in which threads arrive.
+#pragma once
+
+#include <vector>
+
+#include "launch/launch_rule.hpp"
+
+namespace warpfit::settling {
+
+using ResultRules = std::vector<ResultRule>;
+
+// Ways to compare that are worth trying, the strictest first. Each forgives much, so it is proposed only for a kernel
+// that could need it.
+std::vector<ResultRules> appended_result_rules(const GivenLaunch& given);
+std::vector<ResultRules> partial_result_rules(const GivenLaunch& given);
+
+// Whether the given launch shows that most of its threads had work. Where few had, a short grid passes by luck.
+bool most_threads_had_work(const GivenLaunch& given, std::size_t size);
+
+}  // namespace warpfit::settling

@@ -1,0 +1,245 @@
+// Small kernels of each kind, settled on the cpu device.
+#include "launch/settle_launch.hpp"
+
+#include <gmock/gmock.h>
+
+#include "core/space.hpp"
+#include "launch/expression_text.hpp"
+#include "measure/probe.hpp"
+#include "problem_file/problem_file.hpp"
+#include "system/files.hpp"
+#include "tests/support/paths.hpp"
+#include "tune/checker.hpp"
+#include "workload/instance.hpp"
+
+namespace warpfit {
+namespace {
+
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+
+constexpr const char* floats_to_floats = R"(
+x = { type = "f32", count = "n" }
+y = { type = "f32", count = "n", role = "output" }
+)";
+
+struct GivenKernel {
+  std::string code;  // Of a kernel k(x, y, n), unless `args` says otherwise.
+  int n = 1000;
+  std::string grid = R"x("ceil_div(n, 64)")x";
+  std::string block = "64";
+  std::string buffers = floats_to_floats;
+  std::string args = R"x("x", "y", "i32(n)")x";
+  std::string shared = "0";
+  std::string defines;
+  std::vector<Expression> threads = {Expression("n")};
+};
+
+class SettleLaunch : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    const Probe probe = probe_backend("cpu", environment_.worker);
+    if (probe.devices.empty()) GTEST_SKIP() << probe.reason;
+    device_ = probe.devices.front();
+  }
+
+  LaunchRequest request_for(const GivenKernel& given) const {
+    write_file_atomically(folder_ / "k.cu", given.code);
+    write_file_atomically(folder_ / "k.toml", "source = \"k.cu\"\n[size]\nn = " + std::to_string(given.n) +
+                                                  "\n[parameters]\nUNUSED = [1]\n[defines]\n" + given.defines +
+                                                  "\n[buffers]" + given.buffers + "[[launch]]\nkernel = \"k\"\ngrid = [" +
+                                                  given.grid + "]\nblock = [" + given.block + "]\nshared = " +
+                                                  given.shared + "\nargs = [" + given.args + "]\n");
+    LaunchRequest request{.problem = read_problem_file(folder_ / "k.toml"), .threads = given.threads, .device = device_};
+    request.problem.space = {};
+    return request;
+  }
+
+  // The result is read back from its file, as a user would have it.
+  void settle(const LaunchRequest& request) {
+    const SettledLaunch settled = settle_launch(request, environment_);
+    notices_ = settled.notices;
+    text_ = problem_file_text(settled.problem, settled.comments);
+    write_file_atomically(folder_ / "k.toml", text_);
+    problem_ = read_problem_file(folder_ / "k.toml");
+  }
+  void settle(const GivenKernel& given) { settle(request_for(given)); }
+
+  const KernelSpec& kernel() const { return std::get<KernelSpec>(problem_.body); }
+  std::string grid() const { return kernel().launches.front().grid.front().text(); }
+
+  std::vector<Configuration> configurations() const {
+    const Space space(problem_.space, constants_of(make_instance(problem_, device_, {})));
+    std::vector<Configuration> all;
+    space.for_each([&](const Point& point) {
+      // Launch bounds mean nothing on this device, and would each be compiled.
+      const Configuration config = space.configuration(point);
+      if (const Value* bounds = config.find("MIN_BLOCKS"); bounds == nullptr || *bounds == Value(0)) all.push_back(config);
+      return true;
+    });
+    return all;
+  }
+
+  std::set<std::int64_t> values_of(const std::string& name) const {
+    std::set<std::int64_t> values;
+    for (const Configuration& config : configurations()) values.insert(config.at(name).as_int());
+    return values;
+  }
+
+  void expect_all_verify() const {
+    const std::vector<Configuration> all = configurations();
+    const std::vector<Outcome> outcomes = Checker(problem_, device_, {}, {}, environment_).verify(all);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      EXPECT_TRUE(outcomes[i].ok()) << all[i].text() << ": " << outcomes[i].message << "\n" << text_;
+    }
+  }
+
+  TemporaryFolder folder_;
+  Environment environment_{.worker = {.program = testing::build_path("warpfit")}, .notice = [](const std::string&) {}};
+  DeviceInfo device_;
+  Problem problem_;
+  std::string text_;
+  std::vector<std::string> notices_;
+};
+
+constexpr const char* guarded = R"(
+__global__ void k(const float* x, float* y, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] = 2 * x[i];
+})";
+
+TEST_F(SettleLaunch, AKernelWithAGuardGetsTheSameThreadsRoundedUp) {
+  settle({guarded});
+  EXPECT_EQ(grid(), "ceil_div(n, BLOCK)");
+  EXPECT_THAT(values_of("BLOCK"), ElementsAre(32, 64, 128, 256, 512, 1024));
+  EXPECT_THAT(notices_, IsEmpty());
+  expect_all_verify();
+}
+
+TEST_F(SettleLaunch, AGuessOfFewerThreadsIsTakenOnlyIfItIsExact) {
+  for (const auto& [guess, expected] : {std::pair("n", "ceil_div(n, BLOCK)"), std::pair("n - 2", "ceil_div(1024, BLOCK)")}) {
+    LaunchRequest request = request_for({.code = guarded, .grid = "16", .threads = {Expression("1024")}});
+    request.guessed_threads = {Expression(guess)};
+    settle(request);
+    EXPECT_EQ(grid(), expected);
+  }
+}
+
+TEST_F(SettleLaunch, NothingIsTriedAfterTheDeadline) {
+  LaunchRequest request = request_for({guarded});
+  request.deadline = std::chrono::steady_clock::now();
+  settle(request);
+  EXPECT_THAT(values_of("BLOCK"), ElementsAre(64));
+  EXPECT_THAT(notices_, Contains(HasSubstr("no time")));
+}
+
+TEST_F(SettleLaunch, AKernelWithNoGuardGetsOnlyBlocksThatDivideItsThreads) {
+  settle({.code = "__global__ void k(const float* x, float* y, int n) {"
+                  "  int i = blockIdx.x * blockDim.x + threadIdx.x; y[i] = 2 * x[i]; }",
+          .n = 640});
+  EXPECT_THAT(values_of("BLOCK"), ::testing::IsSupersetOf({32, 64, 128}));
+  for (const std::int64_t block : values_of("BLOCK")) EXPECT_EQ(640 % block, 0);
+  expect_all_verify();
+}
+
+TEST_F(SettleLaunch, ABlockForEachRowKeepsItsGrid) {
+  settle({.code = "__global__ void k(const float* x, float* y, int n) { if (blockIdx.x < 10)"
+                  "  for (int c = threadIdx.x; c < 100; c += blockDim.x) y[blockIdx.x * 100 + c] = x[c]; }",
+          .grid = "10",
+          .threads = {}});
+  EXPECT_EQ(grid(), "10");
+  EXPECT_THAT(values_of("BLOCK"), Contains(1024));
+  expect_all_verify();
+}
+
+TEST_F(SettleLaunch, PartialSumsOfAGridStrideLoopAreResizedWithAnyGrid) {
+  settle({.code = R"(
+__global__ void k(const float* x, float* y, int n) {
+  extern __shared__ float pot[];
+  float mine = 0;
+  for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) mine += x[i] * x[i];
+  pot[threadIdx.x] = mine;
+  for (int half = blockDim.x / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) pot[threadIdx.x] += pot[threadIdx.x + half];
+  }
+  if (threadIdx.x == 0) y[blockIdx.x] = pot[0];
+})",
+          .grid = "4",
+          .buffers = "\nx = { type = \"f32\", count = \"n\" }\ny = { type = \"f32\", count = 4, role = \"output\" }\n",
+          .shared = "256",
+          .threads = {}});
+  EXPECT_EQ(grid(), "GRID");
+  EXPECT_THAT(text_, HasSubstr(R"(count = "GRID", role = "output", combine = "sum")"));
+  EXPECT_THAT(text_, HasSubstr("max(256, 4 * BLOCK)"));
+  EXPECT_TRUE(Checker(problem_, device_, {}, {}, environment_).verify(Configuration{{"BLOCK", 256}, {"GRID", 128}}).ok());
+}
+
+TEST_F(SettleLaunch, MacrosThatStateTheBlockMoveWithIt) {
+  settle({.code = R"(
+__global__ void k(const float* x, float* y, int n) {
+  __shared__ float pot[WIDTH];
+  int i = blockIdx.x * WIDTH + threadIdx.x;
+  pot[threadIdx.x] = i < n ? x[i] : 9;
+  for (int half = HALF; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) pot[threadIdx.x] = fminf(pot[threadIdx.x], pot[threadIdx.x + half]);
+  }
+  if (threadIdx.x == 0) y[blockIdx.x] = pot[0];
+})",
+          .buffers = "\nx = { type = \"f32\", count = \"n\" }\n"
+                     "y = { type = \"f32\", count = \"ceil_div(n, 64)\", role = \"output\" }\n",
+          .defines = "WIDTH = 64\nHALF = 32"});
+  EXPECT_THAT(text_, HasSubstr(R"(WIDTH = "BLOCK")"));
+  EXPECT_THAT(text_, HasSubstr(R"(HALF = "BLOCK // 2")"));
+  EXPECT_THAT(text_, HasSubstr(R"(combine = "min")"));
+  EXPECT_THAT(values_of("BLOCK"), Contains(1024));
+}
+
+TEST_F(SettleLaunch, AFixedSharedArrayGetsNoLargerBlock) {
+  settle({R"(
+__global__ void k(const float* x, float* y, int n) {
+  __shared__ float tile[64];
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  tile[threadIdx.x] = i < n ? x[i] : 0;
+  __syncthreads();
+  if (i < n) y[i] = tile[threadIdx.x ^ 1];
+})"});
+  EXPECT_THAT(values_of("BLOCK"), ElementsAre(32, 64));
+}
+
+TEST_F(SettleLaunch, ItemsForEachThreadDivideTheGrid) {
+  settle({.code = R"(
+#define ITEMS 4
+__global__ void k(const float* x, float* y, int n) {
+  float mine[ITEMS];
+  int first = (blockIdx.x * blockDim.x + threadIdx.x) * ITEMS;
+  for (int j = 0; j < ITEMS; ++j) mine[j] = first + j < n ? x[first + j] : 0;
+  for (int j = 0; j < ITEMS; ++j) if (first + j < n) y[first + j] = 2 * mine[j];
+})",
+          .grid = R"x("ceil_div(n, 256)")x",
+          .threads = {Expression("ceil_div(n, 4)")}});
+  EXPECT_EQ(grid(), "ceil_div(n, ITEMS * BLOCK)");
+  EXPECT_THAT(values_of("ITEMS"), ElementsAre(1, 2, 4, 8, 16));
+}
+
+TEST_F(SettleLaunch, WhereNoRuleHoldsTheBlockIsFixedAndTheNoticeSaysWhy) {
+  settle({.code = "__global__ void k(const float* x, float* y, int n) {"
+                  "  int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) y[i] = x[i] + threadIdx.x; }"});
+  EXPECT_THAT(values_of("BLOCK"), ElementsAre(64));
+  EXPECT_THAT(notices_, Contains(HasSubstr("the block is fixed, because a block of 32 fails")));
+  EXPECT_THAT(text_, Not(HasSubstr("combine")));
+}
+
+TEST(ExpressionText, JoinsAsAPersonWould) {
+  EXPECT_EQ(settling::product_text({"2", "a + b", "4", "c * d"}), "8 * (a + b) * c * d");
+  EXPECT_EQ(settling::undivided_text("ceil_div(a * b, 4)", 4), "a * b");
+  EXPECT_EQ(settling::undivided_text("ceil_div(a, 2) + ceil_div(b, 4)", 4), "4 * (ceil_div(a, 2) + ceil_div(b, 4))");
+  EXPECT_EQ(settling::choice_by_size({{{"n", 1}}, {{"n", 2}}, {{"n", 3}}}, {"7", "8", "8"}), "7 if n == 1 else 8");
+}
+
+}  // namespace
+}  // namespace warpfit
