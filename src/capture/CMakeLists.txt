@@ -1,4 +1,4 @@
-warpfit_module(capture USES warpfit_frontend PRIVATE warpfit_scaffold warpfit_workload)
+warpfit_module(capture USES warpfit_frontend warpfit_launch PRIVATE warpfit_scaffold)
 
 add_subdirectory(injected)
 get_property(injected GLOBAL PROPERTY WARPFIT_CAPTURE_LIBRARIES)

@@ -11,14 +11,15 @@
 #include "capture/protocol.hpp"
 #include "core/text.hpp"
 #include "data/elements.hpp"
-#include "scaffold/parameter_option.hpp"
 #include "system/files.hpp"
+#include "system/hash.hpp"
 
 namespace warpfit::capture {
 namespace {
 
 namespace fs = std::filesystem;
 using TypeKind = SourceType::Kind;
+using ValueKind = ArgumentSpec::Kind;
 
 std::uint64_t address_in(std::string_view bytes) {
   std::uint64_t address = 0;
@@ -91,6 +92,24 @@ struct SavedMemory {
   std::size_t element_bytes = 1;
 };
 
+// Some bytes of an argument or of a variable.
+struct ValuePlace {
+  std::string path;  // "grid.nx"
+  std::string_view bytes;
+  std::optional<std::size_t> argument;
+  std::size_t offset = 0;  // Within that argument.
+
+  bool is_whole_argument() const { return argument && path.find_first_of(".[") == std::string::npos; }
+  ValuePlace inner(const std::string& suffix, std::size_t at) const {
+    return {path + suffix, bytes.substr(at), argument, offset + at};
+  }
+};
+
+void add_layout(Hasher& hasher, const CapturedValue& value) {
+  hasher.add(std::to_string(static_cast<int>(value.kind))).add(value.name).add(value.key).add(value.field);
+  for (const CapturedValue& member : value.members) add_layout(hasher, member);
+}
+
 class LaunchInterpreter {
  public:
   LaunchInterpreter(const LaunchFacts& facts, const KernelSignature& signature, fs::path folder)
@@ -104,11 +123,10 @@ class LaunchInterpreter {
       if (!memory.uses.empty()) add_buffer(memory);
     }
     require_a_result();
-    for (std::size_t i = 0; i < facts_.arguments.size(); ++i) launch_.arguments.push_back(argument_text(i));
+    for (std::size_t i = 0; i < facts_.arguments.size(); ++i) launch_.arguments.push_back(argument_value(i));
     for (const auto& [variable, bytes] : variables_with_pointers_) {
-      launch_.variables.push_back(
-          fmt::format("{} = {}", is_identifier(variable->name) ? variable->name : toml_text(variable->name),
-                      value_text(variable->name, variable->type, bytes, true)));
+      launch_.variables.emplace_back(variable->name,
+                                     value_at({.path = variable->name, .bytes = bytes}, variable->type));
     }
     return std::move(launch_);
   }
@@ -268,8 +286,7 @@ class LaunchInterpreter {
       const MemoryUse& use = memory.uses[i];
       if (use.offset == memory.range.bytes || (i > 0 && use.offset == memory.uses[i - 1].offset)) continue;
       launch_.values["part " + use.path] = std::to_string(use.offset);
-      buffer.parts.push_back(fmt::format("{{ at = \"{}\", type = {} }}", value_marker("part " + use.path),
-                                         toml_text(buffer_type_text(*use.element))));
+      buffer.parts.push_back({"part " + use.path, buffer_type_text(*use.element)});
     }
   }
 
@@ -279,16 +296,12 @@ class LaunchInterpreter {
     memory.buffer = claim_name(is_shared ? "pool" : join(split(memory.uses.front().path, '.'), "_"), buffer_names_);
     CapturedBuffer buffer{
         .name = memory.buffer, .symbol = memory.range.variable, .before = file_of(memory, before_suffix)};
-    // A kernel may write only part of a buffer, so what it changes starts from the saved content, not from poison.
-    if (fs::exists(file_of(memory, after_suffix))) {
-      buffer.role = Role::inout;
-      buffer.after = file_of(memory, after_suffix);
-    } else if (memory.range.variable.empty() &&
-               std::ranges::any_of(memory.uses, [](const MemoryUse& use) { return !use.element->is_const; })) {
-      launch_.notices.push_back(buffer.name +
-                                " is not const, but this launch left it unchanged, so it is taken for an input. If it "
-                                "is a result, capture an earlier launch, or a variant that skips it would pass");
-    }
+    if (fs::exists(file_of(memory, after_suffix))) buffer.after = file_of(memory, after_suffix);
+    // A kernel may write only part of a buffer, so a result starts from the saved content, not from poison. One that
+    // this launch left as it was may still be a result that was written again, which other data would show.
+    const auto is_writable = [](const MemoryUse& use) { return !use.element->is_const; };
+    const bool may_be_result = memory.range.variable.empty() && std::ranges::any_of(memory.uses, is_writable);
+    if (!buffer.after.empty() || may_be_result) buffer.role = Role::inout;
     choose_type(memory, buffer);
     launch_.values["count " + buffer.name] = std::to_string(memory.range.bytes / memory.element_bytes);
     launch_.buffers.push_back(std::move(buffer));
@@ -296,74 +309,89 @@ class LaunchInterpreter {
 
   // Against such a launch, a variant that did nothing would pass.
   void require_a_result() const {
-    if (std::ranges::count(launch_.buffers, Role::inout, &CapturedBuffer::role) > 0) return;
+    const auto was_changed = [](const CapturedBuffer& buffer) { return !buffer.after.empty(); };
+    if (std::ranges::any_of(launch_.buffers, was_changed)) return;
     throw JobError(
         "this launch changed no memory, so no variant could be verified. If it only repeats an earlier one, "
         "choose that one with --skip");
   }
 
-  std::string pointer_text(const std::string& path, std::uint64_t address, bool is_field) {
-    if (address == 0) return "\"null\"";
+  CapturedValue pointer_at(const ValuePlace& place) {
+    const std::uint64_t address = address_in(place.bytes);
+    if (address == 0) return {ValueKind::null};
     const SavedMemory* memory = memory_at(address);
     if (memory == nullptr) {
-      const std::string fault = path + " points to memory that was not allocated through the runtime";
-      if (!is_field) throw JobError(fault + ", so its extent is unknown");
+      const std::string fault = place.path + " points to memory that was not allocated through the runtime";
+      if (place.is_whole_argument()) throw JobError(fault + ", so its extent is unknown");
       // Structs often carry the host's pointers along with the device's.
       launch_.notices.push_back(fault + ", and is written as null");
-      return "\"null\"";
+      return {ValueKind::null};
     }
     const std::uint64_t offset = address - memory->range.address;
-    if (offset == 0) return toml_text(memory->buffer);
-    launch_.values["offset " + path] = std::to_string(offset / memory->element_bytes);
-    return fmt::format("\"{} + {}\"", memory->buffer, value_marker("offset " + path));
+    if (offset == 0) return {ValueKind::buffer, memory->buffer};
+    const std::string key = "offset " + place.path;
+    launch_.values[key] = std::to_string(offset / memory->element_bytes);
+    return {ValueKind::buffer, memory->buffer, key};
   }
 
-  std::string scalar_text(const std::string& path, ElementType element, std::string_view bytes, bool may_be_size) {
+  CapturedValue scalar_at(const ValuePlace& place, ElementType element) {
     // Expressions have no unsigned 64-bit integers, so the largest go as the signed ones with the same bits.
-    if (element == ElementType::u64 && address_in(bytes) > INT64_MAX) element = ElementType::i64;
-    if (size_of(element) == sizeof(std::uint64_t) && !is_floating(element) && is_device_address(address_in(bytes))) {
-      throw JobError(path + " is an integer that holds a device address, which cannot be replayed");
+    const std::uint64_t word = address_in(place.bytes);
+    if (element == ElementType::u64 && word > INT64_MAX) element = ElementType::i64;
+    if (size_of(element) == sizeof(std::uint64_t) && !is_floating(element) && is_device_address(word)) {
+      throw JobError(place.path + " is an integer that holds a device address, which cannot be replayed");
     }
-    launch_.values[path] = number_text(element, bytes);
-    if (may_be_size && !is_floating(element)) launch_.integers.push_back(path);
-    return fmt::format("\"{}({})\"", to_string(element), value_marker(path));
+    launch_.values[place.path] = number_text(element, place.bytes);
+    return {ValueKind::scalar, std::string(to_string(element)), place.path};
   }
 
-  std::string value_text(const std::string& path, const SourceType& type, std::string_view bytes, bool is_field) {
+  CapturedValue number_at(const ValuePlace& place, const SourceType& type) {
+    if (type.kind == TypeKind::number && !is_floating(type.element)) launch_.integers.push_back(place.path);
+    if (place.argument) {
+      launch_.numbers.push_back(
+          {place.path, *place.argument, place.offset, std::string(place.bytes.substr(0, type.size))});
+    }
+    return scalar_at(place, type.element);
+  }
+
+  CapturedValue bytes_at(const ValuePlace& place, std::size_t count) {
+    CapturedValue list{ValueKind::structure};
+    for (std::size_t i = 0; i < count; ++i) {
+      if (i % sizeof(std::uint64_t) == 0 && is_device_address(address_in(place.bytes.substr(i, count - i)))) {
+        throw JobError(place.path + " is a union that holds a pointer, which cannot be replayed");
+      }
+      list.members.push_back(scalar_at(place.inner(fmt::format("[{}]", i), i), ElementType::u8));
+    }
+    return list;
+  }
+
+  CapturedValue value_at(const ValuePlace& place, const SourceType& type) {
     if (type.name.ends_with("TextureObject_t") || type.name.ends_with("SurfaceObject_t")) {
-      throw JobError(path + " is a texture or a surface, which a problem file cannot hold");
+      throw JobError(place.path + " is a texture or a surface, which a problem file cannot hold");
     }
-    if (type.kind == TypeKind::pointer) return pointer_text(path, address_in(bytes), is_field);
-    if (is_scalar(type)) return scalar_text(path, type.element, bytes, type.kind == TypeKind::number);
-    std::vector<std::string> items;
-    if (type.kind == TypeKind::opaque) {
-      for (std::size_t i = 0; i < type.size; ++i) {
-        if (i % sizeof(std::uint64_t) == 0 && is_device_address(address_in(bytes.substr(i, type.size - i)))) {
-          throw JobError(path + " is a union that holds a pointer, which cannot be replayed");
-        }
-        items.push_back(scalar_text(fmt::format("{}[{}]", path, i), ElementType::u8, bytes.substr(i), false));
-      }
-      return "[" + join(items, ", ") + "]";
-    }
-    if (type.kind == TypeKind::array) {
-      for (std::size_t i = 0; i < type.count; ++i) {
-        items.push_back(
-            value_text(fmt::format("{}[{}]", path, i), type.inner(), bytes.substr(i * type.inner().size), true));
-      }
-      return "[" + join(items, ", ") + "]";
+    if (type.kind == TypeKind::pointer) return pointer_at(place);
+    if (is_scalar(type)) return number_at(place, type);
+    if (type.kind == TypeKind::opaque) return bytes_at(place, type.size);
+
+    CapturedValue whole{ValueKind::structure};
+    for (std::size_t i = 0; type.kind == TypeKind::array && i < type.count; ++i) {
+      whole.members.push_back(value_at(place.inner(fmt::format("[{}]", i), i * type.inner().size), type.inner()));
     }
     for (const SourceField& field : type.fields) {
-      items.push_back(field.name + " = " +
-                      value_text(path + "." + field.name, field.type, bytes.substr(field.offset), true));
+      whole.members.push_back(value_at(place.inner("." + field.name, field.offset), field.type));
+      whole.members.back().field = field.name;
     }
-    return items.empty() ? "{}" : "{ " + join(items, ", ") + " }";
+    return whole;
   }
 
-  std::string argument_text(std::size_t argument) {
+  CapturedValue argument_value(std::size_t argument) {
     const std::string name = name_of(argument);
-    if (!is_local(argument)) return value_text(name, signature_.arguments[argument].type, bytes_of(argument), false);
-    launch_.values["local " + name] = std::to_string(facts_.arguments[argument].local);
-    return fmt::format("\"local({})\"", value_marker("local " + name));
+    if (is_local(argument)) {
+      launch_.values["local " + name] = std::to_string(facts_.arguments[argument].local);
+      return {ValueKind::local, "local", "local " + name};
+    }
+    const std::string bytes = bytes_of(argument);
+    return value_at({name, bytes, argument}, signature_.arguments[argument].type);
   }
 
   const LaunchFacts& facts_;
@@ -379,7 +407,16 @@ class LaunchInterpreter {
 
 std::string axis_key(const char* what, std::size_t axis) { return fmt::format("{} {}", what, axis); }
 
-std::string value_marker(const std::string& key) { return marker_edge + key + marker_edge; }
+std::string layout_hash(const CapturedLaunch& launch) {
+  Hasher hasher;
+  for (const CapturedValue& argument : launch.arguments) add_layout(hasher, argument);
+  for (const auto& [name, value] : launch.variables) add_layout(hasher.add(name), value);
+  for (const CapturedBuffer& buffer : launch.buffers) {
+    hasher.add(buffer.name).add(buffer.type).add(buffer.role == Role::inout ? "inout" : "input");
+    for (const CapturedPart& part : buffer.parts) hasher.add(part.key).add(part.type);
+  }
+  return hasher.hex();
+}
 
 std::string claim_name(const std::string& path, std::set<std::string>& taken) {
   const auto as_identifier = [](std::string text) {

@@ -8,8 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "capture/kernel_source.hpp"
 #include "capture/records.hpp"
+#include "core/problem.hpp"
+#include "frontend/declarations.hpp"
 
 namespace warpfit::capture {
 
@@ -21,32 +22,46 @@ using LaunchValues = std::map<std::string, std::string>;
 std::string axis_key(const char* what, std::size_t axis);
 constexpr const char* shared_key = "local shared memory";
 
-// Stands in a line of the problem file for the value of that key, until the sizes are known.
-std::string value_marker(const std::string& key);
-constexpr char marker_edge = '\x01';
-
 // An identifier that is not yet taken: "grid.cells" is `cells`, or else `grid_cells`.
 std::string claim_name(const std::string& path, std::set<std::string>& taken);
+
+// An ArgumentSpec whose number is still a key of LaunchValues, since its expression depends on all the sizes.
+struct CapturedValue {
+  ArgumentSpec::Kind kind = ArgumentSpec::Kind::null;
+  std::string name;
+  std::string key;  // Empty for 0.
+  std::vector<CapturedValue> members;
+  std::string field;
+};
+
+struct CapturedPart {
+  std::string key;  // Of its first byte.
+  std::string type;
+};
 
 struct CapturedBuffer {
   std::string name;
   std::string type;
   Role role = Role::input;
   std::string symbol;
-  std::vector<std::string> parts;  // Where arrays of several types share it.
+  std::vector<CapturedPart> parts;  // Where arrays of several types share it.
   std::filesystem::path before;
   std::filesystem::path after;  // Empty unless the launch changed it.
 };
 
 struct CapturedLaunch {
   std::vector<CapturedBuffer> buffers;
-  std::vector<std::string> arguments;       // In TOML, with markers.
-  std::vector<std::string> variables;       // Lines of [variables], likewise: those that hold pointers.
+  std::vector<CapturedValue> arguments;
+  std::vector<std::pair<std::string, CapturedValue>> variables;  // Those that hold pointers, by name.
+  std::vector<ArgumentValue> numbers;                            // Among the arguments. Their names are their keys.
   std::vector<std::string> integers;        // The keys of the integer arguments, which may be sizes.
   std::vector<std::string> integer_macros;  // Likewise, for a program that builds its kernel for one size.
   LaunchValues values;
   std::vector<std::string> notices;
 };
+
+// Equal for launches that differ only in their values and their buffers' content.
+std::string layout_hash(const CapturedLaunch& launch);
 
 // What a CUDA or HIP program must save of its launch.
 Records answer_for(const KernelSignature& signature);

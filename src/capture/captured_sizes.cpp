@@ -5,15 +5,19 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <functional>
+#include <optional>
 
 #include "core/text.hpp"
 #include "core/value.hpp"
+#include "launch/expression_text.hpp"
 
 namespace warpfit::capture {
 namespace {
 
 using Factors = std::vector<std::string>;
+
+// Counts the captures that have the same value for every other size.
+constexpr const char* launch_number_key = "launch number";
 
 // Kernels often give each thread a few elements, or a vector.
 constexpr std::array<std::int64_t, 5> elements_per_thread = {1, 2, 4, 8, 16};
@@ -101,8 +105,29 @@ std::string size_name_for(const std::string& key, std::set<std::string>& taken) 
   // What an expression would read as something else.
   taken.insert(
       {"i", "if", "in", "is", "or", "and", "not", "else", "for", "device", "math", "time_ms", "True", "False"});
+  if (key == launch_number_key) return claim_name("launch", taken);
   if (key == axis_key("threads", 0)) return claim_name("threads", taken);
   return claim_name(key.starts_with("define ") ? lower_case(key.substr(key.find(' ') + 1)) : key, taken);
+}
+
+std::string chosen_by_size(const CapturedSizes& sizes, const std::vector<std::string>& texts) {
+  std::vector<Size> each;
+  each.reserve(texts.size());
+  for (std::size_t i = 0; i < texts.size(); ++i) each.push_back(sizes.size(i));
+  return settling::choice_by_size(each, texts);
+}
+
+// A stride or a second count often equals a size. A small number that does is more likely a coincidence.
+std::optional<std::string> size_equal_to(const CapturedSizes& sizes, const std::vector<std::string>& texts) {
+  constexpr std::int64_t least_telling_size = 16;
+  for (const auto& [name, key] : sizes.names) {
+    bool is_equal = whole_value(sizes.captures.front(), key) >= least_telling_size;
+    for (std::size_t i = 0; i < texts.size(); ++i) {
+      is_equal &= texts[i] == std::to_string(whole_value(sizes.captures[i], key));
+    }
+    if (is_equal) return name;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -113,7 +138,8 @@ std::int64_t whole_value(const LaunchValues& values, const std::string& key) {
   return value.is_int() ? value.as_int() : 0;
 }
 
-std::size_t CapturedSizes::add(const CapturedLaunch& launch, std::set<std::string> taken) {
+std::size_t CapturedSizes::add(const CapturedLaunch& launch, std::set<std::string> taken,
+                               const std::function<bool(std::size_t)>& replaces) {
   for (const SizeName& size : names) taken.insert(size.name);
   const auto add_name = [&](const std::string& key) { names.push_back({size_name_for(key, taken), key}); };
   for (const Factors* integers : {&launch.integers, &launch.integer_macros}) {
@@ -121,16 +147,17 @@ std::size_t CapturedSizes::add(const CapturedLaunch& launch, std::set<std::strin
   }
   if (names.empty()) add_name(axis_key("threads", 0));
 
+  std::vector<std::size_t> of_the_same_size;
   for (std::size_t i = 0; i < captures.size(); ++i) {
     const auto differs = [&](const std::string& key) {
-      return whole_value(captures[i], key) != whole_value(launch.values, key);
+      return key != launch_number_key && whole_value(captures[i], key) != whole_value(launch.values, key);
     };
     if (std::ranges::any_of(names, differs, &SizeName::key)) continue;
     const Factors extents = extent_keys(launch);
     const auto extent = std::ranges::find_if(extents, differs);
     if (extent == extents.end()) {
-      captures[i] = launch.values;
-      return i;
+      of_the_same_size.push_back(i);
+      continue;
     }
     // This is another size, which the names so far cannot tell from that one.
     Factors keys = launch.integers;
@@ -138,69 +165,74 @@ std::size_t CapturedSizes::add(const CapturedLaunch& launch, std::set<std::strin
     keys.push_back(*extent);
     add_name(*std::ranges::find_if(keys, differs));
   }
-  captures.push_back(launch.values);
+
+  LaunchValues values = launch.values;
+  if (const auto replaced = std::ranges::find_if(of_the_same_size, replaces); replaced != of_the_same_size.end()) {
+    LaunchValues& earlier = captures[*replaced];
+    if (earlier.contains(launch_number_key)) values[launch_number_key] = earlier.at(launch_number_key);
+    earlier = values;
+    return *replaced;
+  }
+  if (!of_the_same_size.empty()) {
+    if (std::ranges::count(names, launch_number_key, &SizeName::key) == 0) add_name(launch_number_key);
+    values[launch_number_key] = std::to_string(whole_value(captures[of_the_same_size.back()], launch_number_key) + 1);
+  }
+  captures.push_back(values);
   return captures.size() - 1;
 }
 
-std::string CapturedSizes::size_text(std::size_t capture) const {
-  std::vector<std::string> parts;
-  for (const auto& [name, key] : names)
-    parts.push_back(fmt::format("{}={}", name, whole_value(captures[capture], key)));
-  return join(parts, ",");
+Size CapturedSizes::size(std::size_t capture) const {
+  Size size;
+  for (const auto& [name, key] : names) size.set(name, whole_value(captures.at(capture), key));
+  return size;
 }
 
 std::string CapturedSizes::folder_name(std::size_t capture) const {
   std::vector<std::string> parts;
-  for (const SizeName& size : names) parts.push_back(std::to_string(whole_value(captures[capture], size.key)));
+  for (const auto& [name, value] : size(capture)) parts.push_back(value.text());
   return join(parts, "x");
 }
 
 std::string CapturedSizes::expression(const std::string& key) const {
-  const auto value_in = [&key](const LaunchValues& values) { return values.contains(key) ? values.at(key) : "0"; };
-  const auto always = [this](const auto& holds) { return std::ranges::all_of(captures, holds); };
   if (const auto own = std::ranges::find(names, key, &SizeName::key); own != names.end()) return own->name;
-  std::string last = value_in(captures.back());
-  // A stride or a second count often equals a size. A small number that does is more likely a coincidence.
-  constexpr std::int64_t least_telling_size = 16;
-  for (const SizeName& size : names) {
-    if (whole_value(captures.front(), size.key) < least_telling_size || key.starts_with("local ")) continue;
-    if (always([&](const LaunchValues& values) {
-          return value_in(values) == std::to_string(whole_value(values, size.key));
-        })) {
-      return size.name;
-    }
-  }
-  if (always([&](const LaunchValues& values) { return value_in(values) == last; })) return last;
-  std::string choice;
-  for (const LaunchValues& values : captures) {
-    if (value_in(values) == last) continue;
-    std::vector<std::string> tests;
-    for (const SizeName& size : names)
-      tests.push_back(fmt::format("{} == {}", size.name, whole_value(values, size.key)));
-    choice += fmt::format("{} if {} else ", value_in(values), join(tests, " and "));
-  }
-  return "(" + choice + last + ")";
+  std::vector<std::string> texts;
+  texts.reserve(captures.size());
+  for (const LaunchValues& values : captures) texts.push_back(values.contains(key) ? values.at(key) : "0");
+  // These may be tuned, which a size's name would hide.
+  const bool may_be_tuned = key.starts_with("local ") || key.starts_with("block ") || key.starts_with("define ");
+  const std::optional<std::string> name = may_be_tuned ? std::nullopt : size_equal_to(*this, texts);
+  return name ? *name : chosen_by_size(*this, texts);
 }
 
-std::string CapturedSizes::grid_expression(std::size_t axis, const std::string& block) const {
+std::string CapturedSizes::grid_expression(std::size_t axis) const {
+  std::vector<std::string> texts;
+  for (const LaunchValues& values : captures) {
+    const std::int64_t block = std::max<std::int64_t>(1, whole_value(values, axis_key("block", axis)));
+    texts.push_back(std::to_string(whole_value(values, axis_key("threads", axis)) / block));
+  }
+  return size_equal_to(*this, texts).value_or(chosen_by_size(*this, texts));
+}
+
+std::string CapturedSizes::guessed_threads(std::size_t axis, const std::set<std::string>& steady_keys) const {
+  std::string launched = expression(axis_key("threads", axis));
   Factors keys;
-  for (const SizeName& size : names) keys.push_back(size.key);
+  for (const SizeName& size : names) {
+    if (steady_keys.contains(size.key)) keys.push_back(size.key);
+  }
   // Where sizes are equal, as in a square, each axis takes the one in its own place.
   std::ranges::rotate(keys, keys.begin() + static_cast<std::ptrdiff_t>(axis < keys.size() ? axis : 0));
-  std::string elements = expression(axis_key("threads", axis));
-  std::string divisor = block;
   for (const std::int64_t per_thread : elements_per_thread) {
-    std::optional<Factors> factors = find_product(keys, [&](const Factors& f) {
-      return std::ranges::all_of(captures,
-                                 [&](const LaunchValues& v) { return explains_threads(f, per_thread, axis, v); });
+    std::optional<Factors> factors = find_product(keys, [&](const Factors& product) {
+      const auto explains = [&](const LaunchValues& values) {
+        return explains_threads(product, per_thread, axis, values);
+      };
+      return std::ranges::all_of(captures, explains);
     });
-    if (!factors || elements == "1") continue;
+    if (!factors || launched == "1") continue;
     for (std::string& key : *factors) key = expression(key);
-    elements = join(*factors, " * ");
-    if (per_thread > 1) divisor = block == "1" ? std::to_string(per_thread) : fmt::format("{} * {}", per_thread, block);
-    break;
+    return settling::ceil_div_text(join(*factors, " * "), std::to_string(per_thread));
   }
-  return divisor == "1" ? elements : fmt::format("ceil_div({}, {})", elements, divisor);
+  return launched;
 }
 
 }  // namespace warpfit::capture

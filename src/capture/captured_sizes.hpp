@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -20,17 +20,22 @@ struct CapturedSizes {
   std::vector<SizeName> names;
   std::vector<LaunchValues> captures;  // The first is the default size.
 
-  // Adds the launch, or replaces one of the same size, and returns its index. New names avoid those that are `taken`.
-  std::size_t add(const CapturedLaunch& launch, std::set<std::string> taken);
+  // Adds the launch and returns its index. It takes the place of a capture of the same size for which `replaces` holds.
+  // Others of the same size are told apart by a further size, `launch`. New names avoid those that are `taken`.
+  std::size_t add(const CapturedLaunch& launch, std::set<std::string> taken,
+                  const std::function<bool(std::size_t)>& replaces);
 
-  // "nx=64,ny=32", and "64x32".
-  std::string size_text(std::size_t capture) const;
+  Size size(std::size_t capture) const;
+  // "64x32".
   std::string folder_name(std::size_t capture) const;
 
   // A constant, a size's name, or a choice by size.
   std::string expression(const std::string& key) const;
-  // How many blocks of `block` threads cover the threads that were launched along this axis.
-  std::string grid_expression(std::size_t axis, const std::string& block) const;
+  // The same for the launch's grid along an axis, in blocks, or in threads where the driver chose the block.
+  std::string grid_expression(std::size_t axis) const;
+  // The threads that the sizes seem to ask for along an axis, before they were rounded up to whole blocks: "nx * ny",
+  // or "ceil_div(n, 4)". Only the sizes with these keys are used. Where none fit, all the threads that were launched.
+  std::string guessed_threads(std::size_t axis, const std::set<std::string>& steady_keys) const;
 };
 
 // Zero where the value is missing or not a whole number.

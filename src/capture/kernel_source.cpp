@@ -7,10 +7,13 @@
 
 #include "capture/kernel_name.hpp"
 #include "capture/protocol.hpp"
+#include "capture/ptx_source.hpp"
+#include "capture/source_files.hpp"
 #include "core/text.hpp"
 #include "device/compiler_options.hpp"
 #include "frontend/compile_commands.hpp"
-#include "frontend/survey.hpp"
+#include "problem_file/capture_table.hpp"
+#include "source/compiler_macros.hpp"
 #include "source/includes.hpp"
 #include "source/source_lines.hpp"
 #include "system/files.hpp"
@@ -21,87 +24,32 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// OpenCL's build options are one string, in which quotes keep a path or a value together.
-std::vector<std::string> option_words(const std::string& options) {
-  std::vector<std::string> words(1);
-  bool quoted = false;
-  for (const char letter : options) {
-    if (letter == '"') {
-      quoted = !quoted;
-    } else if (quoted || std::isspace(static_cast<unsigned char>(letter)) == 0) {
-      words.back() += letter;
-    } else if (!words.back().empty()) {
-      words.emplace_back();
-    }
-  }
-  std::erase(words, "");
-  return words;
-}
-
-// "(64)", "64u" and "(unsigned int)64" are all the number 64.
-Value parameter_value(std::string_view text) {
-  const std::string whole(trim(text));
-  std::string digits = whole.starts_with('(') && whole.ends_with(')') ? whole.substr(1, whole.size() - 2)
-                                                                      : whole.substr(whole.find(')') + 1);
-  digits.erase(digits.find_last_not_of("uUlL") + 1);
-  const Value number = Value::parse(digits);
-  return number.is_int() ? number : Value::parse(whole);
-}
-
-// Lets the macro be given from outside, and leaves the file as it was otherwise.
-std::string with_overridable_macro(const std::string& text, const std::string& name) {
-  std::string result;
-  std::size_t copied = 0;
-  bool follows_guard = false;
-  for (const SourceLine& line : source_lines(text)) {
-    if (line.code.empty()) continue;
-    const bool is_guarded = std::exchange(follows_guard, line.directive() == "ifndef" && line.macro() == name);
-    if (is_guarded || line.directive() != "define" || line.macro() != name) continue;
-    const auto start = static_cast<std::size_t>(line.text.data() - text.data());
-    result += fmt::format("{}#ifndef {}\n{}\n#endif", text.substr(copied, start - copied), name, line.text);
-    copied = start + line.text.size();
-  }
-  return result + text.substr(copied);
-}
-
-// Whether the name sizes shared memory, bounds the launch, or simply says that it is the block's size.
-bool states_block_size(const std::string& name, const std::vector<SourceFile>& files) {
-  for (const char* hint : {"block", "thread", "wg", "group", "local"}) {
-    const std::string lower = lower_case(name);
-    if (lower.find(hint) != std::string::npos && lower.find("per_thread") == std::string::npos) return true;
-  }
-  for (const SourceFile& file : files) {
-    for (const SourceLine& line : source_lines(file.text)) {
-      for (const char* hint : {"__shared__", "__local", "local", "__launch_bounds__", "reqd_work_group_size"}) {
-        if (mentions(line.code, hint) && mentions(line.code, name)) return true;
-      }
-    }
-  }
-  return false;
-}
-
 bool is_inside(const fs::path& path, const fs::path& folder) {
   const fs::path relative = path.lexically_relative(folder);
   return !relative.empty() && *relative.begin() != "..";
 }
 
+// Reads the kernel from one file, or from the text that an OpenCL program holds.
 class SourceReader {
  public:
-  SourceReader(const LaunchFacts& facts, const LaunchFolder& spool, const SourceOptions& options)
-      : facts_(facts), spool_(spool), options_(options), name_(split_kernel_name(source_name(facts.kernel))) {}
+  SourceReader(const LaunchFacts& facts, const LaunchFolder& saved, CaptureOptions options, const DeviceInfo& device)
+      : facts_(facts),
+        saved_(saved),
+        options_(std::move(options)),
+        name_(split_kernel_name(source_name(facts.kernel))) {
+    program_.compiler_macros = compiler_macros(device, "");
+  }
 
   KernelSource read() {
-    source_.name = name_.plain;
-    if (!is_identifier(source_.name)) throw InputError(fmt::format("a problem cannot be named '{}'", source_.name));
     find_code();
     find_options();
     collect_files();
     read_signature();
-    for (const Parameter& parameter : options_.parameters) add_parameter(parameter);
+    source_.language = program_.language;
     source_.kernel = name_.qualified;
     if (!name_.template_arguments.empty()) source_.kernel += "<" + join(name_.template_arguments, ", ") + ">";
     if (is_opencl()) keep_launch_indices();
-    if (source_.mentions("__managed__")) {
+    if (code_mentions("__managed__")) {
       source_.files.front().text.insert(0,
                                         "// A problem can only set the variables that live on the device.\n#undef "
                                         "__managed__\n#define __managed__ __device__\n");
@@ -110,6 +58,11 @@ class SourceReader {
   }
 
  private:
+  bool code_mentions(const std::string& word) const {
+    return std::ranges::any_of(source_.files,
+                               [&word](const SourceFile& file) { return mentions(without_comments(file.text), word); });
+  }
+
   bool is_opencl() const { return facts_.api == "opencl"; }
   VendorHeaders vendor() const { return facts_.api == "hip" ? VendorHeaders::hip : VendorHeaders::cuda; }
 
@@ -119,24 +72,24 @@ class SourceReader {
     if (is_opencl()) {
       // Drivers look for headers in the program's working folder.
       program_.source = {fs::path(facts_.folder) / (name_.plain + ".cl"),
-                         read_text(spool_.file(source_file), most_source_bytes)};
+                         read_text(saved_.file(source_file), most_source_bytes)};
       for (std::size_t i = 0; i < facts_.headers.size(); ++i) {
         program_.headers.push_back(
-            {facts_.headers[i], read_text(spool_.file(fmt::format("header-{}", i)), most_source_bytes)});
+            {facts_.headers[i], read_text(saved_.file(fmt::format("header-{}", i)), most_source_bytes)});
       }
-      if (!program_.source.text.empty()) return;
+      is_held_by_program_ = !program_.source.text.empty();
+      if (is_held_by_program_) return;
+      if (options_.source.empty()) {
+        throw InputError(
+            fmt::format("the program loads a binary, so --source must name the file that defines {}", name_.qualified));
+      }
     }
-    if (options_.file.empty()) {
-      throw InputError(fmt::format("{}, so --source must name the file that defines {}",
-                                   is_opencl() ? "the program loads a binary" : "the program holds no source",
-                                   name_.qualified));
-    }
-    program_.source = {fs::absolute(options_.file).lexically_normal(), read_text(options_.file, most_source_bytes)};
+    program_.source = {fs::absolute(options_.source).lexically_normal(), read_text(options_.source, most_source_bytes)};
   }
 
   void find_options() {
-    std::vector<std::string> words = option_words(facts_.options);
-    if (!options_.build.empty() && !options_.file.empty()) {
+    std::vector<std::string> words = option_words(facts_.options, " \t\r\n");
+    if (!options_.build.empty() && !is_held_by_program_) {
       const BuildFlags flags = read_build_flags(options_.build, program_.source.name);
       if (!flags.notice.empty()) source_.notices.push_back(flags.notice);
       program_.include_dirs = flags.include_dirs;
@@ -160,8 +113,35 @@ class SourceReader {
         source_.options.push_back(macro.option());
       }
     }
+    for (const CompilerOptions::Macro& macro : parsed.macros) {
+      if (macro.value && is_identifier(macro.name)) source_.build_macros.push_back(macro.name);
+    }
     program_.options = source_.options;
     program_.defines = source_.defines;
+  }
+
+  // The files that the text of the source or of a header came from.
+  std::vector<std::string> originals_of(const SourceFile& file) const {
+    if (is_held_by_program_ && file.name == program_.source.name) {
+      std::vector<fs::path> folders = {facts_.folder};
+      if (!options_.source.empty()) folders.insert(folders.begin(), fs::absolute(options_.source).parent_path());
+      return files_within_source(file.text, folders);
+    }
+    const bool is_on_disk = fs::is_regular_file(file.name) && read_text(file.name, most_source_bytes) == file.text;
+    return is_on_disk ? std::vector{file.name} : std::vector<std::string>();
+  }
+
+  void add_copy(const SourceFile& file, std::string name) {
+    // The extension is what tells a problem's language.
+    const bool has_gpu_extension = name.ends_with(".cu") || name.ends_with(".hip");
+    if (source_.files.empty() && is_opencl() && !name.ends_with(".cl")) name += ".cl";
+    if (source_.files.empty() && !is_opencl() && !has_gpu_extension) name += facts_.api == "hip" ? ".hip" : ".cu";
+    source_.files.push_back({name, file.text});
+
+    if (std::erase(source_.options, "--pre-include=" + file.name) > 0) source_.forced_includes.push_back(name);
+    const std::vector<std::string> originals = originals_of(file);
+    for (const std::string& path : originals) source_.originals.push_back({name, path, hash_of_original(path)});
+    if (originals.empty()) source_.originals.push_back({name});
   }
 
   // The copies keep their places below the folder that holds them all, so every #include still finds its file.
@@ -187,23 +167,16 @@ class SourceReader {
     }
     for (const fs::path& folder : folders) source_.include_dirs.push_back(folder.lexically_relative(root));
 
+    source_.root = root;
+
     Hasher hasher;
     hasher.add(program_.kernels.front());
     for (const SourceFile& file : files) {
-      const std::string name = fs::path(file.name).lexically_relative(root);
-      // An option such as -include names its file by the whole path.
-      for (std::string& option : source_.options) {
-        if (option.ends_with(file.name))
-          option.replace(option.find(file.name), file.name.size(), source_.folder() + "/" + name);
-      }
-      source_.files.push_back({name, file.text});
-      hasher.add(name).add(file.text);
-    }
-    // The extension is what tells a problem's language.
-    if (!is_opencl() && !source_.files.front().name.ends_with(".cu") && !source_.files.front().name.ends_with(".hip")) {
-      source_.files.front().name += facts_.api == "hip" ? ".hip" : ".cu";
+      add_copy(file, fs::path(file.name).lexically_relative(root));
+      hasher.add(source_.files.back().name).add(file.text);
     }
     for (const std::string& option : source_.options) hasher.add(option);
+    for (const std::string& file : source_.forced_includes) hasher.add(file);
     for (const auto& define : source_.defines) hasher.add(define.first);
     if (is_opencl()) hasher.add(facts_.offset == Dimensions{0, 0, 0} ? "no offset" : "offset");
     source_.hash = hasher.hex();
@@ -218,72 +191,12 @@ class SourceReader {
     const auto found = declarations->kernels.find(kernel);
     if (found == declarations->kernels.end()) {
       const auto error = declarations->errors.find(kernel);
-      throw InputError({is_opencl() ? "" : options_.file},
+      throw InputError({is_opencl() ? "" : options_.source},
                        fmt::format("the kernel {} cannot be read from the source: {}{}", kernel,
                                    error != declarations->errors.end() ? error->second : "it is not there",
                                    is_opencl() ? "" : "\nIts macros and include folders come from -p, -D and -I"));
     }
     source_.signature = found->second;
-    if (!options_.parameters.empty()) survey_ = survey_source(program_, vendor()).survey;
-  }
-
-  std::vector<std::string> template_parameter_names() const {
-    std::vector<std::string> names;
-    const auto kernel = std::ranges::find(survey_.kernels, name_.qualified, &SurveyedKernel::name);
-    if (kernel == survey_.kernels.end()) return names;
-    for (const TemplateParameter& parameter : kernel->template_parameters) names.push_back(parameter.name);
-    names.resize(std::min(names.size(), name_.template_arguments.size()));
-    return names;
-  }
-
-  // Makes way for a parameter, and returns the value that the program gave it.
-  std::optional<std::string> release(const std::string& name) {
-    const std::vector<std::string> names = template_parameter_names();
-    if (const auto place = std::ranges::find(names, name); place != names.end()) {
-      return std::exchange(name_.template_arguments[static_cast<std::size_t>(place - names.begin())], name);
-    }
-    std::optional<std::string> seen;
-    std::erase_if(source_.defines, [&](const auto& define) {
-      if (define.first == name) seen = define.second;
-      return define.first == name;
-    });
-    for (const SurveyedMacro& macro : survey_.macros) {
-      if (macro.name != name) continue;
-      if (!seen || !macro.overridable) seen = macro.value;
-    }
-    for (SourceFile& file : source_.files) file.text = with_overridable_macro(file.text, name);
-    return seen;
-  }
-
-  void check_has_effect(const std::string& name) const {
-    if (std::ranges::count(survey_.variables, name, &SurveyedVariable::name) > 0) {
-      throw InputError(
-          fmt::format("--parameter {} names a variable; only a macro or a template's parameter can be one", name));
-    }
-    if (source_.mentions(name) || std::ranges::count(block_parameter_names, name) > 0) return;
-    std::vector<std::string> known = template_parameter_names();
-    for (const SurveyedMacro& macro : survey_.macros) known.push_back(macro.name);
-    for (const auto& define : source_.defines) known.push_back(define.first);
-    throw InputError("--parameter: " + unknown_name("macro or template parameter", name, known));
-  }
-
-  void add_parameter(Parameter parameter) {
-    if (const std::optional<std::string> seen = release(parameter.name)) {
-      parameter.default_value = parameter_value(*seen);
-      if (std::ranges::count(parameter.values, parameter.default_value) == 0) {
-        parameter.values.push_back(parameter.default_value);
-      }
-      if (states_block_size(parameter.name, source_.files)) source_.block_parameters.push_back(parameter.name);
-    } else {
-      check_has_effect(parameter.name);
-      // To #if, a macro that is not defined is 0.
-      if (std::ranges::count(parameter.values, Value(0)) > 0) parameter.default_value = 0;
-      if (source_.mentions(parameter.name)) {
-        source_.notices.push_back(fmt::format("the program gives {} no value, so its default is {}", parameter.name,
-                                              parameter.default_value.text()));
-      }
-    }
-    source_.parameters.push_back(std::move(parameter));
   }
 
   // warpfit launches in three dimensions and with no offset, so macros give the kernel the indices that it had.
@@ -297,28 +210,78 @@ class SourceReader {
           "#define get_global_offset(d) ((size_t)((d) == 0 ? GLOBAL_OFFSET_0 : (d) == 1 ? GLOBAL_OFFSET_1 : "
           "GLOBAL_OFFSET_2))\n#define get_global_id(d) (get_global_id(d) + get_global_offset(d))\n";
     }
-    if (source_.mentions("get_work_dim")) macros += fmt::format("#define get_work_dim() {}u\n", facts_.dimensions);
+    if (code_mentions("get_work_dim")) macros += fmt::format("#define get_work_dim() {}u\n", facts_.dimensions);
     if (!macros.empty()) source_.files.front().text.insert(0, "// From the captured launch.\n" + macros);
   }
 
   const LaunchFacts& facts_;
-  const LaunchFolder& spool_;
-  const SourceOptions& options_;
+  const LaunchFolder& saved_;
+  CaptureOptions options_;
   KernelName name_;
   Program program_;
-  Survey survey_;
+  bool is_held_by_program_ = false;
   KernelSource source_;
 };
 
-}  // namespace
-
-bool KernelSource::mentions(const std::string& text) const {
-  return std::ranges::any_of(
-      files, [&text](const SourceFile& file) { return warpfit::mentions(without_comments(file.text), text); });
+KernelSource source_from_ptx(const LaunchFacts& facts, const DeviceInfo& device) {
+  const std::string arch = device.identity.backend == "cuda" ? device.identity.arch : "";
+  const std::string ptx = ptx_in_program({facts.object}, facts.kernel, arch);
+  const std::string file = split_kernel_name(source_name(facts.kernel)).plain + ".ptx";
+  return {.kernel = facts.kernel,
+          .language = Language::ptx,
+          .files = {{file, ptx}},
+          .originals = {{file}},
+          .signature = ptx_signature_to_ask_with(ptx, facts.kernel),
+          .hash = Hasher().add(ptx).hex()};
 }
 
-KernelSource read_kernel_source(const LaunchFacts& facts, const LaunchFolder& spool, const SourceOptions& options) {
-  return SourceReader(facts, spool, options).read();
+// The options with each file that may define the kernel as their --source, the likeliest first.
+std::vector<CaptureOptions> with_each_source_file(const LaunchFacts& facts, CaptureOptions options) {
+  // Reading one takes seconds, while the program waits.
+  constexpr std::size_t most_files = 4;
+  std::vector<CaptureOptions> choices;
+  if (!options.source.empty()) choices.push_back(options);
+  if (options.build.empty() && options.source.empty()) options.build = find_compile_commands(facts.object);
+  if (options.build.empty()) return choices;
+  for (const std::string& file :
+       files_naming_kernel(options.build, split_kernel_name(source_name(facts.kernel)).plain)) {
+    if (choices.size() < most_files) choices.emplace_back(options).source = file;
+  }
+  return choices;
+}
+
+}  // namespace
+
+KernelSource find_kernel_source(const LaunchFacts& facts, const LaunchFolder& saved, const CaptureOptions& options,
+                                const DeviceInfo& device) {
+  if (facts.api == "opencl") return SourceReader(facts, saved, options, device).read();
+
+  std::optional<InputError> first_failure;
+  for (const CaptureOptions& choice : with_each_source_file(facts, options)) {
+    try {
+      return SourceReader(facts, saved, choice, device).read();
+    } catch (const InputError& error) {
+      if (!first_failure) first_failure = error;
+    }
+  }
+  if (facts.api != "cuda") {
+    throw first_failure.value_or(
+        InputError(fmt::format("the program holds no source, so --source or -p must lead to the file that defines {}",
+                               source_name(facts.kernel))));
+  }
+  try {
+    KernelSource source = source_from_ptx(facts, device);
+    if (first_failure)
+      source.notices.push_back(fmt::format("{}\nThe program's PTX is used instead", first_failure->what()));
+    return source;
+  } catch (const InputError& no_ptx) {
+    throw first_failure.value_or(no_ptx);
+  }
+}
+
+KernelSignature signature_as_launched(const KernelSource& source, const LaunchFacts& facts) {
+  return source.language == Language::ptx ? ptx_signature_as_launched(source.files.front().text, facts)
+                                          : source.signature;
 }
 
 }  // namespace warpfit::capture

@@ -4,9 +4,12 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 
-#include "capture/problem_text.hpp"
-#include "core/text.hpp"
-#include "system/child.hpp"
+#include <algorithm>
+
+#include "capture/history_file.hpp"
+#include "problem_file/capture_table.hpp"
+#include "problem_file/entry_merge.hpp"
+#include "problem_file/problem_file.hpp"
 #include "system/files.hpp"
 #include "system/hash.hpp"
 
@@ -15,169 +18,132 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* history_file = "history";
+bool is_there(const fs::path& path) { return fs::exists(fs::symlink_status(path)); }
 
-std::string history_bytes(const CaptureHistory& history) {
-  Records records = {{"structure", history.structure}, {"source", history.source_hash}};
-  for (const std::string& option : history.parameter_options) records.emplace_back("parameter", option);
-  for (const std::string& piece : history.pieces) records.emplace_back("piece", piece);
-  for (const auto& [name, key] : history.sizes.names) records.emplace_back("size", name + "=" + key);
-  for (const LaunchValues& values : history.sizes.captures) {
-    records.emplace_back("capture", "");
-    for (const auto& [key, value] : values) records.emplace_back("value", key + "=" + value);
+// The record is the user's to edit, and must not lead to files elsewhere.
+bool lies_in(const fs::path& file, const fs::path& folder) {
+  const fs::path plain = file.lexically_normal();
+  return !plain.empty() && *plain.begin() == folder;
+}
+
+std::vector<fs::path> files_below(const fs::path& folder) {
+  std::vector<fs::path> files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    if (!entry.is_directory()) files.push_back(entry.path().lexically_relative(folder));
   }
-  return records_text(records);
+  return files;
 }
 
-std::string hash_of_copies(const KernelSource& source, const fs::path& folder) {
-  Hasher hasher;
-  for (const SourceFile& file : source.files) {
-    if (fs::exists(folder / file.name)) hasher.add_file(folder / file.name);
-  }
-  return hasher.hex();
-}
-
-// Makes in the user's text the changes that lead from one writing of the file to the next. A piece that the user has
-// changed too stays the user's.
-std::string with_changes(std::string text, const std::vector<std::string>& before,
-                         const std::vector<std::string>& after, std::vector<std::string>& notices) {
-  const bool has_carriage_returns = std::erase(text, '\r') > 0;
-  for (std::size_t i = 0; i < after.size(); ++i) {
-    if (before[i] == after[i]) continue;
-    const std::size_t at = before[i].empty() ? std::string::npos : text.find("\n" + before[i]);
-    if (at != std::string::npos) {
-      text.replace(at + 1, before[i].size(), after[i]);
-    } else {
-      notices.push_back(fmt::format("your edit of the problem file was kept where the new size would have made it: {}",
-                                    trim(after[i])));
-    }
-  }
-  return has_carriage_returns ? join(split(text, '\n'), "\r\n") : text;
-}
-
-// What was there goes to `staging`, and is removed with it.
-void move_into_place(const fs::path& from, const fs::path& to, const fs::path& staging) {
-  if (fs::is_directory(to)) fs::rename(to, staging / ("old-" + to.filename().string()));
-  fs::rename(from, to);
-}
-
-std::set<std::string> names_in_use(const KernelSource& source, const CapturedLaunch& launch) {
-  std::set<std::string> names(block_parameter_names.begin(), block_parameter_names.end());
-  for (const Parameter& parameter : source.parameters) names.insert(parameter.name);
-  for (const auto& define : source.defines) names.insert(define.first);
-  for (const CapturedBuffer& buffer : launch.buffers) names.insert(buffer.name);
-  return names;
-}
-
-void stage_source(const KernelSource& source, const fs::path& folder) {
-  for (const SourceFile& file : source.files) {
-    fs::create_directories((folder / file.name).parent_path());
-    write_file_atomically(folder / file.name, file.text);
-  }
-}
-
-void stage_data(const CapturedLaunch& launch, const fs::path& folder) {
-  fs::create_directories(folder);
-  for (const CapturedBuffer& buffer : launch.buffers) {
-    fs::rename(buffer.before, folder / data_file(buffer));
-    if (buffer.role == Role::inout) fs::rename(buffer.after, folder / expected_file(buffer));
-  }
+bool have_same_content(const fs::path& first, const fs::path& second) {
+  return fs::is_regular_file(second) && fs::file_size(first) == fs::file_size(second) &&
+         Hasher().add_file(first).hex() == Hasher().add_file(second).hex();
 }
 
 }  // namespace
 
-CaptureHistory parse_history(std::string_view bytes) {
-  CaptureHistory history;
-  for (const auto& [key, text] : parse_records(bytes)) {
-    const std::size_t equals = text.find('=');
-    if (key == "structure") history.structure = text;
-    if (key == "source") history.source_hash = text;
-    if (key == "parameter") history.parameter_options.push_back(text);
-    if (key == "piece") history.pieces.push_back(text);
-    if (key == "size") history.sizes.names.push_back({text.substr(0, equals), text.substr(equals + 1)});
-    if (key == "capture") history.sizes.captures.emplace_back();
-    if (key == "value" && !history.sizes.captures.empty()) {
-      history.sizes.captures.back()[text.substr(0, equals)] = text.substr(equals + 1);
-    }
-  }
-  if (history.sizes.names.empty() || history.sizes.captures.empty())
-    throw JobError("the history of captures is damaged");
-  return history;
+InputError in_the_way(const fs::path& file, const std::string& reason) {
+  return {{fs::proximate(file)}, reason + ". --force replaces it, and -o names another folder"};
 }
 
-ProblemFolder::ProblemFolder(fs::path folder, std::string name, bool replace)
-    : folder_(std::move(folder)), name_(std::move(name)), replace_(replace) {}
-
-void ProblemFolder::refuse(const std::string& reason) const {
-  throw InputError({problem_file()}, reason + ". --force replaces it, and -o names another folder");
+Descriptor ProblemFolder::lock() const {
+  Descriptor folder(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
+  flock(folder.number(), LOCK_EX);
+  return folder;
 }
 
-// Empty where this capture is the first.
-CaptureHistory ProblemFolder::history() const {
-  const fs::path path = folder_ / data_folder(name_) / history_file;
-  if (replace_ || !fs::exists(problem_file())) return {};
-  if (!fs::exists(path)) refuse("this file exists, and no capture wrote it");
+std::optional<EarlierProblem> ProblemFolder::problem(const std::string& name) const {
+  EarlierProblem earlier{{name}};
+  const fs::path file = path_ / earlier.names.file();
+  const fs::path history = path_ / earlier.names.data_folder() / history_file;
+  if (!is_there(file)) return std::nullopt;
   try {
-    return parse_history(read_file(path, most_record_bytes));
-  } catch (const JobError&) {
-    refuse(fmt::format("no size can be added, because {} is damaged", path.string()));
+    earlier.text = read_text(file, most_record_bytes);
+    const TomlNode root = parse_toml(earlier.text, file);
+    std::vector<std::string> warnings;
+    if (const TomlNode* table = root.find("capture")) {
+      earlier.record = read_capture_table(*table, warnings);
+    } else if (fs::exists(history)) {
+      earlier.record = parse_history(read_file(history, most_record_bytes));
+    }
+  } catch (const std::runtime_error& error) {
+    throw in_the_way(file, fmt::format("no size can be added to this file: {}", error.what()));
+  }
+  if (earlier.record.launches.empty()) throw in_the_way(file, "this file exists, and no capture wrote it");
+  return earlier;
+}
+
+std::vector<EarlierProblem> ProblemFolder::problems() const {
+  std::set<std::string> names;
+  std::error_code no_folder;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_, no_folder)) {
+    if (entry.path().extension() == ".toml" && entry.is_regular_file()) names.insert(entry.path().stem());
+  }
+  std::vector<EarlierProblem> found;
+  for (const std::string& name : names) {
+    try {
+      if (std::optional<EarlierProblem> earlier = problem(name)) found.push_back(std::move(*earlier));
+    } catch (const InputError&) {
+      continue;
+    }
+  }
+  return found;
+}
+
+bool ProblemFolder::is_free(const ProblemNames& names) const {
+  return !is_there(path_ / names.file()) && !is_there(path_ / names.source_folder()) &&
+         !is_there(path_ / names.data_folder());
+}
+
+bool ProblemFolder::is_unedited(const EarlierProblem& problem) const {
+  try {
+    return is_as_written(problem.text, problem.record.entries_as_written) &&
+           has_code_as_captured(read_problem_file(path_ / problem.names.file()));
+  } catch (const InputError&) {
+    return false;
   }
 }
 
-std::vector<std::string> ProblemFolder::earlier_parameters() const { return history().parameter_options; }
-
-WrittenProblem ProblemFolder::add(const LaunchFacts& facts, const KernelSource& source, CapturedLaunch launch,
-                                  const std::vector<std::string>& parameter_options, const fs::path& staging) const {
-  // Under mpirun each rank may have a warpfit of its own.
-  const Descriptor lock(open(folder_.c_str(), O_RDONLY | O_CLOEXEC));
-  flock(lock.number(), LOCK_EX);
-
-  add_defines(source, launch);
-  const CaptureHistory earlier = history();
-  const bool is_first = earlier.sizes.captures.empty();
-  CaptureHistory next = {structure_hash(source, launch), parameter_options, earlier.sizes};
-  if (!is_first && next.structure != earlier.structure) {
-    refuse("this launch cannot be a size of the problem here: its code, options or buffers differ");
+std::set<fs::path> ProblemFolder::files_of(const EarlierProblem& problem) const {
+  const ProblemNames& names = problem.names;
+  std::set<fs::path> files = {names.file()};
+  if (problem.record.structure.empty()) files.insert(names.data_folder() / history_file);
+  for (const OriginalFile& file : problem.record.files) {
+    if (lies_in(file.copy, names.source_folder())) files.insert(fs::path(file.copy).lexically_normal());
   }
-  const std::size_t index = next.sizes.add(launch, names_in_use(source, launch));
-  next.pieces = problem_pieces(facts, source, launch, next.sizes);
-
-  WrittenProblem written{problem_file(), next.sizes.size_text(index), index == 0};
-  std::string text = join(next.pieces, "");
-  const fs::path code = folder_ / source.folder();
-  const bool is_edited = !is_first && (read_text(problem_file()) != join(earlier.pieces, "") ||
-                                       hash_of_copies(source, code) != earlier.source_hash);
-  if (is_edited) {
-    if (parameter_options != earlier.parameter_options || next.pieces.size() != earlier.pieces.size()) {
-      refuse("the problem has been edited, so its parameters cannot be written again");
+  const CapturedSizes sizes = sizes_of(problem.record);
+  for (std::size_t place = 0; place < sizes.captures.size(); ++place) {
+    for (const auto& [key, value] : sizes.captures[place]) {
+      constexpr std::string_view count_of = "count ";
+      if (!key.starts_with(count_of) || key.find('/') != std::string::npos) continue;
+      const fs::path folder = names.data_folder() / sizes.folder_name(place);
+      const std::string buffer = key.substr(count_of.size());
+      files.insert({folder / ProblemNames::data_file(buffer), folder / ProblemNames::expected_file(buffer)});
     }
-    text = with_changes(read_text(problem_file()), earlier.pieces, next.pieces, written.notices);
   }
+  return files;
+}
 
-  stage_source(source, staging / "code");
-  next.source_hash = hash_of_copies(source, staging / "code");
-  const fs::path new_data = staging / "data";
-  const std::string size_folder = next.sizes.folder_name(index);
-  stage_data(launch, new_data / size_folder);
-  write_file_atomically(new_data / history_file, history_bytes(next));
-  write_file_atomically(staging / "problem", text);
-
-  // Nothing below needs room on the disk, and the problem file is the last to arrive.
-  const fs::path data = folder_ / data_folder(name_);
-  if (is_first) {
-    fs::remove(problem_file());
-    move_into_place(new_data, data, staging);
-  } else {
-    for (std::size_t i = 0; i < earlier.sizes.captures.size(); ++i) {
-      const fs::path old_name = data / earlier.sizes.folder_name(i);
-      if (i != index && fs::exists(old_name)) fs::rename(old_name, data / next.sizes.folder_name(i));
+void ProblemFolder::install(const fs::path& staged, const ProblemNames& names, const std::set<fs::path>& ours,
+                            bool overwrite) const {
+  std::vector<fs::path> files = files_below(staged);
+  for (const fs::path& file : files) {
+    const bool is_the_users = is_there(path_ / file) && !ours.contains(file);
+    if (is_the_users && !overwrite && !have_same_content(staged / file, path_ / file)) {
+      throw in_the_way(path_ / file, "this file exists, and belongs to no captured problem here");
     }
-    move_into_place(new_data / size_folder, data / size_folder, staging);
-    fs::rename(new_data / history_file, data / history_file);
   }
-  if (!is_edited) move_into_place(staging / "code", code, staging);
-  fs::rename(staging / "problem", problem_file());
-  return written;
+  for (const fs::path& file : files) fs::create_directories((path_ / file).parent_path());
+
+  // Nothing below needs room on the disk.
+  std::ranges::stable_partition(files, [&names](const fs::path& file) { return file != names.file(); });
+  for (const fs::path& file : files) fs::rename(staged / file, path_ / file);
+  for (const fs::path& file : ours) {
+    if (std::ranges::count(files, file) > 0) continue;
+    // A folder goes only once it is empty.
+    std::error_code stays;
+    fs::path removed = file;
+    while (!removed.empty() && fs::remove(path_ / removed, stays)) removed = removed.parent_path();
+  }
 }
 
 }  // namespace warpfit::capture

@@ -1,54 +1,58 @@
-// The folder of a captured problem: NAME.toml, the code in NAME.source, and a folder in NAME.data for each size.
+// A folder of captured problems. Each has NAME.toml, its code in NAME.source, and a folder in NAME.data for each size.
+// Only files that a problem's record lists are ever replaced or removed.
 #pragma once
 
 #include <filesystem>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "capture/captured_sizes.hpp"
+#include "capture/captured_problem.hpp"
+#include "system/child.hpp"
 
 namespace warpfit::capture {
 
-// What earlier captures left in NAME.data, so that another size can be added.
-struct CaptureHistory {
-  std::string structure;                       // Their structure_hash().
-  std::vector<std::string> parameter_options;  // As --parameter gave them.
-  CapturedSizes sizes;
-  std::vector<std::string> pieces;  // The problem file, as it was last written.
-  std::string source_hash;          // Of the copied code, as it was written.
-};
-
-// Throws JobError for damaged input.
-CaptureHistory parse_history(std::string_view bytes);
-
-struct WrittenProblem {
-  std::string path;
-  std::string size;  // As --size takes it.
-  bool is_default_size = true;
-  std::vector<std::string> notices;
+// A problem that an earlier capture wrote.
+struct EarlierProblem {
+  ProblemNames names;
+  std::string text;
+  CaptureRecord record;
 };
 
 class ProblemFolder {
  public:
-  // With `replace`, an earlier problem of this name is thrown away. Without it, one that no capture wrote is refused.
-  ProblemFolder(std::filesystem::path folder, std::string name, bool replace);
+  explicit ProblemFolder(const std::filesystem::path& path) : as_named_(path), path_(std::filesystem::absolute(path)) {}
 
-  // The --parameter options of the earlier captures.
-  std::vector<std::string> earlier_parameters() const;
+  const std::filesystem::path& path() const { return path_; }
+  // As the user named it, for messages.
+  const std::filesystem::path& as_named() const { return as_named_; }
+  // Under mpirun each rank may have a warpfit of its own. The folder is ours until the descriptor closes.
+  Descriptor lock() const;
 
-  // Everything is written inside `staging` first, which must be on the same file system, and then moved into place.
-  // Throws InputError if the launch cannot be a size of the problem that is there.
-  WrittenProblem add(const LaunchFacts& facts, const KernelSource& source, CapturedLaunch launch,
-                     const std::vector<std::string>& parameter_options, const std::filesystem::path& staging) const;
+  // Nothing if there is no such file. Throws InputError if there is one that no capture wrote, or that is damaged.
+  std::optional<EarlierProblem> problem(const std::string& name) const;
+  // By name, without those that cannot be read.
+  std::vector<EarlierProblem> problems() const;
+  // Whether nothing is there under any of a problem's three names.
+  bool is_free(const ProblemNames& names) const;
+  // Whether its file and its copies of the source are as capture left them.
+  bool is_unedited(const EarlierProblem& problem) const;
+
+  // What that capture wrote beside the problem file, relative to this folder.
+  std::set<std::filesystem::path> files_of(const EarlierProblem& problem) const;
+  // Moves every file below `staged` to the same place here, the problem file last. Those of `ours` are replaced, or
+  // removed if nothing takes their place. Throws InputError, before it changes anything, if any other file is in the
+  // way and `overwrite` is false.
+  void install(const std::filesystem::path& staged, const ProblemNames& names,
+               const std::set<std::filesystem::path>& ours, bool overwrite) const;
 
  private:
-  std::filesystem::path problem_file() const { return folder_ / (name_ + ".toml"); }
-  CaptureHistory history() const;
-  [[noreturn]] void refuse(const std::string& reason) const;
-
-  std::filesystem::path folder_;
-  std::string name_;
-  bool replace_;
+  std::filesystem::path as_named_;
+  std::filesystem::path path_;
 };
+
+// An InputError about the file that names the two ways out.
+InputError in_the_way(const std::filesystem::path& file, const std::string& reason);
 
 }  // namespace warpfit::capture

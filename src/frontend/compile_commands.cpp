@@ -190,10 +190,11 @@ std::string notice_of_other_entries(const std::vector<BuildEntry>& entries, cons
   return "";
 }
 
-}  // namespace
+fs::path database_path(const std::string& build) {
+  return fs::is_directory(build) ? fs::path(build) / "compile_commands.json" : fs::path(build);
+}
 
-BuildFlags read_build_flags(const std::string& build, const std::string& source) {
-  const fs::path path = fs::is_directory(build) ? fs::path(build) / "compile_commands.json" : fs::path(build);
+nlohmann::json read_database(const fs::path& path) {
   if (!fs::exists(path)) {
     throw InputError({path},
                      "no such file. CMake writes it when given -DCMAKE_EXPORT_COMPILE_COMMANDS=ON, and "
@@ -206,7 +207,28 @@ BuildFlags read_build_flags(const std::string& build, const std::string& source)
     throw InputError({path}, fmt::format("this is not JSON: {}", error.what()));
   }
   if (!database.is_array()) throw InputError({path}, "a compilation database is a list of entries, and this is not");
+  return database;
+}
 
+}  // namespace
+
+std::vector<std::string> gpu_files_of_build(const std::string& build) {
+  const fs::path path = database_path(build);
+  std::vector<std::string> files;
+  for (const nlohmann::json& entry : read_database(path)) {
+    const fs::path folder = fs::absolute(path).parent_path() / entry_text(entry, "directory");
+    const fs::path file = resolved_path(folder, entry_text(entry, "file"));
+    const std::string whole = entry.dump();
+    const bool has_gpu_compiler = mentions(whole, "nvcc") || mentions(whole, "hipcc") || mentions(whole, "offload");
+    const bool is_for_a_gpu = file.extension() == ".cu" || file.extension() == ".hip" || has_gpu_compiler;
+    if (is_for_a_gpu && std::ranges::count(files, file.string()) == 0) files.push_back(file);
+  }
+  return files;
+}
+
+BuildFlags read_build_flags(const std::string& build, const std::string& source) {
+  const fs::path path = database_path(build);
+  const nlohmann::json database = read_database(path);
   const fs::path wanted = resolved_path(fs::current_path(), source);
   std::vector<BuildEntry> nearest;  // All for one file.
   for (const nlohmann::json& entry : database) {

@@ -17,5 +17,7 @@ struct BuildFlags {
 
 // `build` is the build folder, or the JSON file itself. Throws InputError.
 BuildFlags read_build_flags(const std::string& build, const std::string& source);
+// The absolute paths of the files that it compiles as CUDA or HIP. Throws InputError.
+std::vector<std::string> gpu_files_of_build(const std::string& build);
 
 }  // namespace warpfit

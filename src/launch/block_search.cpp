@@ -35,7 +35,8 @@ struct Progress {
 
 std::string block_as_words(const GivenLaunch& given, const LaunchNumbers& numbers) {
   std::vector<std::string> sides;
-  for (std::size_t axis = 0; axis <= given.axes().back(); ++axis) sides.push_back(std::to_string(numbers.block.at(axis)));
+  for (std::size_t axis = 0; axis <= given.axes().back(); ++axis)
+    sides.push_back(std::to_string(numbers.block.at(axis)));
   return join(sides, " x ");
 }
 
@@ -232,7 +233,8 @@ class BlockSearch {
   // The rule keeps no values in a direction where the first step did not pass.
   Progress try_steps(const LaunchRule& rule, const Side& side) {
     constexpr std::array directions = {Direction::smaller, Direction::larger};
-    const std::vector<std::optional<Attempt>> steps = {step(rule, side, directions[0]), step(rule, side, directions[1])};
+    const std::vector<std::optional<Attempt>> steps = {step(rule, side, directions[0]),
+                                                       step(rule, side, directions[1])};
     const std::vector<Tried> tried = trials_.run(steps);
     Progress progress{.rule = rule, .smaller_passed = tried[0].verdict == Verdict::passed};
     for (std::size_t i = 0; i < directions.size(); ++i) {
@@ -319,7 +321,8 @@ class BlockSearch {
     }
     if (same_blocks.steps_passed > best.steps_passed && !best.is_complete()) return same_blocks;
     const bool both_passed = same_blocks.smaller_passed && rounded.smaller_passed;
-    return both_passed && best.steps_passed == rounded.steps_passed ? tell_rules_apart(rounded, same_blocks, side) : best;
+    return both_passed && best.steps_passed == rounded.steps_passed ? tell_rules_apart(rounded, same_blocks, side)
+                                                                    : best;
   }
 
   // Other things that may have to change with this side.

@@ -37,7 +37,8 @@ std::int64_t largest_divisor(std::int64_t threads, std::int64_t most) {
 }
 
 // For each power of two, the nearest block at or below it that divides the threads of some size.
-std::set<std::int64_t> dividing_sides(const GivenLaunch& given, std::size_t axis, const std::set<std::int64_t>& powers) {
+std::set<std::int64_t> dividing_sides(const GivenLaunch& given, std::size_t axis,
+                                      const std::set<std::int64_t>& powers) {
   std::set<std::int64_t> sides;
   for (std::size_t size = 0; size < given.sizes().size(); ++size) {
     for (const std::int64_t power : powers) {
@@ -51,7 +52,8 @@ std::set<std::int64_t> dividing_sides(const GivenLaunch& given, std::size_t axis
 std::set<std::int64_t> usual_sides(const GivenLaunch& given, std::size_t axis, GridRule grid) {
   const SideRange range = range_of(given, axis);
   std::set<std::int64_t> powers;
-  for (std::int64_t side = range.lowest; side <= std::min(range.highest, given.device().max_block.at(axis)); side *= 2) {
+  for (std::int64_t side = range.lowest; side <= std::min(range.highest, given.device().max_block.at(axis));
+       side *= 2) {
     powers.insert(side);
   }
   if (grid == GridRule::exact) {
@@ -108,7 +110,8 @@ std::int64_t starting_block(const GivenLaunch& given, std::size_t axis, std::siz
 std::int64_t least_useful_threads(const GivenLaunch& given) {
   std::int64_t least = runs_groups_as_loops(given) ? 1 : warp_threads;
   for (std::size_t size = 0; size < given.sizes().size(); ++size) {
-    least = std::min(least, starting_block(given, 0, size) * starting_block(given, 1, size) * starting_block(given, 2, size));
+    least = std::min(least,
+                     starting_block(given, 0, size) * starting_block(given, 1, size) * starting_block(given, 2, size));
   }
   return least;
 }

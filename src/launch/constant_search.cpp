@@ -64,7 +64,8 @@ class ConstantSearch {
   // element for each thread, and the constant does not grow where the host might size shared memory by it.
   bool may_overrun(const Value& value) const {
     const LaunchNumbers& given = given_.numbers();
-    const bool has_dynamic_memory = std::ranges::any_of(given.shared_bytes, [](std::int64_t bytes) { return bytes > 0; });
+    const bool has_dynamic_memory =
+        std::ranges::any_of(given.shared_bytes, [](std::int64_t bytes) { return bytes > 0; });
     if (given_value() < value) return has_dynamic_memory && !constant_.source.sizes_shared_memory;
     return constant_.source.sizes_shared_memory && value < given_value() && value < Value(given.block_threads());
   }
@@ -95,7 +96,8 @@ class ConstantSearch {
     const std::optional<Attempt> attempt = trials_.attempt_of(with_values(as_items, {value}), {{name_, value}});
     if (!attempt) return false;
     if (value < given_value()) {
-      return trials_.fails(trials_.attempt_of(with_values(start, {value}), {{name_, value}})) && trials_.passes(attempt);
+      return trials_.fails(trials_.attempt_of(with_values(start, {value}), {{name_, value}})) &&
+             trials_.passes(attempt);
     }
     Attempt with_given_value = *attempt;
     with_given_value.constants.set(name_, given_value());

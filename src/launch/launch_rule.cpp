@@ -152,7 +152,8 @@ class RuleWriter {
       if (mentions(launch().kernel, offer.name)) {
         launch().kernel = with_values_for_names(launch().kernel, {{offer.name, value}});
       } else if (!offer.overrides && std::ranges::count(kernel().defines, offer.name, &NamedExpression::name) == 0) {
-        kernel().defines.push_back({offer.name, Expression(value.is_string() ? "'" + value.text() + "'" : value.text())});
+        kernel().defines.push_back(
+            {offer.name, Expression(value.is_string() ? "'" + value.text() + "'" : value.text())});
       }
     }
   }

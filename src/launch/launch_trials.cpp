@@ -26,7 +26,9 @@ Configuration launch_configuration(const Attempt& attempt) {
   return config;
 }
 
-Configuration whole_configuration(const Attempt& attempt) { return launch_configuration(attempt).with(attempt.constants); }
+Configuration whole_configuration(const Attempt& attempt) {
+  return launch_configuration(attempt).with(attempt.constants);
+}
 
 // The bytes of the kernel's own shared arrays, where the compiler says.
 std::int64_t array_bytes(const Attempt& attempt, const Outcome& outcome) {

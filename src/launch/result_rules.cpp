@@ -33,7 +33,10 @@ class SavedContent {
 
   bool was_changed() const {
     bool found = false;
-    for_each_change(0, [&found](const std::string& /*element*/) { found = true; return false; });
+    for_each_change(0, [&found](const std::string& /*element*/) {
+      found = true;
+      return false;
+    });
     return found;
   }
 
@@ -142,7 +145,8 @@ std::vector<ResultRules> appended_result_rules(const GivenLaunch& given) {
     const std::optional<ElementType> type = number_type_of(*buffer, given.scope(0));
     return type && is_floating(*type);
   };
-  const bool has_atomics = given.code_contains("atomic") || given.code_contains("atom_") || given.code_contains("atom.");
+  const bool has_atomics =
+      given.code_contains("atomic") || given.code_contains("atom_") || given.code_contains("atom.");
   if (!has_atomics || std::ranges::all_of(results, holds_floats)) return {};
 
   constexpr std::int64_t longest_counter = 4;

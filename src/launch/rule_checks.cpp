@@ -55,7 +55,8 @@ std::optional<Attempt> overshooting_attempt(const LaunchTrials& trials, const La
   return most;
 }
 
-Attempt attempt_with_threads(const LaunchTrials& trials, const LaunchRule& rule, std::size_t axis, std::int64_t threads) {
+Attempt attempt_with_threads(const LaunchTrials& trials, const LaunchRule& rule, std::size_t axis,
+                             std::int64_t threads) {
   Attempt attempt = trials.given_attempt(rule.results);
   const std::string& parameter = rule.axes.at(axis).parameter;
   if (const auto narrowest = trials.attempt_of(rule, {{parameter, 1}})) attempt = *narrowest;

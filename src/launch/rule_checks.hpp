@@ -10,7 +10,8 @@ namespace warpfit::settling {
 // The launch that has the most threads beyond the given ones along this axis. Only a kernel with a guard passes it.
 std::optional<Attempt> overshooting_attempt(const LaunchTrials& trials, const LaunchRule& rule, std::size_t axis);
 // The given launch with exactly this many threads along the axis.
-Attempt attempt_with_threads(const LaunchTrials& trials, const LaunchRule& rule, std::size_t axis, std::int64_t threads);
+Attempt attempt_with_threads(const LaunchTrials& trials, const LaunchRule& rule, std::size_t axis,
+                             std::int64_t threads);
 
 // Whether the rule verifies where several parameters change at once. Where only the largest blocks are refused, it
 // lowers the rule's limit instead.

@@ -8,8 +8,9 @@ namespace warpfit {
 namespace {
 
 void add_table_lines(const std::string& name, const TomlNode& table, std::vector<EntryLines>& entries) {
-  entries.push_back({name, "", table.place.line, table.place.line});
-  for (const TomlNode& entry : table.children) entries.push_back({name, entry.key, entry.place.line, entry.last_line});
+  entries.push_back({name, "", table.place.line, table.place.line, &table});
+  for (const TomlNode& entry : table.children)
+    entries.push_back({name, entry.key, entry.place.line, entry.last_line, &entry});
 }
 
 }  // namespace
@@ -31,7 +32,7 @@ std::vector<EntryLines> entry_lines(const TomlNode& root) {
         add_table_lines(listed_table_name(part.key, i), part.children[i], entries);
       }
     } else {
-      entries.push_back({"", part.key, part.place.line, part.last_line});
+      entries.push_back({"", part.key, part.place.line, part.last_line, &part});
     }
   }
   std::ranges::stable_sort(entries, {}, &EntryLines::first);

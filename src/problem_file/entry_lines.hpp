@@ -14,6 +14,7 @@ struct EntryLines {
   std::string key;    // Empty for the table's heading.
   int first = 0;      // Lines count from 1.
   int last = 0;
+  const TomlNode* node = nullptr;  // Inside the root that it was found in.
 
   // "constraints", "size" for a heading, "size.n", "launch.grid", or "launch[2].grid" for a second launch.
   std::string name() const;

@@ -1,6 +1,6 @@
 warpfit_test(capture_units SOURCES kernel_name_test.cpp captured_launch_test.cpp USES warpfit_capture)
 warpfit_test(capture_ptx LABEL kernels SOURCES ptx_source_test.cpp USES warpfit_capture)
-warpfit_test(capture LABEL e2e SOURCES opencl_test.cpp cuda_test.cpp USES nlohmann_json::nlohmann_json)
+warpfit_test(capture LABEL e2e SOURCES opencl_test.cpp opencl_launches_test.cpp cuda_test.cpp USES nlohmann_json::nlohmann_json)
 add_dependencies(capture_tests warpfit)
 
 # The programs that are captured. A test is skipped where its program could not be built.
@@ -11,6 +11,16 @@ if(OpenCL_FOUND AND TARGET warpfit_capture_opencl)
   target_compile_options(opencl_program PRIVATE -O0)
   target_link_libraries(opencl_program PRIVATE OpenCL::OpenCL Threads::Threads)
   add_dependencies(capture_tests opencl_program)
+
+  add_executable(opencl_launcher programs/opencl_launcher.cpp)
+  warpfit_target_defaults(opencl_launcher)
+  target_compile_options(opencl_launcher PRIVATE -O0)
+  target_link_libraries(opencl_launcher PRIVATE OpenCL::OpenCL)
+  add_dependencies(capture_tests opencl_launcher)
+  # It stands beside the injected libraries, which is where a program looks for them.
+  warpfit_test(capture_kernels LABEL e2e SOURCES capture_kernels_test.cpp USES warpfit_capture)
+  set_target_properties(capture_kernels_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
+  add_dependencies(capture_kernels_tests warpfit opencl_launcher)
 endif()
 
 # This folder is read before the stand-in's, so it asks the same question.

@@ -71,20 +71,23 @@ CapturedLaunch plate(int nx, int ny, int step, int layers = 1) {
                      {"block 2", "1"}}};
 }
 
+bool replaces_any(std::size_t /*capture*/) { return true; }
+
 TEST(CapturedSizes, TheIntegersThatShapeTheLaunchAreItsSizes) {
   CapturedSizes sizes;
-  sizes.add(plate(100, 100, 5), {});
-  EXPECT_EQ(sizes.size_text(0), "nx=100,ny=100");
-  EXPECT_EQ(sizes.grid_expression(0, "X"), "ceil_div(nx, X)");
-  EXPECT_EQ(sizes.grid_expression(1, "Y"), "ceil_div(ny, Y)");
+  sizes.add(plate(100, 100, 5), {}, replaces_any);
+  EXPECT_EQ(sizes.size(0).text(), "nx=100,ny=100");
+  EXPECT_EQ(sizes.guessed_threads(0, {"grid.nx", "grid.ny"}), "nx");
+  EXPECT_EQ(sizes.guessed_threads(1, {"grid.nx", "grid.ny"}), "ny");
+  EXPECT_EQ(sizes.guessed_threads(0, {}), "112");
   EXPECT_EQ(sizes.expression("step"), "5");
 }
 
 TEST(CapturedSizes, TheSameSizeReplacesAndAnotherIsChosenByItsNames) {
   CapturedSizes sizes;
-  sizes.add(plate(100, 50, 5), {});
-  EXPECT_EQ(sizes.add(plate(100, 50, 6), {}), 0U);
-  EXPECT_EQ(sizes.add(plate(200, 50, 7), {}), 1U);
+  sizes.add(plate(100, 50, 5), {}, replaces_any);
+  EXPECT_EQ(sizes.add(plate(100, 50, 6), {}, replaces_any), 0U);
+  EXPECT_EQ(sizes.add(plate(200, 50, 7), {}, replaces_any), 1U);
   const Expression step(sizes.expression("step"));
   EXPECT_EQ(step.evaluate({{"nx", 100}, {"ny", 50}}), Value(6));
   EXPECT_EQ(step.evaluate({{"nx", 200}, {"ny", 50}}), Value(7));
@@ -92,8 +95,8 @@ TEST(CapturedSizes, TheSameSizeReplacesAndAnotherIsChosenByItsNames) {
 
 TEST(CapturedSizes, LongerBuffersUnderTheSameNamesGetAnotherName) {
   CapturedSizes sizes;
-  sizes.add(plate(100, 50, 5), {});
-  EXPECT_EQ(sizes.add(plate(100, 50, 5, 3), {}), 1U);
+  sizes.add(plate(100, 50, 5), {}, replaces_any);
+  EXPECT_EQ(sizes.add(plate(100, 50, 5, 3), {}, replaces_any), 1U);
   EXPECT_NE(sizes.folder_name(0), sizes.folder_name(1));
 }
 

@@ -48,12 +48,13 @@ class SettleLaunch : public ::testing::Test {
 
   LaunchRequest request_for(const GivenKernel& given) const {
     write_file_atomically(folder_ / "k.cu", given.code);
-    write_file_atomically(folder_ / "k.toml", "source = \"k.cu\"\n[size]\nn = " + std::to_string(given.n) +
-                                                  "\n[parameters]\nUNUSED = [1]\n[defines]\n" + given.defines +
-                                                  "\n[buffers]" + given.buffers + "[[launch]]\nkernel = \"k\"\ngrid = [" +
-                                                  given.grid + "]\nblock = [" + given.block + "]\nshared = " +
-                                                  given.shared + "\nargs = [" + given.args + "]\n");
-    LaunchRequest request{.problem = read_problem_file(folder_ / "k.toml"), .threads = given.threads, .device = device_};
+    write_file_atomically(folder_ / "k.toml",
+                          "source = \"k.cu\"\n[size]\nn = " + std::to_string(given.n) +
+                              "\n[parameters]\nUNUSED = [1]\n[defines]\n" + given.defines + "\n[buffers]" +
+                              given.buffers + "[[launch]]\nkernel = \"k\"\ngrid = [" + given.grid + "]\nblock = [" +
+                              given.block + "]\nshared = " + given.shared + "\nargs = [" + given.args + "]\n");
+    LaunchRequest request{
+        .problem = read_problem_file(folder_ / "k.toml"), .threads = given.threads, .device = device_};
     request.problem.space = {};
     return request;
   }
@@ -77,7 +78,8 @@ class SettleLaunch : public ::testing::Test {
     space.for_each([&](const Point& point) {
       // Launch bounds mean nothing on this device, and would each be compiled.
       const Configuration config = space.configuration(point);
-      if (const Value* bounds = config.find("MIN_BLOCKS"); bounds == nullptr || *bounds == Value(0)) all.push_back(config);
+      if (const Value* bounds = config.find("MIN_BLOCKS"); bounds == nullptr || *bounds == Value(0))
+        all.push_back(config);
       return true;
     });
     return all;
@@ -120,7 +122,8 @@ TEST_F(SettleLaunch, AKernelWithAGuardGetsTheSameThreadsRoundedUp) {
 }
 
 TEST_F(SettleLaunch, AGuessOfFewerThreadsIsTakenOnlyIfItIsExact) {
-  for (const auto& [guess, expected] : {std::pair("n", "ceil_div(n, BLOCK)"), std::pair("n - 2", "ceil_div(1024, BLOCK)")}) {
+  for (const auto& [guess, expected] :
+       {std::pair("n", "ceil_div(n, BLOCK)"), std::pair("n - 2", "ceil_div(1024, BLOCK)")}) {
     LaunchRequest request = request_for({.code = guarded, .grid = "16", .threads = {Expression("1024")}});
     request.guessed_threads = {Expression(guess)};
     settle(request);
@@ -175,7 +178,8 @@ __global__ void k(const float* x, float* y, int n) {
   EXPECT_EQ(grid(), "GRID");
   EXPECT_THAT(text_, HasSubstr(R"(count = "GRID", role = "output", combine = "sum")"));
   EXPECT_THAT(text_, HasSubstr("max(256, 4 * BLOCK)"));
-  EXPECT_TRUE(Checker(problem_, device_, {}, {}, environment_).verify(Configuration{{"BLOCK", 256}, {"GRID", 128}}).ok());
+  EXPECT_TRUE(
+      Checker(problem_, device_, {}, {}, environment_).verify(Configuration{{"BLOCK", 256}, {"GRID", 128}}).ok());
 }
 
 TEST_F(SettleLaunch, MacrosThatStateTheBlockMoveWithIt) {

@@ -135,7 +135,8 @@ cl_event ClKernel::enqueue(cl_command_queue queue, const LaunchShape& shape, std
     global[axis] = static_cast<std::size_t>(shape.grid[axis]) * (has_block ? local[axis] : 1);
   }
   cl_event event = nullptr;
-  check(api().EnqueueNDRangeKernel(queue, kernel_.get(), 3, nullptr, global.data(), has_block ? local.data() : nullptr, 0, nullptr, &event),
+  check(api().EnqueueNDRangeKernel(queue, kernel_.get(), 3, nullptr, global.data(), has_block ? local.data() : nullptr,
+                                   0, nullptr, &event),
         "clEnqueueNDRangeKernel");
   return event;
 }
