@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/meter_kind.hpp"
 #include "core/text.hpp"
 #include "device/device_info.hpp"
 #include "source/placeholders.hpp"
@@ -228,6 +229,7 @@ void check_metrics(const Problem& problem, const std::vector<std::string>& count
   std::vector<std::string> known = names_of(problem);
   known.emplace_back("time_ms");
   known.insert(known.end(), counters.begin(), counters.end());
+  for (const MeterKind& meter : meter_kinds()) known.insert(known.end(), meter.metrics.begin(), meter.metrics.end());
   for (const NamedExpression& metric : problem.metrics) {
     metric.expression.check_names(known);
     known.push_back(metric.name);

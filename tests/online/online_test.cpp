@@ -87,7 +87,10 @@ TEST_F(Online, ALargerBudgetGoesOnAndAnotherVersionStartsAgain) {
 
   options_.version = "2";
   EXPECT_FALSE(open().done());
-  EXPECT_TRUE(stored().value().stale());
+  EXPECT_FALSE(stored());
+  Profiles profiles(options_.db);
+  profiles.allow_stale();
+  EXPECT_TRUE(profiles.find("step", device_, {{"n", 100}}).value().stale());
 }
 
 TEST_F(Online, ARejectedConfigurationNeverComesBackWhenEverItFails) {

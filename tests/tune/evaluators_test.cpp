@@ -107,14 +107,18 @@ class AsAProgram : public WithScriptedWorker {
                         .metrics = {{.name = "memory", .regex = "m=([0-9]+)"}}};
     if (!build.empty()) command.build = {"sh", "-c", build};
     Instance instance{.problem = {.body = command}, .device = {.identity = {.is_cpu = true}}};
-    const CommandSettings settings{.timeout_s = 3600, .build_timeout_s = 3600, .lookahead = 8, .worker = worker_};
+    const CommandSettings settings{.timeout_s = 3600,
+                                   .build_timeout_s = 3600,
+                                   .lookahead = 8,
+                                   .notice = [](const std::string&) {},
+                                   .worker = worker_};
     return {std::make_unique<CommandRunner>(instance, settings), {.defaults = {{"A", -1}}, .samples = samples}};
   }
 };
 
-TEST_F(AsAProgram, AMetricIsTheMedianOfItsSamples) {
+TEST_F(AsAProgram, AMetricIsTheMedianOfItsSamplesAfterAWarmUp) {
   Scheduler scheduler =
-      make_scheduler("echo >> runs; case $(wc -l < runs) in 1) m=10;; 2) m=20;; *) m=900;; esac; echo t=1 m=$m", "", 3);
+      make_scheduler("echo >> runs; case $(wc -l < runs) in 2) m=10;; 3) m=20;; *) m=900;; esac; echo t=1 m=$m", "", 3);
   const Outcome outcome = evaluate(scheduler, {{"A", 0}});
   EXPECT_EQ(outcome.samples_of("memory"), (std::vector<double>{10, 20, 900}));
   EXPECT_EQ(outcome.metrics.at("memory"), Value(20));

@@ -227,6 +227,9 @@ Profile profile_of(const Job& job, const TrialLog& log, Trial best) {
 std::optional<Profile> incumbent_of(const Job& job, const Store& store) {
   std::optional<Profile> profile = store.incumbent(job.context, job.settings.objective.text());
   if (!profile || profile->context.fingerprint != job.context.fingerprint) return std::nullopt;
+  // Stores of the first format do not say which default a winner was judged against.
+  const Configuration& reference = profile->context.reference;
+  if (!reference.empty() && reference != job.context.reference) return std::nullopt;
   // A profile from before a parameter was added or removed is not a configuration of this problem.
   if (profile->best.config.size() != job.whole_space.parameters().size()) return std::nullopt;
   for (const Space* space : {&job.space, &job.whole_space}) {
