@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <filesystem>
 
 #include "cli/command.hpp"
+#include "cli/measure_options.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "scaffold/draft.hpp"
@@ -41,24 +41,27 @@ class InitCommand : public Command {
       if (fs::equivalent(output_, source_)) throw InputError({output_}, "this is the kernel itself");
       if (!force_) throw InputError({output_}, "this file exists; --force replaces it");
     }
-    request.folder = fs::absolute(output_).parent_path();
-    const Draft draft = draft_problem(request);
+    request.location =
+        fs::absolute(output_ == "-" ? fs::path(source_).filename().replace_extension(".toml") : fs::path(output_));
+    const Draft draft = draft_problem(request, interruptible_environment().worker);
+    const std::string& doubt = draft.problem.unconfirmed_launch;
+    if (!doubt.empty()) {
+      notice(
+          fmt::format("warning: the launch could not be confirmed: {}. `warpfit capture` records a real launch from "
+                      "your program. This draft's results are not exported until you have settled its launch",
+                      doubt));
+    }
     for (const std::string& text : draft.notices) notice(text);
+    const std::string text = problem_file_text(draft.problem, draft.comments);
     if (output_ == "-") {
-      fmt::print("{}", draft.text());
+      fmt::print("{}", text);
       return 0;
     }
-    write_file_atomically(output_, draft.text());
+    write_file_atomically(output_, text);
 
-    const bool has_questions =
-        std::ranges::any_of(draft.lines, [](const DraftLine& line) { return !line.question.empty(); });
-    fmt::print("Wrote {}.{}\n", output_, has_questions ? " Left to fill in:" : "");
-    for (std::size_t i = 0; i < draft.lines.size(); ++i) {
-      const auto& [text, question] = draft.lines[i];
-      if (!question.empty())
-        fmt::print("  {}{}: {}\n", Place{output_, int(i) + 1}.prefix(), split(text, ' ')[0], question);
-    }
-    fmt::print("Then: warpfit tune {}\n", shell_quote(output_));
+    fmt::print("Wrote {}.{}\n", output_, draft.problem.guesses.empty() ? "" : " Left to fill in:");
+    for (const std::string& guess : draft.problem.guesses) fmt::print("  {}\n", guess);
+    if (doubt.empty()) fmt::print("Then: warpfit tune {}\n", shell_quote(output_));
     return 0;
   }
 

@@ -13,6 +13,7 @@
 #include "measure/messages.hpp"
 #include "measure/worker_main.hpp"
 #include "problems/problem_kind.hpp"
+#include "scaffold/trial_run.hpp"
 #include "system/stop_token.hpp"
 
 namespace {
@@ -34,6 +35,7 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   try {
     serve_front_end(argc, argv);
+    serve_trial_run(argc, argv);
     if (argc == 3 && std::string_view(argv[1]) == worker_argument) worker_main(argv[2], make_backends(), make_workload);
     const std::unique_ptr<Command> command = parse_command_line(argc, argv);
     const int status = command ? command->run() : 0;

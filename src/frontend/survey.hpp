@@ -84,10 +84,9 @@ struct SurveyedKernel {
   std::string name;  // With its namespaces.
   Place place;
   std::vector<TemplateParameter> template_parameters;
-  // From __launch_bounds__ or reqd_work_group_size, where they are constants.
-  std::int64_t most_threads = 0;
-  std::vector<std::int64_t> required_block;
-  std::string first_error;  // In it or in an instance of it, with its place.
+  std::string most_threads;                  // The first argument of __launch_bounds__.
+  std::vector<std::int64_t> required_block;  // From reqd_work_group_size, where it has constants.
+  std::string first_error;                   // In it or in an instance of it, with its place.
 };
 
 // A macro of the user's files that takes no arguments.

@@ -1,224 +1,128 @@
 #include "scaffold/access_log.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <utility>
-
-#include "core/text.hpp"
 
 namespace warpfit::scaffold {
 namespace {
 
-// What is assumed of a loop whose turns depend on the data, or cannot be told.
-constexpr double unknown_loop_turns = 16;
-
-std::string only_name(const Polynomial& value) { return *value.names().begin(); }
-
-// Keeps only the larger of two that differ by a constant.
-void add_extreme(std::vector<Polynomial>& extremes, const Polynomial& value, double direction) {
-  for (Polynomial& known : extremes) {
-    if (const auto difference = (value - known).constant()) {
-      if (*difference * direction > 0) known = value;
-      return;
-    }
-  }
-  extremes.push_back(value);
-}
-
-Polynomial without_varying(Polynomial value) {
-  for (const std::string& name : value.names()) {
-    if (Bounds::varies(name)) value = value.with(name, 0);
-  }
-  return value;
-}
+// A few seconds' worth.
+constexpr std::int64_t most_logged_accesses = std::int64_t{1} << 25;
+// A block's shared arrays, with the gaps between them, span fewer words than this.
+constexpr std::size_t shared_words = std::size_t{1} << 18;
+constexpr std::size_t word_bytes = 4;
 
 }  // namespace
 
-std::string block_symbol(std::size_t axis) { return std::string("blockDim.") + "xyz"[axis]; }
-std::string grid_symbol(std::size_t axis) { return std::string("gridDim.") + "xyz"[axis]; }
-std::string largest_value_symbol(const std::string& buffer) { return "@" + buffer; }
-
-AccessLog::AccessLog(Bounds& bounds, const FoldedAxes& folded) : bounds_(bounds), footprint_{.folded = folded} {
-  const auto below = [&](const std::string& count) {
-    return only_name(bounds_.add({.lows = {0}, .highs = {Polynomial::named(count) - 1}}));
-  };
-  for (std::size_t axis = 0; axis < axis_count; ++axis) block_index_[axis] = below(grid_symbol(axis));
-  for (std::size_t axis = 0; axis < axis_count; ++axis) thread_index_[axis] = below(block_symbol(axis));
+void AccessLog::watch(const std::string& name, DevicePointer start, std::int64_t bytes, std::int64_t margin,
+                      std::int64_t cell_bytes) {
+  const std::int64_t cells_before = margin / cell_bytes;
+  Watched& buffer = buffers_[start.address + bytes + margin];
+  buffer.name = name;
+  buffer.start = start.address;
+  buffer.lowest = start.address - cells_before * cell_bytes;
+  buffer.pages.resize((bytes + 2 * margin) / cell_bytes / page_cells + 2);
+  buffer.touches.cell_bytes = cell_bytes;
 }
 
-Polynomial AccessLog::launch_value(std::string_view name, std::size_t axis) {
-  if (footprint_.folded.at(axis) && name == "blockIdx") return 0;
-  if (footprint_.folded.at(axis) && name == "gridDim") return 1;
-  AxisUse& use = footprint_.axes.at(axis);
-  use.uses_thread_index |= name == "threadIdx";
-  use.uses_block_index |= name == "blockIdx";
-  use.uses_block_size |= name == "blockDim";
-  use.uses_grid_size |= name == "gridDim";
-  if (name == "threadIdx") return Polynomial::named(thread_index_[axis]);
-  if (name == "blockIdx") return Polynomial::named(block_index_[axis]);
-  return Polynomial::named(name == "blockDim" ? block_symbol(axis) : grid_symbol(axis));
+bool AccessLog::allows(const MemoryAccess& access) {
+  const std::scoped_lock lock(mutex_);
+  if (access.space == MemorySpace::global) {
+    note_global(access);
+  } else {
+    note_shared(access);
+  }
+  return !is_full();
 }
 
-// In terms of thread indexes, loop counters and loaded numbers, as far as estimates go.
-Polynomial AccessLog::estimated(Polynomial value) {
-  for (bool changed = true; std::exchange(changed, false);) {
-    for (const std::string& name : value.names()) {
-      if (!Bounds::varies(name) || !bounds_.at(name).estimate) continue;
-      value = value.with(name, *bounds_.at(name).estimate);
-      changed = true;
-    }
-  }
-  return value;
-}
+bool AccessLog::is_full() const { return accesses_ > most_logged_accesses; }
 
-void AccessLog::access(const std::string& region, const std::optional<Polynomial>& offset, std::size_t bytes,
-                       bool writes, const Conditions& conditions) {
-  RegionUse& use = footprint_.regions[region];
-  (writes ? use.is_written : use.is_read) = true;
-  use.widest_access = std::max(use.widest_access, bytes);
-  const auto highest = offset ? bounds_.highest(*offset, conditions) : std::nullopt;
-  if (highest) add_extreme(use.ends, *highest + static_cast<double>(bytes), 1);
-  use.is_unsure |= !highest;
-  if (!offset) return;
-  if (const auto lowest = bounds_.lowest(*offset, conditions); lowest && bounds_.typical(*lowest) < 0) {
-    add_extreme(use.starts, *lowest, -1);
-  }
-  const Polynomial position = estimated(*offset);
-  note_symbols(position, conditions);
-  note_index_data(position, use, writes);
-  if (use.is_shared) return;
-  const auto moves_with = [&](const auto& names) {
-    return std::ranges::any_of(names, [&](const std::string& name) { return position.has(name); });
-  };
-  use.has_result_per_block |= writes && moves_with(block_index_) && !moves_with(thread_index_);
-  for (std::size_t axis = 0; axis < axis_count; ++axis)
-    note_axis(axis, position * (1.0 / static_cast<double>(std::max<std::size_t>(bytes, 1))), conditions);
-}
+void AccessLog::note_global(const MemoryAccess& access) {
+  const auto found = buffers_.upper_bound(access.address + access.bytes - 1);
+  if (found == buffers_.end() || access.address < found->second.lowest) return;
+  ++accesses_;
+  Watched& buffer = found->second;
+  BufferTouches& touches = buffer.touches;
+  const auto offset = static_cast<std::int64_t>(access.address - buffer.start);
+  const std::int64_t end = offset + static_cast<std::int64_t>(access.bytes);
+  touches.bytes_before = std::max(touches.bytes_before, -offset);
+  touches.end = std::max(touches.end, end);
+  if (access.is_write) touches.written_end = std::max(touches.written_end, end);
 
-void AccessLog::note_symbols(const Polynomial& offset, const Conditions& conditions) {
-  for (const auto& [powers, coefficient] : offset.terms()) {
-    auto& symbols = Bounds::varies(Polynomial(powers, 1)) ? footprint_.extents : footprint_.offsets;
-    for (const auto& entry : powers) symbols.insert(entry.first);
-  }
-  std::set<std::string> strides;
-  for (const std::string& name : offset.names()) {
-    if (!Bounds::varies(name) || std::ranges::count(block_index_, name) > 0) continue;
-    std::set<std::string> factors = offset.coefficient_of(name).names();
-    std::erase_if(factors, [](const std::string& factor) { return !is_identifier(factor); });
-    if (factors.size() <= 1) strides.insert(factors.empty() ? "" : *factors.begin());
-  }
-  footprint_.strides.emplace(strides.begin(), strides.end());
-  for (const std::string& block : block_index_) {
-    const Polynomial step = offset.coefficient_of(block);
-    if (step.terms().size() != 2 || !step.terms().begin()->first.empty()) continue;
-    const auto& [powers, coefficient] = *step.terms().rbegin();
-    if (coefficient < 0 && powers.size() == 1) footprint_.overlaps.insert(powers.begin()->first);
-  }
-  for (const Polynomial& condition : conditions) {
-    if (!Bounds::varies(condition)) continue;
-    const Polynomial limit = without_varying(estimated(condition));
-    const bool is_upper_limit = bounds_.typical(estimated(condition) - limit) < 0;
-    for (const auto& [powers, coefficient] : limit.terms()) {
-      for (const auto& entry : powers) {
-        if (coefficient > 0 && is_upper_limit) footprint_.limits.insert(entry.first);
-        (coefficient > 0 && is_upper_limit ? footprint_.extents : footprint_.offsets).insert(entry.first);
-      }
+  const std::uint64_t from_lowest = access.address - buffer.lowest;
+  const std::uint64_t last = (from_lowest + access.bytes - 1) / touches.cell_bytes;
+  for (std::uint64_t index = from_lowest / touches.cell_bytes; index <= last; ++index) {
+    std::unique_ptr<Page>& page = buffer.pages[index / page_cells];
+    if (!page) page = std::make_unique<Page>();
+    Cell& cell = (*page)[index % page_cells];
+    if (access.is_write) {
+      note_write(buffer, cell, access);
+    } else {
+      note_read(buffer, cell, access);
     }
   }
 }
 
-// Of the guards around one access the tightest decides how many blocks are of use, and of all accesses the loosest.
-void AccessLog::note_axis(std::size_t axis, const Polynomial& offset, const Conditions& conditions) {
-  AxisUse& use = footprint_.axes.at(axis);
-  const auto blocks = [&](const AxisUse& guard) {
-    return bounds_.typical(*guard.extent) / bounds_.typical(*guard.step);
-  };
-  AxisUse tightest;
-  for (const Polynomial& exact : conditions) {
-    const Polynomial condition = estimated(exact);
-    const AxisUse guard{.step = without_varying(condition.coefficient_of(block_index_[axis])) * -1,
-                        .extent = without_varying(condition) + 1};
-    if (bounds_.typical(*guard.step) <= 0 || guard.extent->has(grid_symbol(axis)) || guard.step->has(grid_symbol(axis)))
-      continue;
-    if (axis > 0 && guard.step->has(grid_symbol(0))) footprint_.folded[axis] = true;
-    // A limit on `y * width + x` says how many rows there are, and nothing of the blocks along a row.
-    const bool has_wider_axis = std::ranges::any_of(block_index_, [&](const std::string& other) {
-      return -bounds_.typical(condition.coefficient_of(other)) > bounds_.typical(*guard.step);
-    });
-    const bool compares_positions = std::ranges::any_of(condition.names(), [&](const std::string& name) {
-      return Bounds::varies(name) && bounds_.typical(condition.coefficient_of(name)) > 0;
-    });
-    if (has_wider_axis || compares_positions || bounds_.typical(*guard.extent) <= 1) continue;
-    if (!tightest.extent || blocks(guard) < blocks(tightest)) tightest = guard;
-  }
-  if (tightest.extent && (!use.extent || blocks(tightest) > blocks(use))) {
-    use.step = tightest.step;
-    use.extent = tightest.extent;
-  }
-  if (use.extent || !offset.has(block_index_[axis])) return;
-  // With no guard, the step is the index's own, in units of what a thread adds to it.
-  const Polynomial per_block = without_varying(offset.coefficient_of(block_index_[axis]));
-  const auto per_thread = per_block.divided_by(without_varying(offset.coefficient_of(thread_index_[axis])));
-  if (per_thread && bounds_.typical(*per_thread) >= 1 && (!use.step || !has_thread_step_[axis])) {
-    use.step = per_thread;
-    has_thread_step_[axis] = true;
-  }
-  // A library such as CUB is given only where the block's elements start.
-  if (!use.step && !per_block.constant() && !offset.has(thread_index_[0])) use.step = per_block;
+void AccessLog::note_read(Watched& buffer, Cell& cell, const MemoryAccess& access) const {
+  if (cell.is_read) return;
+  cell.is_read = true;
+  ++buffer.touches.read;
+  buffer.touches.reads_initial_values |= !cell.is_written;
+  extend_to_block(buffer.reading_blocks, access.block);
 }
 
-void AccessLog::note_index_data(const Polynomial& offset, RegionUse& target, bool writes) {
-  for (const std::string& name : offset.names()) {
-    if (!Bounds::varies(name) || bounds_.at(name).loaded_from.empty()) continue;
-    RegionUse& source = footprint_.regions[bounds_.at(name).loaded_from];
-    if (source.is_counter && target.is_shared) continue;
-    if (source.is_counter && writes) target.appended_by.insert(bounds_.at(name).loaded_from);
-    (writes ? source.indexes_writes : source.indexes_reads) = true;
-    source.indexes_fixed_array |= target.fixed_size > 0 || target.is_shared;
+void AccessLog::note_write(Watched& buffer, Cell& cell, const MemoryAccess& access) const {
+  if (!cell.is_written) {
+    cell.is_written = true;
+    cell.block = static_cast<std::int32_t>(access.block);
+    cell.thread = static_cast<std::int16_t>(access.thread);
+    ++buffer.touches.written;
+    extend_to_block(buffer.writing_blocks, access.block);
+    return;
+  }
+  const bool is_same_block = cell.block == access.block;
+  if (cell.is_contested || (is_same_block && cell.thread == access.thread)) return;
+  cell.is_contested = true;
+  ++(is_same_block ? buffer.touches.contested_by_threads : buffer.touches.contested_by_blocks);
+}
+
+void AccessLog::note_shared(const MemoryAccess& access) {
+  ++accesses_;
+  if (access.space == MemorySpace::dynamic_shared)
+    dynamic_shared_bytes_ = std::max(dynamic_shared_bytes_, static_cast<std::int64_t>(access.offset + access.bytes));
+  if (shared_writers_.empty()) shared_writers_.resize(shared_words);
+  const std::uint64_t first = access.address / word_bytes;
+  if (!access.is_write) {
+    ++shared_reads_;
+    if (shared_writers_[first % shared_words] != access.block + 1) ++unwritten_shared_reads_;
+    return;
+  }
+  for (std::uint64_t word = first; word <= (access.address + access.bytes - 1) / word_bytes; ++word)
+    shared_writers_[word % shared_words] = access.block + 1;
+}
+
+void AccessLog::extend_to_block(Dimensions& blocks, std::int64_t block) const {
+  for (std::size_t axis = 0; axis < blocks.size(); ++axis) {
+    blocks[axis] = std::max(blocks[axis], block % grid_[axis] + 1);
+    block /= grid_[axis];
   }
 }
 
-void AccessLog::add_uses(const std::string& from, const std::string& to) {
-  const RegionUse other = footprint_.regions[from];
-  RegionUse& use = footprint_.regions[to];
-  use.is_read |= other.is_read;
-  use.is_written |= other.is_written;
-  use.is_unsure |= other.is_unsure;
-  use.widest_access = std::max(use.widest_access, other.widest_access);
-  for (const Polynomial& end : other.ends) add_extreme(use.ends, end, 1);
-  for (const Polynomial& start : other.starts) add_extreme(use.starts, start, -1);
-}
-
-void AccessLog::enter_loop(const Polynomial& turn, const Conditions& conditions) {
-  const std::string counter = only_name(turn);
-  bool depends_on_data = false;
-  for (const Polynomial& condition : conditions) {
-    if (!condition.has(counter)) continue;
-    note_symbols(0, {condition});
-    std::vector<std::string> sources;
-    double balance = 0;
-    for (const std::string& name : condition.names()) {
-      if (!Bounds::varies(name) || bounds_.at(name).loaded_from.empty()) continue;
-      sources.push_back(bounds_.at(name).loaded_from);
-      balance += bounds_.typical(condition.coefficient_of(name));
-    }
-    for (const std::string& source : sources) {
-      RegionUse& use = footprint_.regions[source];
-      (balance == 0 ? use.delimits_ranges : use.counts_turns) = true;
-      depends_on_data = true;
-    }
+void AccessLog::report(const TrialOptions& options, TrialRun& run) const {
+  run.sees_reads = true;
+  run.dynamic_shared_bytes = dynamic_shared_bytes_;
+  run.shared_reads = shared_reads_;
+  run.unwritten_shared_reads = unwritten_shared_reads_;
+  const bool has_own_results = std::ranges::any_of(buffers_, [&](const auto& entry) {
+    return entry.second.touches.written > 1 && !options.totals.contains(entry.second.name);
+  });
+  for (const auto& [end, buffer] : buffers_) {
+    run.buffers[buffer.name] = buffer.touches;
+    if (options.totals.contains(buffer.name)) continue;
+    run.reach += has_own_results ? buffer.touches.written : buffer.touches.read;
+    const Dimensions& blocks = has_own_results ? buffer.writing_blocks : buffer.reading_blocks;
+    for (std::size_t axis = 0; axis < blocks.size(); ++axis)
+      run.useful_blocks[axis] = std::max(run.useful_blocks[axis], blocks[axis]);
   }
-  auto last = bounds_.highest(turn, conditions);
-  if (last && last->constant()) last = std::floor(*last->constant());
-  if (last) bounds_.at(counter).highs = {*last};
-  turns_.push_back(last && !depends_on_data ? *last + 1 : unknown_loop_turns);
-  footprint_.loop_nests.push_back(turns_);
-}
-
-// The counter has then passed its last turn.
-void AccessLog::leave_loop(const Polynomial& turn) {
-  for (Polynomial& last : bounds_.at(only_name(turn)).highs) last = last + 1;
-  turns_.pop_back();
 }
 
 }  // namespace warpfit::scaffold

@@ -3,13 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <set>
 
 #include "core/text.hpp"
 #include "scaffold/launch_site.hpp"
-#include "scaffold/names.hpp"
-#include "system/files.hpp"
+#include "source/compiler_macros.hpp"
 
 namespace warpfit::scaffold {
 namespace {
@@ -17,6 +15,9 @@ namespace {
 // One unknown name can hide the next, since the compiler skips the rest of its statement.
 constexpr int most_surveys = 5;
 constexpr std::size_t most_unknown_macros = 256;
+// A source is first read with this for a number that nothing defines. Most assertions about a tile or a block allow it.
+constexpr int provisional_number = 32;
+constexpr const char* provisional_type = "float";
 
 bool is_upper_case(const std::string& name) {
   return std::ranges::none_of(name, [](char c) { return c >= 'a' && c <= 'z'; });
@@ -30,17 +31,14 @@ bool must_be_macro(const UnknownName& unknown, const Survey& survey) {
     if (lower_case(name).starts_with(vendor) && (!survey.has_vendor_headers || vendor == "hip")) return false;
   }
   const bool is_snake_case = name == lower_case(name) && name.find('_') != std::string::npos;
-  return is_upper_case(name) || (!unknown.is_type && is_snake_case && suggests_tuning(name)) || name == "real";
+  return is_upper_case(name) || (unknown.is_type ? name == lower_case(name) : is_snake_case);
 }
 
-// The first value to try for a number that nothing defines.
-int first_guess(const std::string& name, bool is_only_axis) {
-  if (const auto axis = suggested_block_axis(name)) return *axis > 0 ? (*axis == 1 ? 4 : 1) : is_only_axis ? 128 : 16;
-  if (const auto small = suggested_small_value(name)) return *small;
-  if (suggests_tuning(name)) return lower_case(name).find("tile") == std::string::npos ? 1 : 4;
-  if (name.starts_with("N_") || name.starts_with("NUM_")) return 1;
-  // An odd number also suits the width of a window, and three a number of dimensions.
-  return 3;
+bool is_called(const std::string& name, std::string_view text) {
+  for (std::size_t at = find_word(text, name, 0); at != std::string::npos; at = find_word(text, name, at + 1)) {
+    if (text.substr(at + name.size()).starts_with('(')) return true;
+  }
+  return false;
 }
 
 void collect_macros(const Survey& survey, const SyntaxNode& node, std::set<int>& seen,
@@ -51,11 +49,6 @@ void collect_macros(const Survey& survey, const SyntaxNode& node, std::set<int>&
     collect_macros(survey, callee.body, seen, macros);
   }
   for (const SyntaxNode& child : node.children) collect_macros(survey, child, seen, macros);
-}
-
-bool uses_second_axis(const SyntaxNode& node) {
-  if (node.kind == SyntaxNode::Kind::builtin) return node.text == "threadIdx.y";
-  return std::ranges::any_of(node.children, uses_second_axis);
 }
 
 // "k<Pair<int, 2>, 4>" has two.
@@ -77,30 +70,30 @@ std::vector<std::string> written_template_arguments(const std::string& instance)
 
 class KernelChooser {
  public:
-  explicit KernelChooser(const DraftRequest& request)
+  KernelChooser(const DraftRequest& request, const DeviceInfo& device)
       : request_(request),
-        program_{.language = request.source.name.ends_with(".cl") ? Language::opencl : Language::cuda,
+        program_{.language = language_of(request.source),
                  .source = request.source,
                  .include_dirs = request.build.include_dirs,
-                 .options = request.build.options} {}
+                 .options = request.build.options},
+        chosen_{.language = program_.language} {
+    if (program_.language == Language::opencl) program_.compiler_macros = compiler_macros(device, "");
+    // An instance that is written out can be asked for at once, which saves reading the source again.
+    const std::vector<std::string> written = written_template_arguments(request.kernel);
+    const auto is_asked = [this](const std::string& argument) { return asked(argument) != nullptr; };
+    if (!written.empty() && std::ranges::none_of(written, is_asked))
+      program_.kernels = {fmt::format("{}<{}>", wanted_name(), join(written, ", "))};
+  }
 
   ChosenKernel choose() {
     survey();
-    if (!chosen_.source.declarations.unavailable.empty()) return std::move(chosen_);
-    chosen_.kernel = find_kernel();
-    chosen_.user_text = request_.source.text;
-    for (const std::string& header : found().headers) chosen_.user_text += "\n" + read_text(header);
     choose_template_arguments();
-    bool is_stale = add_declared_macros();
-    const std::string instance = instance_name();
+    const std::string instance = chosen_.instance_with({});
     for (int round = 1; round < most_surveys; ++round) {
-      is_stale |= add_unknown_macros() || !find_instance(instance);
-      if (!std::exchange(is_stale, false) || (round > 1 && program_.defines == surveyed_defines_)) break;
-      if (!chosen_.template_arguments.empty() || !chosen_.kernel.template_parameters.empty())
-        program_.kernels = {instance};
+      const bool has_new_macros = add_unknown_macros();
+      if (!has_new_macros && (round > 1 || find_instance(instance))) break;
+      if (!chosen_.kernel.template_parameters.empty()) program_.kernels = {instance};
       survey();
-      if (!chosen_.source.declarations.unavailable.empty()) return std::move(chosen_);
-      chosen_.kernel = find_kernel();
     }
     const auto function = find_instance(instance);
     if (!function) refuse_instance(instance);
@@ -111,13 +104,18 @@ class KernelChooser {
 
  private:
   const Survey& found() const { return chosen_.source.survey; }
+  std::string wanted_name() const { return std::string(trim(request_.kernel.substr(0, request_.kernel.find('<')))); }
 
   void survey() {
-    surveyed_defines_ = program_.defines;
     chosen_.source = survey_source(program_, VendorHeaders::cuda);
+    if (const std::string& reason = chosen_.source.declarations.unavailable; !reason.empty()) {
+      throw JobError(fmt::format("init cannot read {}: {}", request_.source.name, reason));
+    }
+    chosen_.kernel = find_kernel();
   }
 
-  std::string missing_header_advice() const {
+  std::string advice() const {
+    if (!found().error_directives.empty()) return ". The source stops at " + found().error_directives.front();
     if (found().missing_headers.empty()) return "";
     return fmt::format(". {} was not found; give the build folder with -p, or the header's folder with -I",
                        found().missing_headers.front());
@@ -127,18 +125,18 @@ class KernelChooser {
     const std::vector<SurveyedKernel>& kernels = found().kernels;
     if (kernels.empty()) {
       throw InputError({request_.source.name},
-                       "no kernel is defined here: no __global__ or __kernel function" + missing_header_advice());
+                       "no kernel is defined here: no __global__ or __kernel function" + advice());
     }
-    const std::string name(trim(request_.kernel.substr(0, request_.kernel.find('<'))));
+    const std::string name = wanted_name();
     std::vector<std::string> names;
     for (const SurveyedKernel& kernel : kernels) {
-      if (name.empty() ? !without_reference_ending(kernel.name) : kernel.name == name) return kernel;
+      if (name.empty() || kernel.name == name) return kernel;
       names.push_back(kernel.name);
     }
     for (const SurveyedKernel& kernel : kernels) {
-      if (name.empty() || kernel.name.ends_with("::" + name)) return kernel;
+      if (kernel.name.ends_with("::" + name)) return kernel;
     }
-    throw InputError({request_.source.name}, unknown_name("kernel", name, names) + missing_header_advice());
+    throw InputError({request_.source.name}, unknown_name("kernel", name, names) + advice());
   }
 
   std::optional<std::size_t> find_instance(const std::string& instance) const {
@@ -160,21 +158,12 @@ class KernelChooser {
       message +=
           fmt::format(". Its template arguments are guesses; give them as in --kernel '{}<...>'", chosen_.kernel.name);
     }
-    throw InputError(chosen_.kernel.place, message + missing_header_advice());
+    throw InputError(chosen_.kernel.place, message + advice());
   }
 
-  const Parameter* declared(const std::string& name) const {
+  const Parameter* asked(const std::string& name) const {
     const auto parameter = std::ranges::find(request_.parameters, name, &Parameter::name);
     return parameter == request_.parameters.end() ? nullptr : &*parameter;
-  }
-
-  static Setting declared_setting(const Parameter& parameter) {
-    return {.name = parameter.name,
-            .source_name = parameter.name,
-            .origin = Setting::Origin::declared,
-            .value = parameter.default_value,
-            .use = Setting::Use::parameter,
-            .values = parameter.values};
   }
 
   // Those of --kernel, else of the source's own launch, else of any instance that it makes.
@@ -188,18 +177,13 @@ class KernelChooser {
     return {};
   }
 
-  bool is_one_dimensional() const {
-    const auto function = std::ranges::find(found().functions, chosen_.kernel.name, &SurveyedFunction::name);
-    return function == found().functions.end() || !uses_second_axis(function->body);
-  }
-
   std::string guessed_argument(const TemplateParameter& parameter) const {
     using Kind = TemplateParameter::Kind;
-    if (parameter.kind == Kind::integer) return std::to_string(first_guess(parameter.name, is_one_dimensional()));
+    if (parameter.kind == Kind::integer) return std::to_string(provisional_number);
     if (parameter.kind == Kind::boolean) return "false";
     if (parameter.kind == Kind::other) return parameter.example;
     if (parameter.is_called && !found().functors.empty()) return found().functors.front();
-    return parameter.is_index ? "int" : suggested_type(parameter.name);
+    return parameter.is_index ? "int" : provisional_type;
   }
 
   void choose_template_arguments() {
@@ -209,60 +193,25 @@ class KernelChooser {
     const std::size_t known = arguments.size();
     // Parameters with defaults can be left out, up to the last one that --parameter names.
     std::size_t needed = parameters.size();
-    while (needed > known && parameters[needed - 1].has_default && declared(parameters[needed - 1].name) == nullptr)
+    while (needed > known && parameters[needed - 1].has_default && asked(parameters[needed - 1].name) == nullptr)
       --needed;
     for (std::size_t i = 0; i < needed; ++i) {
       const TemplateParameter& parameter = parameters[i];
+      const Parameter* by_name = asked(parameter.name);
+      const bool is_open = i >= known || (by_name != nullptr && arguments[i] == parameter.name);
       if (i >= known) arguments.push_back(guessed_argument(parameter));
-      if (const Parameter* given =
-              declared(arguments[i]) != nullptr ? declared(arguments[i]) : declared(parameter.name)) {
-        Setting setting = declared_setting(*given);
-        setting.source_name = parameter.name;
-        setting.template_position = i;
-        arguments[i] = setting.value.text();
-        chosen_.settings.push_back(std::move(setting));
-        continue;
-      }
-      if (i >= known) chosen_.guessed_template_arguments.push_back(parameter.name);
-      const bool is_given = i < known && request_.kernel.find('<') != std::string::npos;
-      if (parameter.kind != TemplateParameter::Kind::integer || !Value::parse(arguments[i]).is_int() || is_given)
-        continue;
-      // A parameter is also a macro, so under the template's own name it would change whatever else has that name.
-      chosen_.settings.push_back({.name = parameter.name + "_VALUE",
-                                  .source_name = parameter.name,
-                                  .origin = i < known ? Setting::Origin::defaulted : Setting::Origin::open,
+      if (is_open && by_name != nullptr) arguments[i] = by_name->default_value.text();
+      if (is_open && by_name == nullptr) chosen_.guessed_template_arguments.push_back(parameter.name);
+
+      // As in --kernel 'k<ITEMS>' --parameter ITEMS=1,2, where the argument is a macro.
+      if (const Parameter* macro = asked(arguments[i])) add_open_macro(macro->name, macro->default_value);
+      if (parameter.kind != TemplateParameter::Kind::integer || !Value::parse(arguments[i]).is_int()) continue;
+      chosen_.settings.push_back({.name = parameter.name,
+                                  .origin = is_open ? Setting::Origin::open : Setting::Origin::defaulted,
                                   .value = Value::parse(arguments[i]),
-                                  .template_position = i});
+                                  .template_position = i,
+                                  .is_asked = by_name != nullptr});
     }
-  }
-
-  std::string instance_name() const {
-    if (chosen_.kernel.template_parameters.empty()) return chosen_.kernel.name;
-    return fmt::format("{}<{}>", chosen_.kernel.name, join(chosen_.template_arguments, ", "));
-  }
-
-  bool has_setting(const std::string& name) const {
-    return std::ranges::count(chosen_.settings, name, &Setting::name) > 0;
-  }
-
-  // Whether the source must be surveyed again.
-  bool add_declared_macros() {
-    for (const Parameter& parameter : request_.parameters) {
-      if (has_setting(parameter.name)) continue;
-      const auto macro = std::ranges::find(found().macros, parameter.name, &SurveyedMacro::name);
-      if (macro != found().macros.end() && !macro->overridable && !is_from_options(parameter.name)) {
-        throw InputError(macro->place,
-                         fmt::format("the source defines {0} itself, so a parameter of that name would have no "
-                                     "effect. Put this #define between #ifndef {0} and #endif",
-                                     parameter.name));
-      }
-      chosen_.settings.push_back(declared_setting(parameter));
-      if (!mentions(chosen_.user_text, parameter.name)) continue;
-      const Value& value = parameter.default_value;
-      program_.defines.emplace_back(parameter.name, value.is_bool() ? std::to_string(value.as_int()) : value.text());
-      std::erase_if(program_.options, [&](const std::string& option) { return defined_by(option) == parameter.name; });
-    }
-    return !program_.defines.empty();
   }
 
   bool is_from_options(const std::string& name) const {
@@ -270,17 +219,24 @@ class KernelChooser {
                                [&](const std::string& option) { return defined_by(option) == name; });
   }
 
+  void add_open_macro(const std::string& name, const Value& value) {
+    if (chosen_.setting(name) != nullptr) return;
+    if (program_.defines.size() >= most_unknown_macros)
+      throw InputError({request_.source.name}, fmt::format("over {} macros are left undefined", most_unknown_macros));
+    chosen_.settings.push_back({.name = name, .value = value, .is_asked = asked(name) != nullptr});
+    program_.defines.emplace_back(name, value.is_bool() ? std::to_string(value.as_int()) : value.text());
+  }
+
+  // Whether the source must be surveyed again.
   bool add_unknown_macros() {
     const std::size_t before = program_.defines.size();
     for (const UnknownName& unknown : found().unknown_names) {
-      if (!must_be_macro(unknown, found()) || has_setting(unknown.name)) continue;
-      if (program_.defines.size() >= most_unknown_macros) {
-        throw InputError({request_.source.name}, fmt::format("over {} macros are left undefined", most_unknown_macros));
+      if (const Parameter* parameter = asked(unknown.name)) {
+        add_open_macro(unknown.name, parameter->default_value);
+      } else if (must_be_macro(unknown, found()) &&
+                 (unknown.is_type || !is_called(unknown.name, request_.source.text))) {
+        add_open_macro(unknown.name, unknown.is_type ? Value(provisional_type) : Value(provisional_number));
       }
-      const Value value = unknown.is_type ? Value(suggested_type(unknown.name))
-                                          : Value(first_guess(unknown.name, is_one_dimensional()));
-      chosen_.settings.push_back({.name = unknown.name, .source_name = unknown.name, .value = value});
-      program_.defines.emplace_back(unknown.name, value.text());
     }
     return program_.defines.size() > before;
   }
@@ -289,29 +245,59 @@ class KernelChooser {
     chosen_.macros = chosen_.code().macros;
     std::set<int> seen;
     collect_macros(found(), chosen_.code().body, seen, chosen_.macros);
+    const NamedValues used = chosen_.integer_macros();
     for (const SurveyedMacro& macro : found().macros) {
-      const Value value = Value::parse(macro.value);
-      if (!(macro.overridable || is_from_options(macro.name)) || !value.is_int() || has_setting(macro.name)) continue;
-      chosen_.settings.push_back(
-          {.name = macro.name, .source_name = macro.name, .origin = Setting::Origin::defaulted, .value = value});
-    }
-    for (Setting& setting : chosen_.settings) {
-      setting.in_kernel = setting.template_position || std::ranges::count(chosen_.macros, setting.name) > 0;
+      const Value* value = used.find(macro.name);
+      const bool can_be_set = macro.overridable || is_from_options(macro.name);
+      if (value == nullptr || !can_be_set || chosen_.setting(macro.name) != nullptr) continue;
+      chosen_.settings.push_back({.name = macro.name,
+                                  .origin = Setting::Origin::defaulted,
+                                  .value = *value,
+                                  .is_asked = asked(macro.name) != nullptr});
     }
   }
 
   const DraftRequest& request_;
   Program program_;
-  std::vector<std::pair<std::string, std::string>> surveyed_defines_;
   ChosenKernel chosen_;
 };
 
 }  // namespace
 
+const Setting* ChosenKernel::setting(const std::string& name) const {
+  const auto found = std::ranges::find(settings, name, &Setting::name);
+  return found == settings.end() ? nullptr : &*found;
+}
+
+NamedValues ChosenKernel::integer_macros() const {
+  NamedValues values;
+  for (const SurveyedMacro& macro : source.survey.macros) {
+    const Value value = Value::parse(macro.value);
+    if (value.is_int() && std::ranges::count(macros, macro.name) > 0) values.set(macro.name, value);
+  }
+  return values;
+}
+
+std::string ChosenKernel::instance_with(const NamedValues& values) const {
+  if (kernel.template_parameters.empty()) return kernel.name;
+  std::vector<std::string> arguments = template_arguments;
+  for (const Setting& each : settings) {
+    const Value* value = values.find(each.name);
+    if (each.template_position && value != nullptr) arguments.at(*each.template_position) = value->text();
+  }
+  return fmt::format("{}<{}>", kernel.name, join(arguments, ", "));
+}
+
+Language language_of(const SourceFile& source) {
+  return source.name.ends_with(".cl") ? Language::opencl : Language::cuda;
+}
+
 std::string defined_by(const std::string& option) {
   return option.starts_with("-D") ? option.substr(2, option.find('=') - 2) : "";
 }
 
-ChosenKernel choose_kernel(const DraftRequest& request) { return KernelChooser(request).choose(); }
+ChosenKernel choose_kernel(const DraftRequest& request, const DeviceInfo& device) {
+  return KernelChooser(request, device).choose();
+}
 
 }  // namespace warpfit::scaffold

@@ -13,23 +13,19 @@ namespace warpfit::scaffold {
 // A macro or a template argument that a problem file can set.
 struct Setting {
   enum class Origin : std::uint8_t {
-    declared,   // By --parameter.
-    defaulted,  // The source gives a value: under #ifndef, or where it launches the template.
-    open,       // Nothing gives one, so `value` is a guess.
+    defaulted,  // It has a value: under #ifndef, from -D or --kernel, or where the source launches the template.
+    open,       // Nothing gives one, so `value` is only what the source was read with.
   };
-  enum class Use : std::uint8_t { fixed, parameter, size };
 
-  std::string name;         // In the problem file.
-  std::string source_name;  // In the source.
+  std::string name;
   Origin origin = Origin::open;
   Value value;
   std::optional<std::size_t> template_position;
-  bool in_kernel = true;  // Otherwise only the host code uses it.
-  Use use = Use::fixed;
-  std::vector<Value> values;  // For a parameter.
+  bool is_asked = false;  // --parameter names it, and so gives an open one its value.
 };
 
 struct ChosenKernel {
+  Language language = Language::cuda;
   SurveyedSource source;
   SurveyedKernel kernel;
   std::size_t function = 0;  // Indexes Survey::functions.
@@ -37,16 +33,21 @@ struct ChosenKernel {
   std::vector<std::string> guessed_template_arguments;  // Their parameters' names.
   std::vector<Setting> settings;
   std::vector<std::string> macros;  // All that it and its callees use.
-  std::string user_text;            // Of the source and the user's headers.
 
   const SurveyedFunction& code() const { return source.survey.functions[function]; }
   const KernelSignature& signature() const { return source.declarations.kernels.at(code().instance); }
+  const Setting* setting(const std::string& name) const;
+  // Those of `macros` that are defined as a plain integer.
+  NamedValues integer_macros() const;
+  // "flux<float, 4>", with these values for the template's settings.
+  std::string instance_with(const NamedValues& values) const;
 };
 
+Language language_of(const SourceFile& source);
 // The macro that a -D option defines. Empty for any other option.
 std::string defined_by(const std::string& option);
 
-// Only `source.declarations.unavailable` is set where there is no compiler to ask. Throws InputError.
-ChosenKernel choose_kernel(const DraftRequest& request);
+// The source is read as `device` would compile it. Throws InputError, or JobError where there is no libclang.
+ChosenKernel choose_kernel(const DraftRequest& request, const DeviceInfo& device);
 
 }  // namespace warpfit::scaffold

@@ -1,4 +1,4 @@
-// A first problem file for a kernel: what a compiler finds in its source, and a guess at the rest.
+// A first problem for a kernel. Its source suggests a launch, and trial runs settle it.
 #pragma once
 
 #include <string>
@@ -6,31 +6,27 @@
 
 #include "core/problem.hpp"
 #include "frontend/compile_commands.hpp"
+#include "measure/worker_settings.hpp"
+#include "problem_file/problem_writer.hpp"
 
 namespace warpfit {
 
 struct DraftRequest {
-  SourceFile source;   // Named by its absolute path.
-  std::string folder;  // Where the problem file will be. Its paths are written relative to this.
-  std::string kernel;  // A name, or a template instance. Empty means the first.
+  SourceFile source;     // Named by its absolute path.
+  std::string location;  // The absolute path that the problem file will have.
+  std::string kernel;    // A name, or a template instance. Empty means the first.
   BuildFlags build;
-  std::vector<Parameter> parameters;  // Those that the user declared.
-};
-
-struct DraftLine {
-  std::string text;
-  std::string question;  // What the user must decide here; empty where the source settles it.
+  std::vector<Parameter> parameters;  // Those that the user asked for.
 };
 
 struct Draft {
-  std::vector<DraftLine> lines;
+  Problem problem;  // With its guesses, and with the reason if its launch could not be confirmed.
+  ProblemComments comments;
   std::vector<std::string> notices;
-
-  // TOML that loads as it is. Each question follows its line as a FILL IN comment.
-  std::string text() const;
 };
 
-// Throws InputError where there is no such kernel, or it cannot be read.
-Draft draft_problem(const DraftRequest& request);
+// Throws InputError where there is no such kernel or it cannot be read, and JobError where this machine lacks libclang
+// or a device to run it on.
+Draft draft_problem(const DraftRequest& request, const WorkerSettings& worker);
 
 }  // namespace warpfit

@@ -57,6 +57,11 @@ KernelInput describe_input(const SourceType& type, const std::string& name, Bind
   return input;
 }
 
+void set_argument(KernelInput& input, std::size_t index) {
+  input.argument = index;
+  for (KernelInput& member : input.members) set_argument(member, index);
+}
+
 void collect_inputs(const std::vector<KernelInput>& inputs, InputKind kind, std::vector<const KernelInput*>& found) {
   for (const KernelInput& input : inputs) {
     if (input.kind == kind) found.push_back(&input);
@@ -70,6 +75,12 @@ const SourceType& KernelInput::element() const {
   const SourceType* held = type->kind == SourceType::Kind::pointer ? &type->inner() : type;
   while (held->kind == SourceType::Kind::array) held = &held->inner();
   return *held;
+}
+
+bool KernelInput::is_const() const {
+  const bool points_to_const = type->kind == SourceType::Kind::pointer &&
+                               (type->inner().is_const || type->address_space == SourceType::AddressSpace::constant);
+  return points_to_const || element().is_const || is_constant_memory;
 }
 
 std::vector<const KernelInput*> KernelInputs::of_kind(KernelInput::Kind kind) const {
@@ -88,6 +99,7 @@ KernelInputs list_inputs(const ChosenKernel& chosen, const LaunchSite& site, Nam
     inputs.arguments.push_back(describe_input(
         argument.type, argument.name, {i < parameters.size() ? parameters[i] : -1},
         [&](const std::string& path) { return site.argument(i, path); }, names));
+    set_argument(inputs.arguments.back(), i);
   }
   const std::vector<SurveyedVariable>& surveyed = chosen.source.survey.variables;
   for (const DeviceVariable& variable : signature.variables) {

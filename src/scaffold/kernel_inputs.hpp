@@ -8,7 +8,7 @@
 #include "scaffold/chosen_kernel.hpp"
 #include "scaffold/footprint.hpp"
 #include "scaffold/launch_site.hpp"
-#include "scaffold/names.hpp"
+#include "scaffold/name_pool.hpp"
 
 namespace warpfit::scaffold {
 
@@ -19,15 +19,18 @@ struct KernelInput {
   std::string name;   // In the problem file, should it become a size or a buffer.
   std::string field;  // In the struct that holds it. Empty for an element of an array.
   const SourceType* type = nullptr;
-  Binding binding;                   // Without its value.
-  std::optional<double> host_value;  // What the source's own host code gives it.
-  std::string symbol;                // The device variable that it is.
+  std::optional<std::size_t> argument;  // Which of the kernel's it is, or is part of.
+  Binding binding;                      // Without its value.
+  std::optional<double> host_value;     // What the source's own host code gives it.
+  std::string symbol;                   // The device variable that it is.
   bool is_constant_memory = false;
   bool has_initializer = false;
   std::vector<KernelInput> members;
 
   // What a buffer holds. An array of arrays is a longer array.
   const SourceType& element() const;
+  // Whether the kernel cannot write to this buffer.
+  bool is_const() const;
 };
 
 struct KernelInputs {

@@ -22,7 +22,9 @@ Footprint KernelTrace::run() {
     const std::string key = std::to_string(binding.variable) + binding.path;
     const Symbolic value = binding.region.empty() ? Symbolic{binding.integer} : Symbolic{Polynomial(0), binding.region};
     (binding.is_array ? arrays_ : state_.values)[key] = value;
-    if (!binding.region.empty()) log_.footprint().regions[binding.region].is_shared = binding.is_shared;
+    if (!binding.region.empty())
+      log_.footprint().regions[binding.region] = {.element_bytes = binding.element_bytes,
+                                                  .is_shared = binding.is_shared};
   }
   calls_.emplace_back();
   value_of(query_.kernel->body);
@@ -37,8 +39,7 @@ Symbolic KernelTrace::value_of(const Node& node) {
     case Node::Kind::constant:
       return constant(node);
     case Node::Kind::builtin:
-      return {log_.launch_value(node.text.substr(0, node.text.find('.')),
-                                std::min<std::size_t>(node.text.back() - 'x', 2))};
+      return launch_value(node.text);
     case Node::Kind::self:
       return calls_.back().self;
     case Node::Kind::variable:
@@ -79,8 +80,13 @@ Symbolic KernelTrace::value_of(const Node& node) {
 Symbolic KernelTrace::constant(const Node& node) const {
   if (node.type != Node::Type::integer) return {};
   const auto symbol = query_.symbolic_constants.find(node.text);
-  const bool is_symbol = symbol != query_.symbolic_constants.end() && symbol->second.second == node.value;
-  return {is_symbol ? Polynomial::named(symbol->second.first) : Polynomial(node.value)};
+  const bool is_symbol = symbol != query_.symbolic_constants.end() && symbol->second == node.value;
+  return {is_symbol ? Polynomial::named(symbol->first) : Polynomial(node.value)};
+}
+
+// `field` is "threadIdx.x" or the like.
+Symbolic KernelTrace::launch_value(std::string_view field) {
+  return {log_.launch_value(field.substr(0, field.find('.')), std::min<std::size_t>(field.back() - 'x', 2))};
 }
 
 Symbolic KernelTrace::other(const Node& node) {
@@ -170,7 +176,11 @@ Symbolic KernelTrace::binary(const Node& node) {
 
 // What a position is divided by is the length of a row.
 void KernelTrace::note_divisor(const Symbolic& dividend, const Symbolic& divisor) {
-  if (!dividend.number || !divisor.number || !Bounds::varies(*dividend.number)) return;
+  if (!dividend.number || !divisor.number) return;
+  if (*dividend.number == Polynomial::named(block_symbol(0)))
+    log_.footprint().team_sizes.merge(divisor.number->names());
+  if (!Bounds::varies(*dividend.number)) return;
+  log_.footprint().shorten_rows.merge(divisor.number->lessening_names());
   log_.footprint().extents.merge(divisor.number->names());
   log_.footprint().divisors.merge(divisor.number->names());
 }
@@ -203,6 +213,7 @@ void KernelTrace::assume(const Node& node, bool holds) {
   const Symbolic b = compares ? value_of(node.children[1]) : Symbolic{Polynomial(0)};
   const std::string_view comparison = compares ? std::string_view(node.text) : "!=";
   if (a.number && b.number && a.region == b.region) {
+    if (comparison == "==" || comparison == "!=") log_.note_equality(*a.number, *b.number);
     arithmetic_.assume(holds ? comparison : opposite_comparison(comparison), *a.number, *b.number, state_);
   }
 }

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "scaffold/access_log.hpp"
 #include "scaffold/footprint.hpp"
+#include "scaffold/footprint_log.hpp"
 #include "scaffold/symbolic_values.hpp"
 
 namespace warpfit::scaffold {
@@ -17,6 +17,9 @@ namespace warpfit::scaffold {
 // Past these limits the trace stops following the code, and every buffer's count becomes a guess.
 constexpr int most_traced_nodes = 400'000;
 constexpr std::size_t deepest_traced_call = 12;
+
+// The start of the key of a variable such as threadIdx, where a function returns all of it.
+constexpr std::string_view launch_value_prefix = "launch ";
 
 inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
@@ -44,6 +47,7 @@ class KernelTrace {
   // Expressions and statements, in kernel_trace.cpp.
   Symbolic value_of(const Node& node);
   Symbolic constant(const Node& node) const;
+  Symbolic launch_value(std::string_view field);
   Symbolic other(const Node& node);
   Symbolic cast(const Node& node);
   Symbolic unary(const Node& node);
@@ -79,7 +83,7 @@ class KernelTrace {
   const FootprintQuery& query_;
   const Survey& survey_;
   Bounds bounds_;
-  AccessLog log_;
+  FootprintLog log_;
   SymbolicArithmetic arithmetic_;
   TraceState state_;
   std::map<std::string, Symbolic> arrays_;

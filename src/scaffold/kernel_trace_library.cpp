@@ -32,6 +32,7 @@ std::optional<Polynomial> KernelTrace::position_call(const Node& node, const std
 
 Symbolic KernelTrace::atomic_call(const Node& node, const Symbolic& place) {
   for (const bool writes : {false, true}) record(place, node.children[0].element_size, writes);
+  if (!place.region.empty()) log_.footprint().regions[place.region].is_atomic = true;
   const std::string name = lower_case(node.text);
   const bool counts = name.find("add") != std::string::npos || name.find("inc") != std::string::npos;
   if (node.type != Node::Type::integer || !counts || place.region.empty()) return {};
@@ -51,6 +52,9 @@ Symbolic KernelTrace::library_call(const Node& node) {
   values.reserve(node.children.size());
   for (const Node& child : node.children) values.push_back(value_of(child));
   if (const auto position = position_call(node, values)) return {position};
+  if (name == "thread_index") return {.local = std::string(launch_value_prefix) + "threadIdx"};
+  if (name == "group_index") return {.local = std::string(launch_value_prefix) + "blockIdx"};
+  if (name == "group_dim" || name == "dim_threads") return {.local = std::string(launch_value_prefix) + "blockDim"};
   log_.footprint().has_grid_barrier |= name == "grid_group::sync";
   for (const std::string_view part : {"sqrt", "log", "pow"}) {
     log_.footprint().needs_positive_data |= name.find(part) != std::string::npos;

@@ -90,6 +90,8 @@ Symbolic KernelTrace::advanced(const Symbolic& pointer, const std::optional<Poly
 
 // The value of a struct or an array is its place.
 Symbolic KernelTrace::load(const Symbolic& place, const Node& node) {
+  if (place.local.starts_with(launch_value_prefix) && node.type == Node::Type::integer)
+    return launch_value(std::string_view(place.local).substr(launch_value_prefix.size()));
   if (!place.local.empty()) {
     const auto known = state_.values.find(place.local);
     // A parameter that is written as an array holds a pointer.

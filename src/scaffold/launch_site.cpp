@@ -10,27 +10,9 @@ namespace {
 
 using HostKind = SyntaxNode::Kind;
 
-// Variables may be assigned from each other in a circle.
-constexpr int deepest_evaluation = 40;
-constexpr int most_evaluation_steps = 5'000;
-
-std::string axis_path(std::size_t axis) { return std::string(".") + "xyz"[axis]; }
-
 // The axis that a path such as ".y" names, or npos.
 std::size_t axis_of_path(const std::string& path) {
   return path.size() == 2 ? std::string_view("xyz").find(path[1]) : std::string::npos;
-}
-
-// The variable and the path of an assignment's target. The fields of `this` count as those of variable -1.
-std::optional<std::pair<int, std::string>> assigned_name(const SyntaxNode& node) {
-  if (node.kind == HostKind::variable) return std::pair(node.id, std::string());
-  if (node.kind == HostKind::self) return std::pair(-1, std::string());
-  if (node.kind == HostKind::cast || (node.kind == HostKind::unary && (node.text == "&" || node.text == "*"))) {
-    return assigned_name(node.children[0]);
-  }
-  auto object = node.kind == HostKind::member ? assigned_name(node.children[0]) : std::nullopt;
-  if (object) object->second += "." + node.text;
-  return object;
 }
 
 std::optional<double> host_arithmetic(const std::string& operation, double a, double b, bool is_integer) {
@@ -57,12 +39,32 @@ bool is_default_constructed(const SyntaxNode* value) {
   return value->kind == HostKind::construct && std::ranges::all_of(value->children, is_left_out);
 }
 
-const SyntaxNode* last_returned(const SyntaxNode& body) {
-  if (body.children.size() != 1 || body.children[0].kind != HostKind::exit) return nullptr;
-  return body.children[0].children.empty() ? nullptr : body.children[0].children.data();
+}  // namespace
+
+std::string LaunchSite::axis_path(std::size_t axis) { return std::string(".") + "xyz"[axis]; }
+
+// What the node would assign to, if it were an assignment's target.
+std::optional<HostVariable> LaunchSite::assigned_name(const SyntaxNode& node) {
+  if (node.kind == HostKind::variable) return HostVariable(node.id, "");
+  if (node.kind == HostKind::self) return HostVariable(-1, "");
+  if (node.kind == HostKind::cast || (node.kind == HostKind::unary && (node.text == "&" || node.text == "*"))) {
+    return assigned_name(node.children[0]);
+  }
+  auto object = node.kind == HostKind::member ? assigned_name(node.children[0]) : std::nullopt;
+  if (object) object->second += "." + node.text;
+  return object;
 }
 
-}  // namespace
+// Where the node makes a dim3, the value that it gives the axis of `path`, or nothing if it leaves that at 1. Any other
+// node is returned as it is.
+std::optional<LaunchSite::Part> LaunchSite::dimension_in(const SyntaxNode& node, const std::string& path) {
+  const std::size_t axis = axis_of_path(path);
+  if (axis == std::string::npos) return Part{&node, path};
+  if (node.type == SyntaxNode::Type::integer) return axis == 0 ? std::optional(Part{&node, ""}) : std::nullopt;
+  if (node.kind != HostKind::construct || node.size != 3 * sizeof(unsigned)) return Part{&node, path};
+  if (axis >= node.children.size() || is_left_out(node.children[axis])) return std::nullopt;
+  return Part{&node.children[axis], ""};
+}
 
 LaunchSite::LaunchSite(const Survey& survey, const std::string& kernel, const std::string& instance) : survey_(survey) {
   for (std::size_t id = 0; id < survey.variables.size(); ++id) {
@@ -129,10 +131,6 @@ std::optional<HostValue> LaunchSite::dimension(std::size_t child, std::size_t ax
   return value && value->number >= 1 ? value : std::nullopt;
 }
 
-std::optional<HostValue> LaunchSite::shared_bytes() const {
-  return exists() ? evaluate(launch_->children[2], "") : std::nullopt;
-}
-
 const SyntaxNode* LaunchSite::argument_node(std::size_t index) const {
   // A launch's children are its grid, its block, its shared bytes, and then the kernel's arguments.
   const std::size_t child = 3 + index;
@@ -144,43 +142,6 @@ std::optional<HostValue> LaunchSite::argument(std::size_t index, const std::stri
   return node != nullptr ? evaluate(*node, path) : std::nullopt;
 }
 
-bool LaunchSite::grid_follows(std::size_t axis, std::size_t argument_index) const {
-  const SyntaxNode* node = argument_node(argument_index);
-  if (node == nullptr) return false;
-  const auto name = assigned_name(*node);
-  steps_ = 0;
-  return name && grows_with(launch_->children[0], axis_path(axis), *name);
-}
-
-bool LaunchSite::grows_with(const SyntaxNode& node, const std::string& path,
-                            const std::pair<int, std::string>& name) const {
-  if (depth_ >= deepest_evaluation || ++steps_ > most_evaluation_steps) return false;
-  const auto follows = [&](const SyntaxNode& part, const std::string& part_path) {
-    ++depth_;
-    const bool found = grows_with(part, part_path, name);
-    --depth_;
-    return found;
-  };
-  const std::size_t axis = axis_of_path(path);
-  if (axis != std::string::npos) {
-    if (node.type == SyntaxNode::Type::integer) return axis == 0 && follows(node, "");
-    if (node.kind == HostKind::construct) return axis < node.children.size() && follows(node.children[axis], "");
-  }
-  if (node.kind == HostKind::cast) return follows(node.children[0], path);
-  if (const auto variable = assigned_name(node)) {
-    const std::string whole = variable->second + path;
-    if (std::pair(variable->first, whole) == name) return true;
-    for (std::size_t length = whole.size();; length = whole.rfind('.', length - 1)) {
-      const auto found = sources_.find({variable->first, whole.substr(0, length)});
-      const auto leads_to_it = [&](const SyntaxNode* source) { return follows(*source, whole.substr(length)); };
-      if (found != sources_.end() && std::ranges::any_of(found->second, leads_to_it)) return true;
-      if (length == 0) return false;
-    }
-  }
-  // The dividend comes first, both in a quotient and in a call that rounds one up.
-  return path.empty() && !node.children.empty() && follows(node.children[0], "");
-}
-
 std::optional<HostValue> LaunchSite::symbol(int variable, const std::string& path) const {
   return evaluate_variable(variable, path);
 }
@@ -190,17 +151,11 @@ std::optional<HostValue> LaunchSite::evaluate(const SyntaxNode& node, const std:
   if (!has_usable_values_ || depth_ >= deepest_evaluation || ++steps_ > most_evaluation_steps) return std::nullopt;
   ++depth_;
   std::optional<HostValue> value;
-  const std::size_t axis = axis_of_path(path);
-  if (node.kind == HostKind::construct) {
-    // Only a dim3's fields are known by position. Those that it leaves out are 1.
-    const bool is_dim3 = axis != std::string::npos && node.size == 3 * sizeof(unsigned);
-    if (is_dim3) {
-      const bool is_given = axis < node.children.size() && !is_left_out(node.children[axis]);
-      value = is_given ? evaluate(node.children[axis], "") : HostValue{1};
-    }
+  const std::optional<Part> part = dimension_in(node, path);
+  if (part != Part{&node, path}) {
+    value = part ? evaluate(*part->first, part->second) : HostValue{1};
+  } else if (node.kind == HostKind::construct) {
     if (path.empty() && node.children.size() == 1) value = evaluate(node.children[0], "");
-  } else if (node.type == SyntaxNode::Type::integer && axis != std::string::npos) {
-    value = axis == 0 ? evaluate(node, "") : HostValue{1};
   } else if (node.kind == HostKind::constant) {
     value = {node.value, node.text};
   } else if (node.kind == HostKind::cast) {
@@ -265,14 +220,30 @@ std::optional<HostValue> LaunchSite::evaluate_call(const SyntaxNode& node, const
     if (argument && node.text.starts_with("sqrt")) return HostValue{std::sqrt(argument->number)};
     return evaluate_operation(node);
   }
-  const SurveyedFunction& callee = survey_.functions[node.id];
-  const SyntaxNode* result = last_returned(callee.body);
-  if (result == nullptr || callee.parameters.size() != node.children.size()) return std::nullopt;
-  const auto outer = call_arguments_;
-  for (std::size_t i = 0; i < node.children.size(); ++i) call_arguments_[callee.parameters[i]] = &node.children[i];
+  const SyntaxNode* result = returned_by(node);
+  if (result == nullptr) return std::nullopt;
+  const BoundArguments outer = bind_arguments(node);
   auto value = evaluate(*result, path);
   call_arguments_ = outer;
   return value;
+}
+
+// Null unless it calls a function of the user's that only returns an expression.
+const SyntaxNode* LaunchSite::returned_by(const SyntaxNode& call) const {
+  if (call.kind != HostKind::call || call.id < 0) return nullptr;
+  const SurveyedFunction& callee = survey_.functions[call.id];
+  const std::vector<SyntaxNode>& statements = callee.body.children;
+  if (callee.parameters.size() != call.children.size() || statements.size() != 1) return nullptr;
+  const bool returns_value = statements[0].kind == HostKind::exit && !statements[0].children.empty();
+  return returns_value ? statements[0].children.data() : nullptr;
+}
+
+// Returns the bindings to restore after the call.
+LaunchSite::BoundArguments LaunchSite::bind_arguments(const SyntaxNode& call) const {
+  BoundArguments outer = call_arguments_;
+  const std::vector<int>& parameters = survey_.functions[call.id].parameters;
+  for (std::size_t i = 0; i < parameters.size(); ++i) call_arguments_[parameters[i]] = &call.children[i];
+  return outer;
 }
 
 }  // namespace warpfit::scaffold

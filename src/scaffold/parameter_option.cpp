@@ -31,23 +31,4 @@ std::vector<Parameter> parse_parameter_options(const std::vector<std::string>& o
   return parameters;
 }
 
-std::string toml_text(const Value& value) {
-  if (!value.is_string()) return value.text();
-  std::string text = "\"";
-  for (const char c : value.as_string()) {
-    if (c == '"' || c == '\\') text += '\\';
-    const auto code = static_cast<unsigned char>(c);
-    text += code < 0x20 || code == 0x7f ? fmt::format("\\u{:04x}", code) : std::string(1, c);
-  }
-  return text + '"';
-}
-
-std::string parameter_line(const Parameter& parameter) {
-  std::vector<std::string> values;
-  values.reserve(parameter.values.size());
-  for (const Value& value : parameter.values) values.push_back(toml_text(value));
-  return fmt::format("{} = {{ values = [{}], default = {} }}", parameter.name, join(values, ", "),
-                     toml_text(parameter.default_value));
-}
-
 }  // namespace warpfit

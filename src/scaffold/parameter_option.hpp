@@ -11,9 +11,4 @@ namespace warpfit {
 // In the order given, each with its first value as the default. Throws InputError.
 std::vector<Parameter> parse_parameter_options(const std::vector<std::string>& options);
 
-// A string or a value as TOML spells it.
-std::string toml_text(const Value& value);
-// Its line in [parameters]: `BLOCK = { values = [64, 128], default = 128 }`.
-std::string parameter_line(const Parameter& parameter);
-
 }  // namespace warpfit

@@ -101,6 +101,16 @@ bool Polynomial::has(const std::string& name) const {
   return std::ranges::any_of(terms_, [&](const auto& term) { return term.first.contains(name); });
 }
 
+std::set<std::string> Polynomial::lessening_names() const {
+  std::set<std::string> lessening = names();
+  for (const auto& [powers, coefficient] : terms_) {
+    for (const auto& [name, power] : powers) {
+      if (power > 0 && coefficient > 0) lessening.erase(name);
+    }
+  }
+  return lessening;
+}
+
 Polynomial Polynomial::coefficient_of(const std::string& name) const {
   Polynomial factor;
   for (const auto& [powers, coefficient] : terms_) {

@@ -30,6 +30,8 @@ class Polynomial {
   std::optional<double> constant() const;
   std::set<std::string> names() const;
   bool has(const std::string& name) const;
+  // The names that it only subtracts or divides by.
+  std::set<std::string> lessening_names() const;
   // The k for which this is k * name, plus terms without a positive power of that name.
   Polynomial coefficient_of(const std::string& name) const;
   // A term that would have to be divided by a sum is left as it is.

@@ -8,21 +8,26 @@
 namespace warpfit::testing {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::HasSubstr;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+bool lacks_libclang(const ProcessResult& init) { return init.err.find("init cannot read") != std::string::npos; }
 
 TEST(Init, WritesAProblemThatTunesAndSaysWhatIsLeft) {
   const Sandbox box;
   box.write("my kernéls/scale.cu", "\xef\xbb\xbf" + read_file(source_path("tests/problems/scale/scale.cu")));
   std::filesystem::create_directory(box.path("problems"));
   const ProcessResult init = box.warpfit({"init", "my kernéls/scale.cu", "-o", "problems/scale.toml"});
-  if (init.err.find("only an outline") != std::string::npos) GTEST_SKIP() << init.err;
+  if (lacks_libclang(init)) GTEST_SKIP() << init.err;
   ASSERT_EQ(init.exit_code, 0) << init.err;
-  EXPECT_THAT(init.out, HasSubstr("problems/scale.toml:6: n: its value"));
+  EXPECT_THAT(init.out, HasSubstr("size.n: its value"));
 
-  const ProcessResult tune =
-      box.warpfit({"tune", "problems/scale.toml", "--device", "cpu", "--size", "n=999", "--budget", "3"});
+  const ProcessResult tune = box.warpfit({"tune", "problems/scale.toml", "--device", "cpu", "--budget", "3"});
   EXPECT_EQ(tune.exit_code, 0) << tune.err;
-  EXPECT_THAT(tune.out + tune.err, ::testing::Not(HasSubstr("wrong_result")));
+  EXPECT_THAT(tune.out + tune.err, Not(HasSubstr("wrong_result")));
+  EXPECT_THAT(tune.out, AllOf(HasSubstr("FILL IN"), HasSubstr("size.n: its value")));
 }
 
 TEST(Init, TunesAndExportsAnUneditedProgram) {
@@ -47,23 +52,74 @@ int main() {
       "build/compile_commands.json",
       R"([{"directory": ".", "file": "../solver.cu", "command": "nvcc -DREAL=double -I../include -c ../solver.cu"}])");
   const ProcessResult init = box.warpfit({"init", "solver.cu", "--kernel", "flux", "-p", "build"});
-  if (init.err.find("only an outline") != std::string::npos) GTEST_SKIP() << init.err;
+  if (lacks_libclang(init)) GTEST_SKIP() << init.err;
   ASSERT_EQ(init.exit_code, 0) << init.err;
-  EXPECT_THAT(box.read("solver.toml"), ::testing::Not(HasSubstr("FILL IN")));
+  EXPECT_THAT(box.read("solver.toml"), Not(HasSubstr("FILL IN")));
   const ProcessResult tune = box.warpfit({"tune", "solver.toml", "--device", "cpu", "--budget", "2"});
   ASSERT_EQ(tune.exit_code, 0) << tune.err;
   ASSERT_EQ(box.warpfit({"export", "solver", "-o", "tuned.hpp"}).exit_code, 0);
   EXPECT_THAT(box.read("tuned.hpp"), HasSubstr("BLOCK"));
 }
 
-TEST(Init, DraftsAnOutlineWithoutLibclang) {
-  Sandbox box;
-  box.set_environment("WARPFIT_LIBCLANG", box.path("none.so"));
-  box.write("k.cu", "__global__ void twice(float* y, const float* x, int n) {}");
-  const ProcessResult init = box.warpfit({"init", "k.cu", "--kernel", "twice", "--parameter", "THREADS=32,64"});
+TEST(Init, TunesAReductionAndAConstantThatTheSourceFixes) {
+  const Sandbox box;
+  const std::string source = R"(#define STRIP 4
+__global__ void total(const float* x, float* partial, int n) {
+  extern __shared__ float pot[];
+  const int first = (blockIdx.x * blockDim.x + threadIdx.x) * STRIP;
+  pot[threadIdx.x] = 0;
+  for (int k = 0; k < STRIP; ++k) if (first + k < n) pot[threadIdx.x] += x[first + k] * x[first + k];
+  for (int half = blockDim.x / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) pot[threadIdx.x] += pot[threadIdx.x + half];
+  }
+  if (threadIdx.x == 0) partial[blockIdx.x] = pot[0];
+})";
+  box.write("k.cu", source);
+  const ProcessResult init = box.warpfit({"init", "k.cu", "--parameter", "STRIP=2,4"});
+  if (lacks_libclang(init)) GTEST_SKIP() << init.err;
   ASSERT_EQ(init.exit_code, 0) << init.err;
-  EXPECT_THAT(init.err, HasSubstr("only an outline"));
-  EXPECT_THAT(box.warpfit({"space", "k.toml", "--format", "json"}).out, HasSubstr("\"valid\": 2"));
+  EXPECT_THAT(box.read("k.toml"), AllOf(HasSubstr(R"(combine = "sum")"), HasSubstr("overrides = true")));
+  const ProcessResult run = box.warpfit({"run", "k.toml", "--device", "cpu", "--set", "STRIP=2", "--set", "BLOCK=64"});
+  EXPECT_EQ(run.exit_code, 0) << run.out << run.err;
+  EXPECT_EQ(box.read("k.cu"), source);
+}
+
+TEST(Init, ALaunchThatIsNotConfirmedIsSaidFirstAndIsNotExportedUntilItIsSettled) {
+  const Sandbox box;
+  box.write("k.cu", "__global__ void k(float* y, const float* x) { y[threadIdx.x] = x[threadIdx.x]; }");
+  const ProcessResult init = box.warpfit({"init", "k.cu"});
+  if (lacks_libclang(init)) GTEST_SKIP() << init.err;
+  ASSERT_EQ(init.exit_code, 0) << init.err;
+  EXPECT_THAT(init.err, AllOf(StartsWith("warpfit: warning: the launch could not be confirmed"),
+                              HasSubstr("only one block"), HasSubstr("warpfit capture")));
+  const std::vector<std::string> tune = {"tune", "k.toml", "--device", "cpu", "--budget", "1"};
+  EXPECT_THAT(box.warpfit(tune).out, HasSubstr("not confirmed"));
+  EXPECT_NE(box.warpfit({"export", "k", "-o", "tuned.hpp"}).exit_code, 0);
+
+  std::string text = box.read("k.toml");
+  box.write("k.toml", text.insert(text.find("\nunconfirmed_launch") + 1, "# "));
+  EXPECT_THAT(box.warpfit(tune).out, Not(HasSubstr("not confirmed")));
+  EXPECT_EQ(box.warpfit({"export", "k", "-o", "tuned.hpp"}).exit_code, 0);
+}
+
+TEST(Init, SaysWhyItCannotDraftAndWritesNothing) {
+  Sandbox box;
+  const auto refusal = [&box](const std::string& source) {
+    box.write("k.cu", source);
+    ProcessResult init = box.warpfit({"init", "k.cu"});
+    EXPECT_NE(init.exit_code, 0);
+    EXPECT_FALSE(std::filesystem::exists(box.path("k.toml")));
+    return init;
+  };
+  const std::string kernel = "__global__ void k(float* y) { y[blockIdx.x] = 1; }";
+  const ProcessResult stopped = refusal("#error choose a storage order\n" + kernel);
+  if (lacks_libclang(stopped)) GTEST_SKIP() << stopped.err;
+  EXPECT_THAT(stopped.err, HasSubstr("k.cu:1: #error choose a storage order"));
+  EXPECT_THAT(refusal("__global__ void k(const int* a) {}").err, HasSubstr("no result to verify"));
+  EXPECT_THAT(refusal("//" + std::string(4 << 20, 'x')).err, HasSubstr("over 4 MiB"));
+  box.set_environment("WARPFIT_LIBCLANG", box.path("none.so"));
+  EXPECT_THAT(refusal(kernel + "\n").err, HasSubstr("libclang"));
 }
 
 TEST(Init, ReplacesAFileOnlyWhenForcedAndNeverTheKernel) {
@@ -76,7 +132,9 @@ TEST(Init, ReplacesAFileOnlyWhenForcedAndNeverTheKernel) {
   EXPECT_EQ(box.read("scale.toml"), mine);
   EXPECT_EQ(box.warpfit({"init", "scale.cu", "--force", "-o", "./scale.cu"}).exit_code, 2);
 
-  EXPECT_EQ(box.warpfit({"init", "scale.cu", "--force"}).exit_code, 0);
+  const ProcessResult forced = box.warpfit({"init", "scale.cu", "--force"});
+  if (lacks_libclang(forced)) GTEST_SKIP() << forced.err;
+  EXPECT_EQ(forced.exit_code, 0);
   EXPECT_EQ(box.read("scale.toml"), box.warpfit({"init", "scale.cu", "-o", "-"}).out);
 }
 

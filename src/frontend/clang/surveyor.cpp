@@ -12,19 +12,22 @@
 namespace warpfit::frontend {
 namespace {
 
-// The numbers in `attribute(1, 2, 3)`, from the compiler's own printing of a declaration, where macros are expanded.
-std::vector<std::int64_t> attribute_numbers(const Cursor& kernel, const std::string& attribute) {
-  const std::string printed = take_string(libclang().getCursorPrettyPrinted(kernel, nullptr));
+// Those of `attribute(1, N / 2)` in a declaration.
+std::vector<std::string> attribute_arguments(const std::string& printed, const std::string& attribute) {
   const std::size_t start = printed.find(attribute + "(");
   if (start == std::string::npos) return {};
-  const std::size_t first = start + attribute.size() + 1;
-  std::vector<std::int64_t> numbers;
-  for (const std::string& word : split(printed.substr(first, printed.find(')', first) - first), ',')) {
-    const Value value = Value::parse(trim(word));
-    if (!value.is_int()) break;
-    numbers.push_back(value.as_int());
+  std::vector<std::string> arguments(1);
+  int depth = 0;
+  for (const char c : printed.substr(start + attribute.size() + 1)) {
+    depth += c == '(' ? 1 : c == ')' ? -1 : 0;
+    if (depth < 0) break;
+    if (depth == 0 && c == ',') {
+      arguments.emplace_back();
+    } else {
+      arguments.back() += c;
+    }
   }
-  return numbers;
+  return arguments;
 }
 
 bool is_called_in(const Cursor& kernel, const Cursor& type_parameter) {
@@ -74,7 +77,7 @@ TemplateParameter template_parameter(const Cursor& kernel, const Cursor& declara
   return parameter;
 }
 
-SurveyedKernel surveyed_kernel(const Cursor& cursor) {
+SurveyedKernel surveyed_kernel(const TranslationUnit& unit, const Cursor& cursor) {
   SurveyedKernel kernel{.name = cursor.qualified_name(), .place = cursor.place()};
   for (const Cursor& part : cursor.children()) {
     if (part.kind() == CXCursor_TemplateTypeParameter || part.kind() == CXCursor_NonTypeTemplateParameter ||
@@ -82,8 +85,18 @@ SurveyedKernel surveyed_kernel(const Cursor& cursor) {
       kernel.template_parameters.push_back(template_parameter(cursor, part));
     }
   }
-  if (const auto bounds = attribute_numbers(cursor, "launch_bounds"); !bounds.empty()) kernel.most_threads = bounds[0];
-  kernel.required_block = attribute_numbers(cursor, "reqd_work_group_size");
+  // The compiler prints a declaration with its macros expanded, but leaves out the attributes of a template.
+  const std::string printed = take_string(libclang().getCursorPrettyPrinted(cursor, nullptr));
+  std::vector<std::string> bounds = attribute_arguments(printed, "launch_bounds");
+  if (bounds.empty() && !kernel.template_parameters.empty()) {
+    std::string written;
+    for (const Token& token : unit.tokens(cursor.span())) written += token.text;
+    bounds = attribute_arguments(written, "__launch_bounds__");
+  }
+  if (!bounds.empty()) kernel.most_threads = bounds.front();
+  for (const std::string& argument : attribute_arguments(printed, "reqd_work_group_size")) {
+    if (const Value side = Value::parse(trim(argument)); side.is_int()) kernel.required_block.push_back(side.as_int());
+  }
   return kernel;
 }
 
@@ -164,7 +177,7 @@ Survey survey_unit(const TranslationUnit& unit, const std::vector<std::pair<std:
       reader.add_function(declaration);
       if (is_kernel(declaration) &&
           std::ranges::count(survey.kernels, declaration.qualified_name(), &SurveyedKernel::name) == 0) {
-        survey.kernels.push_back(surveyed_kernel(declaration));
+        survey.kernels.push_back(surveyed_kernel(unit, declaration));
         survey.kernels.back().first_error = first_error_in(unit, declaration);
       }
       if (survey.first_device_error.empty() && declaration.child(CXCursor_CUDADeviceAttr))
