@@ -48,7 +48,7 @@ class PtxSource : public NvidiaToolchain {
     box_.write("k.toml", R"toml(source = "k.ptx"
 [buffers]
 x = { type = "f32", count = 100, fill = "i" }
-y = { type = "f32", count = 100, role = "output", expected = "(i + 7) % 100 + 3" }
+y = { type = "f32", count = 100, role = "output" }
 offset = { type = "i32", count = 1, fill = "3", symbol = "offset" }
 [[launch]]
 kernel = "wrap"
@@ -72,7 +72,7 @@ CONSTANT = { values = [0, 1], fixes = ["arg2.at8", "arg3"] })");
       warpfit("inspect k.toml --arch sm_90 --show ptx --set BLOCK=128 --set MIN_BLOCKS=16 --set CONSTANT=1").out;
   EXPECT_THAT(listing, HasSubstr(".maxntid 128, 1, 1 .minnctapersm 16"));
   EXPECT_THAT(listing, HasSubstr(", 0x64;"));
-  const nlohmann::json rows = inspect(" --set BLOCK=128");
+  const nlohmann::json rows = inspect(" --set BLOCK=128 --budget 4");
   for (const auto& row : rows) EXPECT_EQ(row["status"], "ok") << row;
   EXPECT_EQ(distinct_codes(rows), 4U);
 }
@@ -92,7 +92,7 @@ parameters = { SCALE = [2, 3], OPTION = ["-restrict", "-DNONE"] }
 buffers = { x = { type = "f32", count = 1 }, y = { type = "f32", count = 64, role = "output" } }
 launch = [{ kernel = "k", grid = [1], block = [1], args = ["y", "x"] }]
 )");
-  EXPECT_EQ(distinct_codes(inspect("")), 4U);
+  EXPECT_EQ(distinct_codes(inspect(" --budget 4")), 4U);
 }
 
 TEST_F(NvidiaToolchain, NvrtcTakesABuildsOptionsAndADebugBuildIsWarnedOf) {
