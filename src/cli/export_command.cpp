@@ -7,11 +7,13 @@
 #include "answers/overwriting.hpp"
 #include "cli/common_options.hpp"
 #include "cli/filter_options.hpp"
+#include "cli/measure_options.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "exports/names.hpp"
 #include "exports/review.hpp"
 #include "exports/selection.hpp"
+#include "patch/patch.hpp"
 #include "system/files.hpp"
 
 namespace warpfit {
@@ -57,7 +59,8 @@ class ExportCommand : public Command {
     assign_renames(what.problems, renames_);
     for (const ExportedProblem& problem : what.problems) refuse_undeliverable(problem, format);
 
-    const std::string content = format.write(what);
+    const std::string content =
+        format.write != nullptr ? format.write(what) : write_patch(what, interruptible_environment());
     std::vector<std::string> weaknesses;
     for (const ExportedProblem& problem : what.problems) {
       std::ranges::for_each(caveats_of(problem, format.content), notice);

@@ -58,6 +58,7 @@ struct ExportFormat {
   std::string name;                     // As after --as.
   std::vector<std::string> extensions;  // With which -o alone chooses this format.
   // The whole file, the same for the same store. Throws InputError for a choice that the format cannot hold.
+  // Null for a patch, which may have to run a kernel, and so is written by write_patch().
   std::string (*write)(const Export&) = nullptr;
   Content content = Content::selections;
   // Its reader gives the values to unedited source. That cannot set a parameter which edits the source.

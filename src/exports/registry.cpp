@@ -15,6 +15,7 @@ std::vector<ExportFormat> export_formats() {
       {"json", {".json"}, write_json, listing, sets_no_macros},
       {"fortran", {".f90"}, write_fortran},
       {"source", {".cu", ".hip", ".cl"}, write_source, kernel, sets_no_macros},
+      {"patch", {".patch", ".diff"}, nullptr, kernel, sets_no_macros},
       {"sqlite", {".db", ".sqlite"}, write_sqlite, snapshot, sets_no_macros},
       {"t4", {}, write_t4, records, sets_no_macros},
       {"t1", {}, write_t1, records, sets_no_macros},

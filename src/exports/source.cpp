@@ -6,39 +6,21 @@
 #include "core/delivery.hpp"
 #include "core/text.hpp"
 #include "exports/cxx.hpp"
+#include "exports/exported_instance.hpp"
 #include "exports/provenance.hpp"
 #include "exports/writers.hpp"
 #include "problems/problem_kind.hpp"
 #include "source/inline_headers.hpp"
 #include "source/prelude.hpp"
-#include "workload/instance.hpp"
 
 namespace warpfit {
 namespace {
-
-// The device need not be here, so its limits are those that the store kept. A portable configuration gets the usual.
-DeviceInfo device_of(const Selection& selection) {
-  const Profile* profile = selection.answer.profile;
-  if (profile == nullptr) return {.identity = selection.device, .index = -1};
-  DeviceInfo device{.identity = profile->context.device, .index = -1};
-  const NamedValues facts = device.facts().with(profile->device_facts);
-  device.max_threads = facts.at("device.max_threads").as_int();
-  device.max_shared_bytes = facts.at("device.max_shared_bytes").as_int();
-  device.warp_size = static_cast<int>(facts.at("device.warp_size").as_int());
-  device.l2_bytes = facts.at("device.l2_bytes").as_int();
-  return device;
-}
 
 Plan plan_of(const Problem& problem, const Selection& selection) {
   if (kind_of(problem)->command() != nullptr) {
     throw InputError(problem.name + " is a whole program, which has no kernel to export; try --as ini or --as env");
   }
-  // The store may know a size by other names than the problem does, and the problem may have changed since.
-  Size size;
-  for (const auto& [name, value] : selection.answer.size) {
-    if (problem.size.find(name) != nullptr) size.set(name, value);
-  }
-  const Instance instance = make_instance(problem, device_of(selection), size);
+  const Instance instance = instance_of(problem, selection);
   Configuration config = instance.defaults;
   for (const std::string& name : config.names()) {
     if (const Value* tuned = selection.answer.config.find(name)) config.set(name, *tuned);

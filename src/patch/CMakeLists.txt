@@ -1,0 +1,1 @@
+warpfit_module(patch USES warpfit_exports warpfit_tune PRIVATE warpfit_offers warpfit_problems)

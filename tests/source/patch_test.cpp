@@ -1,0 +1,101 @@
+// `export --as patch`. The tests name the winner themselves, so that no timing decides what is patched.
+#include "db/store.hpp"
+#include "tests/source/source_fixture.hpp"
+
+namespace warpfit::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+// Every value of STEP gives the same result.
+constexpr const char* stepping_body =
+    "(int* x) {\n  for (int i = 0; i < 64; i += STEP)\n    for (int j = 0; j < STEP; ++j) x[i + j] += 5;\n}\n";
+constexpr const char* overriding_step = "STEP = { values = [2, 8], overrides = true }";
+
+class Patch : public KernelSource {
+ protected:
+  void SetUp() override {
+    KernelSource::SetUp();
+    if (!find_program("patch")) GTEST_SKIP() << "no patch";
+  }
+
+  // Tunes, and then stores times by which `winner` is the fastest, `runner_up` the next, and all others slow.
+  void tune_with_winner(const std::string& winner, const std::string& runner_up = "") const {
+    const ProcessResult tuned = warpfit("tune k.toml --device cpu --samples 1 --db store.db");
+    ASSERT_EQ(tuned.exit_code, 0) << tuned.err;
+    Store store = Store::open_for_writing(box_.path("store.db"), [](const std::string&) {});
+    Profile profile = store.profiles("k").at(0);
+    for (Trial trial : store.fastest_trials(profile.context, 100)) {
+      const bool wins = trial.config == NamedValues::parse(winner);
+      trial.outcome.time_ms = wins ? 1 : !runner_up.empty() && trial.config == NamedValues::parse(runner_up) ? 2 : 10;
+      store.put_trial(profile.context, trial);
+      if (wins) profile.best = trial;
+    }
+    store.put_profile(profile);
+  }
+
+  // Applies the patch, and returns what the export said.
+  std::string apply_patch() const {
+    const ProcessResult exported = warpfit("export --as patch --db store.db");
+    EXPECT_EQ(exported.exit_code, 0) << exported.err;
+    box_.write("change.diff", exported.out);
+    EXPECT_TRUE(box_.run({"patch", "-p1", "-i", "change.diff"}).ok()) << exported.out;
+    return exported.err;
+  }
+};
+
+TEST_F(Patch, SetsAConstantInAHeader) {
+  box_.write("inc/step.h", "\xEF\xBB\xBF#define STEP 2u\r\n");
+  box_.write("k.cu", std::string("#include \"inc/step.h\"\n__global__ void k") + stepping_body);
+  write_problem(overriding_step);
+  tune_with_winner("STEP=8");
+  EXPECT_THAT(apply_patch(), HasSubstr("the patch sets STEP=8 at inc/step.h:1"));
+  EXPECT_EQ(box_.read("inc/step.h"), "\xEF\xBB\xBF#define STEP 8u\r\n");
+}
+
+TEST_F(Patch, SetsATemplateArgumentAtTheLaunch) {
+  const std::string kernel = std::string("template <class T, int STEP>\n__global__ void k") + stepping_body;
+  box_.write("k.cu", kernel + "#ifdef __CUDACC__\nvoid go(int* x) { k<int, 2><<<1, 1>>>(x); }\n#endif\n");
+  write_problem("STEP = [2, 8]", "k<int, STEP>");
+  tune_with_winner("STEP=8");
+  apply_patch();
+  EXPECT_THAT(box_.read("k.cu"), HasSubstr("k<int, 8><<<1, 1>>>"));
+}
+
+TEST_F(Patch, NeverSetsATileWithoutItsLaunch) {
+  const std::string source =
+      "#define STEP 2\n__global__ void k(int* x) {\n  for (int j = 0; j < STEP; ++j) x[blockIdx.x * STEP + j] += "
+      "5;\n}\n";
+  box_.write("k.cu", source);
+  write_problem(overriding_step, "k", "", "grid = ['64 // STEP'], block = [1]");
+  tune_with_winner("STEP=8");
+  const std::string notes = apply_patch();
+  EXPECT_EQ(box_.read("k.cu"), source);
+  EXPECT_THAT(notes, HasSubstr("STEP=8 at k.cu:1: it goes with the launch below"));
+  EXPECT_THAT(notes, HasSubstr("becomes block 1 and grid 8"));
+}
+
+TEST_F(Patch, LeavesAConstantThatAnotherKernelUses) {
+  const std::string source =
+      std::string("const int STEP = 2;\n__device__ int step() { return STEP; }\n__global__ void k") + stepping_body +
+      "__global__ void other(int* x) { *x = step(); }\n";
+  box_.write("k.cu", source);
+  write_problem(overriding_step);
+  tune_with_winner("STEP=8");
+  EXPECT_THAT(apply_patch(), HasSubstr("other uses it too"));
+  EXPECT_EQ(box_.read("k.cu"), source);
+}
+
+TEST_F(Patch, TakesTheFastestTrialThatNeedsOnlyEditsAndNeverFixesAnArgument) {
+  const std::string kernel =
+      "__global__ void k(int* x, int n) {\n  for (int i = 0; i < n; i += STEP)\n    for (int j = 0; j < STEP; ++j) x[i "
+      "+ j] += 5;\n}\n";
+  box_.write("k.cu", "#ifndef STEP\n#define STEP 2\n#endif\n" + kernel);
+  write_problem("STEP = [2, 4, 8], C = { values = [0, 1], fixes = ['n'] }", "k", ", 'i32(64)'");
+  tune_with_winner("STEP=8,C=1", "STEP=4,C=0");
+  EXPECT_THAT(apply_patch(), HasSubstr("C=1: it is right only for these arguments"));
+  EXPECT_EQ(box_.read("k.cu"), "#ifndef STEP\n#define STEP 4\n#endif\n" + kernel);
+}
+
+}  // namespace
+}  // namespace warpfit::testing
