@@ -56,7 +56,7 @@ class Auto final : public Bayes {
 
   void on_told(const Point& point, double cost) override {
     Bayes::on_told(point, cost);
-    if (unguided_) unguided_->tell(point, cost);
+    if (unguided_) unguided_->tell(point, cost, tried().effort_of(point));
   }
 
   // How many trials in a row may gain nothing. Each doubling of the space earns a few more.

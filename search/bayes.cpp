@@ -10,9 +10,15 @@ namespace {
 
 using Eigen::Index;
 
-constexpr std::size_t opening_trials = 8;
+// Even a model of three trials chooses better than chance does.
+constexpr std::size_t opening_trials = 3;
 constexpr std::size_t opening_draws = 3;
-constexpr std::size_t first_fit = 10;
+constexpr std::size_t first_fit = 6;
+
+// A candidate's promise is divided by this power of its likely effort. A running program pays for a trial in full. A
+// search would then neglect the large tiles that are slow to compile and often win, so it goes half the way.
+constexpr float online_effort_exponent = 1;
+constexpr float usual_effort_exponent = 0.5F;
 
 constexpr std::size_t usual_max_trials = 384;
 constexpr std::size_t max_out = 96;
@@ -178,38 +184,40 @@ std::vector<Point> Bayes::surroundings(const Point& point) {
   return points;
 }
 
-// The model predicts scores, and the trials so far tell which time a score stands for.
-std::map<double, double> Bayes::times_by_score(const Eigen::VectorXd& scores) const {
-  std::map<double, double> times;
-  for (Index i = 0; i < scores.size(); ++i) {
-    const double time = tried().cost_of(trials_[static_cast<std::size_t>(i)]).value_or(failed);
-    if (time > 0 && time < failed) times[scores[i]] = time;
+// What each candidate is likely to cost the search, over what a usual trial does, to that power. Whatever makes two
+// variants alike in speed tends to make them alike in effort, so the same model serves, fitted to the efforts'
+// logarithms.
+Eigen::ArrayXf Bayes::likely_efforts(float exponent) const {
+  Eigen::VectorXd logs(trials_.size());
+  double sum = 0;
+  double known = 0;
+  for (Index i = 0; i < logs.size(); ++i) {
+    const double effort_ms = tried().effort_of(trials_[static_cast<std::size_t>(i)]);
+    logs[i] = effort_ms > 0 ? std::log(effort_ms) : still_out;
+    if (effort_ms <= 0) continue;
+    sum += logs[i];
+    ++known;
   }
-  return times;
+  if (known == 0) return Eigen::ArrayXf::Ones(posterior_.candidates().rows());
+  return (exponent * posterior_.means(logs.array() - sum / known).array()).exp();
 }
 
-// A running program pays for each trial with that trial's time, so its search takes the most promise for the time.
 std::optional<Point> Bayes::most_promising() const {
   const Eigen::VectorXd known = scores();
   const Eigen::VectorXf means = posterior_.means(known - prior_.expected_scores(posterior_.trials()).cast<double>()) +
                                 prior_.expected_scores(posterior_.candidates());
   const auto variances = posterior_.variances();
+  const Eigen::ArrayXf prices = likely_efforts(is_online_ ? online_effort_exponent : usual_effort_exponent);
   double target = 0;
   for (const double score : known) target = std::fmin(target, score);
-
-  const std::map<double, double> prices = is_online_ ? times_by_score(known) : std::map<double, double>();
-  const auto price_of = [&prices](double score) {
-    if (prices.empty()) return 1.0;
-    const auto next = prices.lower_bound(score);
-    return next == prices.end() ? prices.rbegin()->second : next->second;
-  };
 
   std::optional<Index> best;
   double highest = -1;
   for (Index i = 0; i < means.size(); ++i) {
-    const bool is_dominated = best && means[i] >= means[*best] && variances[i] <= variances[*best];
+    const bool is_dominated =
+        best && means[i] >= means[*best] && variances[i] <= variances[*best] && prices[i] >= prices[*best];
     if (is_dominated) continue;
-    const double promise = expected_improvement(target - means[i], variances[i]) / price_of(means[i]);
+    const double promise = expected_improvement(target - means[i], variances[i]) / prices[i];
     if (!(promise > highest) || tried().has_seen(pool_[i])) continue;
     best = i;
     highest = promise;

@@ -1,5 +1,5 @@
 // Bayesian optimisation: a Gaussian process over the ranks of the costs, and next the candidate with the highest
-// expected improvement.
+// expected improvement for the effort that it is likely to take.
 #pragma once
 
 #include <map>
@@ -34,7 +34,7 @@ class Bayes : public Sequential {
   void add_to_pool(const std::vector<Point>& points);
   void take_in_candidates();
   std::vector<Point> surroundings(const Point& point);
-  std::map<double, double> times_by_score(const Eigen::VectorXd& scores) const;
+  Eigen::ArrayXf likely_efforts(float exponent) const;
   std::optional<Point> most_promising() const;
 
   bool is_online_;

@@ -15,7 +15,9 @@ constexpr double alignment_weight = 0.12;
 // With many parameters each must matter less, or all points would look unrelated.
 constexpr double max_total_weight = 4;
 // Hardware favours powers of two and whole warps. A few trials outweigh this where it is wrong.
-constexpr float alignment_slope = -0.3F;
+constexpr float alignment_slope = -0.5F;
+// Users list values on both sides of where they expect the best, and a model that knows nothing is drawn to corners.
+constexpr float extreme_penalty = 0.15F;
 constexpr std::uint64_t warp = 32;
 
 // The function of each value, scaled to [0, 1]. Empty if it is constant.
@@ -56,8 +58,8 @@ Encoding::Encoding(const std::vector<Parameter>& parameters) {
 }
 
 void Encoding::add_parameter(std::size_t index, const std::vector<Value>& values) {
-  const auto add = [&](std::vector<float> by_value, double weight, float slope = 0) {
-    if (!by_value.empty()) features_.push_back({index, std::move(by_value), weight, slope});
+  const auto add = [&](std::vector<float> by_value, double weight, float slope = 0, float at_ends = 0) {
+    if (!by_value.empty()) features_.push_back({index, std::move(by_value), weight, slope, at_ends});
   };
   std::vector<float> identity(values.size());
   std::iota(identity.begin(), identity.end(), 0.0F);
@@ -65,7 +67,7 @@ void Encoding::add_parameter(std::size_t index, const std::vector<Value>& values
     add(identity, choice_weight);
     return;
   }
-  add(magnitudes(values), magnitude_weight);
+  add(magnitudes(values), magnitude_weight, 0, extreme_penalty);
   add(identity, identity_weight);
   if (values.size() <= 4 || !std::ranges::all_of(values, is_count)) return;
   add(scaled(values, [](const Value& value) { return std::popcount(bits(value)) <= 1; }), alignment_weight,
@@ -91,10 +93,14 @@ Eigen::VectorXd Encoding::weights() const {
   return weights * (max_total_weight / std::max(weights.sum(), max_total_weight));
 }
 
-Eigen::VectorXf Encoding::slopes() const {
-  Eigen::VectorXf slopes(features_.size());
-  std::ranges::transform(features_, slopes.begin(), &Feature::slope);
-  return slopes;
+Eigen::VectorXf Encoding::expected_scores(const Eigen::Ref<const Features>& rows) const {
+  Eigen::ArrayXf scores = Eigen::ArrayXf::Zero(rows.rows());
+  for (Eigen::Index column = 0; column < std::ssize(features_); ++column) {
+    const Feature& feature = features_[column];
+    if (feature.slope != 0) scores += feature.slope * rows.col(column).array();
+    if (feature.at_ends != 0) scores += feature.at_ends * (2 * rows.col(column).array() - 1).square();
+  }
+  return scores;
 }
 
 }  // namespace warpfit::search

@@ -19,15 +19,16 @@ class Encoding {
   Features encode(std::span<const Point> points) const;
   // How much each feature is expected to matter, before any trial.
   Eigen::VectorXd weights() const;
-  // What each feature is expected to add to a score, before any trial.
-  Eigen::VectorXf slopes() const;
+  // What each row is expected to score, before any trial.
+  Eigen::VectorXf expected_scores(const Eigen::Ref<const Features>& rows) const;
 
  private:
   struct Feature {
     std::size_t parameter;
     std::vector<float> by_value;
     double weight;
-    float slope;
+    float slope;    // What it adds to the expected score, from 0 to 1,
+    float at_ends;  // and at both of those over the middle.
   };
 
   void add_parameter(std::size_t index, const std::vector<Value>& values);

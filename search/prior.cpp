@@ -90,7 +90,7 @@ Eigen::VectorXd standardized(Eigen::VectorXd values) {
 }  // namespace
 
 Prior::Prior(const Space& space, std::span<const History> histories, Random& random)
-    : encoding_(space.parameters()), covariance_{.weights = encoding_.weights()}, slopes_(encoding_.slopes()) {
+    : encoding_(space.parameters()), covariance_{.weights = encoding_.weights()} {
   for (const History& history : histories.first(std::min(histories.size(), max_histories))) {
     if (guides_.size() == max_guides) break;
     const std::vector<Sample> samples = placed_trials(history, space.parameters(), random);
@@ -129,8 +129,12 @@ void Prior::weigh_guides() {
   covariance_.trend_variance = share * guide_slope_variance;
   covariance_.weights.conservativeResize(covariance_.weights.size() + count);
   covariance_.weights.tail(count).setConstant(share * guide_weight);
-  slopes_.setZero(covariance_.weights.size());
-  slopes_.tail(count).setConstant(static_cast<float>(share * guide_slope));
+}
+
+// What was measured elsewhere takes the place of hardware's habits.
+Eigen::VectorXf Prior::expected_scores(const FeatureRows& rows) const {
+  if (!has_guides()) return encoding_.expected_scores(rows);
+  return static_cast<float>(guide_slope) * rows.rightCols(std::ssize(guides_)).rowwise().mean();
 }
 
 Features Prior::features(std::span<const Point> points) const {

@@ -19,7 +19,7 @@ class Prior {
   bool has_guides() const { return !guides_.empty(); }
   // The encoding, with a column added for each guide.
   Features features(std::span<const Point> points) const;
-  Eigen::VectorXf expected_scores(const FeatureRows& rows) const { return rows * slopes_; }
+  Eigen::VectorXf expected_scores(const FeatureRows& rows) const;
   const Covariance& covariance() const { return covariance_; }
   // The valid points that are most like the winners of the histories.
   const std::vector<Point>& favourites() const { return favourites_; }
@@ -36,7 +36,6 @@ class Prior {
 
   Encoding encoding_;
   Covariance covariance_;
-  Eigen::VectorXf slopes_;
   std::vector<Guide> guides_;
   std::vector<Point> favourites_;
 };

@@ -16,12 +16,12 @@ std::uint64_t SearchHistory::key(const Point& point) const {
   return key;
 }
 
-void SearchHistory::mark_out(const Point& point) { costs_by_key_.try_emplace(key(point), still_out); }
+void SearchHistory::mark_out(const Point& point) { results_.try_emplace(key(point)); }
 
-bool SearchHistory::record(const Point& point, double cost) {
-  double& known = costs_by_key_.try_emplace(key(point), still_out).first->second;
-  if (!std::isnan(known)) return false;
-  known = cost;
+bool SearchHistory::record(const Point& point, double cost, double effort_ms) {
+  Result& known = results_[key(point)];
+  if (!std::isnan(known.cost)) return false;
+  known = {cost, effort_ms};
   if (cost != failed) {
     ranked_.insert(std::ranges::upper_bound(ranked_, cost, {}, [&](std::size_t trial) { return costs_[trial]; }),
                    costs_.size());
@@ -33,9 +33,14 @@ bool SearchHistory::record(const Point& point, double cost) {
 }
 
 std::optional<double> SearchHistory::cost_of(const Point& point) const {
-  const auto found = costs_by_key_.find(key(point));
-  if (found == costs_by_key_.end() || std::isnan(found->second)) return std::nullopt;
-  return found->second;
+  const auto found = results_.find(key(point));
+  if (found == results_.end() || std::isnan(found->second.cost)) return std::nullopt;
+  return found->second.cost;
+}
+
+double SearchHistory::effort_of(const Point& point) const {
+  const auto found = results_.find(key(point));
+  return found == results_.end() ? 0 : found->second.effort_ms;
 }
 
 Point SearchHistory::point(std::size_t trial) const {

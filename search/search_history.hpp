@@ -27,13 +27,15 @@ class SearchHistory {
 
   void mark_out(const Point& point);
   // False if the point was told before; its first cost stands.
-  bool record(const Point& point, double cost);
+  bool record(const Point& point, double cost, double effort_ms);
 
   // Out or told.
-  bool has_seen(const Point& point) const { return costs_by_key_.contains(key(point)); }
-  std::size_t seen_count() const { return costs_by_key_.size(); }
+  bool has_seen(const Point& point) const { return results_.contains(key(point)); }
+  std::size_t seen_count() const { return results_.size(); }
   // Nothing until it is told.
   std::optional<double> cost_of(const Point& point) const;
+  // As it was told; 0 until then.
+  double effort_of(const Point& point) const;
 
   // Told trials are numbered in the order told.
   const std::vector<double>& costs() const { return costs_; }
@@ -44,8 +46,13 @@ class SearchHistory {
  private:
   static constexpr std::size_t ranked_count = 256;
 
+  struct Result {
+    double cost = still_out;
+    double effort_ms = 0;
+  };
+
   std::vector<std::uint64_t> radices_;
-  std::unordered_map<std::uint64_t, double> costs_by_key_;
+  std::unordered_map<std::uint64_t, Result> results_;  // By key.
   std::vector<std::uint32_t> coordinates_;
   std::vector<double> costs_;
   std::vector<std::size_t> ranked_;

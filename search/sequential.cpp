@@ -31,9 +31,9 @@ void Sequential::reserve(const Point& point) {
   on_out(point);
 }
 
-void Sequential::tell(const Point& point, Cost cost) {
+void Sequential::tell(const Point& point, Cost cost, double effort_ms) {
   const double value = finite_or_failed(cost);
-  if (tried_.record(point, value)) on_told(point, value);
+  if (tried_.record(point, value, effort_ms)) on_told(point, value);
 }
 
 std::optional<Point> Sequential::random_unseen() {

@@ -17,7 +17,7 @@ class Sequential : public Strategy {
 
   std::vector<Point> ask(std::size_t count) final;
   void reserve(const Point& point) final;
-  void tell(const Point& point, Cost cost) final;
+  void tell(const Point& point, Cost cost, double effort_ms) final;
 
  protected:
   // It must give a valid point that tried() has not seen; nothing checks that. If it gives none, a random one is taken.

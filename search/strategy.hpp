@@ -28,6 +28,11 @@ struct StrategyOptions {
   bool is_online = false;
 };
 
+// How long a trial holds a search up. The trials that are out compile side by side, and are measured one at a time.
+constexpr double trial_effort_ms(double compile_ms, double measure_ms, std::size_t trials_out) {
+  return compile_ms / static_cast<double>(trials_out) + measure_ms;
+}
+
 class Strategy {
  public:
   virtual ~Strategy() = default;
@@ -38,7 +43,8 @@ class Strategy {
   // The caller will try this point of its own accord.
   virtual void reserve(const Point& point) = 0;
   // In any order, and also for points never asked: stored trials are told before the first ask. Cheap until then.
-  virtual void tell(const Point& point, Cost cost) = 0;
+  // `effort_ms` is how long the trial held the search up, or 0 where that is not known.
+  virtual void tell(const Point& point, Cost cost, double effort_ms) = 0;
   // Why more trials are unlikely to pay, once that is so. Only asked when there is no budget.
   virtual std::optional<std::string> reason_to_stop() { return std::nullopt; }
 };

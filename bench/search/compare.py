@@ -55,20 +55,21 @@ def print_quality(title: str, runs: list[Run]) -> None:
     print_table(f"Fraction of the optimum: {title}", ["Trials", *CHECKPOINTS], rows)
 
 
-def effort_to_goal(runs: list[Run]) -> str:
-    fractions, seconds = mean_curve(runs), mean_curve(runs, "seconds")
-    reached = numpy.flatnonzero(fractions >= GOAL)
-    if reached.size == 0:
-        return f"over {len(fractions)} trials, {seconds[-1]:.0f} s"
-    return f"{reached[0] + 1} trials, {seconds[reached[0]]:.0f} s"
+def seconds_to_goal(runs: list[Run]) -> float | None:
+    """The first moment at which the runs' mean fraction of the optimum reaches the goal. None if it never does."""
+    moments = numpy.concatenate([run["seconds"] for run in runs])
+    gains = numpy.concatenate([numpy.diff(run["fractions"], prepend=0) for run in runs]) / len(runs)
+    order = numpy.argsort(moments)
+    reached = numpy.flatnonzero(numpy.cumsum(gains[order]) >= GOAL)
+    return float(moments[order[reached[0]]]) if reached.size else None
 
 
 def print_tuning_time(runs: list[Run]) -> None:
-    rows = (
-        [label, *map(effort_to_goal, grouped(group, "kernel").values())]
-        for label, group in grouped(runs, "label").items()
-    )
-    print_table(f"Until the mean reaches {GOAL} of the optimum", ["", *grouped(runs, "kernel")], rows)
+    rows = []
+    for label, group in grouped(runs, "label").items():
+        times = map(seconds_to_goal, grouped(group, "kernel").values())
+        rows.append([label, *("not reached" if seconds is None else f"{seconds:.0f} s" for seconds in times)])
+    print_table(f"Replayed time until the mean reaches {GOAL} of the optimum", ["", *grouped(runs, "kernel")], rows)
 
 
 def print_stopping(runs: list[Run]) -> None:
@@ -137,17 +138,18 @@ def main() -> None:
         return
     with ProcessPoolExecutor(options.jobs) as pool:
         made_up = pool.submit(run_program, options.program, "synthetic", options.synthetic_seeds)
-        ours, theirs = [], []
+        ours, timed, theirs = [], [], []
         for kernel in sorted(options.data.glob("recordings/*/")):
             recordings = sorted(kernel.glob("*.json.gz"))
             t1_file = options.data / f"t1/hub_{kernel.name}.json"
             ours.append(pool.submit(run_program, options.program, "recorded", options.seeds, *recordings))
+            timed.append(pool.submit(run_program, options.program, "time", options.seeds, *recordings))
             theirs.append(pool.submit(peer.runs, recordings, t1_file, options.peer_seeds))
     runs = [run for job in ours + theirs for run in job.result()]
     print_quality("all recordings", runs)
     for kernel, group in grouped(runs, "kernel").items():
         print_quality(kernel, group)
-    print_tuning_time(runs)
+    print_tuning_time([run for job in timed + theirs for run in job.result()])
     if options.plot:
         plot(runs, options.plot)
     print_quality("made-up kernels", made_up.result())

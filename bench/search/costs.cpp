@@ -50,7 +50,7 @@ void measure_proposals(const std::string& path) {
   for (int trial = 0; trial < last; ++trial) {
     const double start = cpu_ms();
     const Point point = strategy->ask(1).at(0);
-    strategy->tell(point, cost_of(point));
+    strategy->tell(point, cost_of(point), 0);
     const double spent = trial >= first ? cpu_ms() - start : 0;
     total += spent;
     slowest = std::max(slowest, spent);
@@ -61,7 +61,7 @@ void measure_proposals(const std::string& path) {
   strategy.reset();
   const double start = cpu_ms();
   strategy = make_strategy("auto", space, {});
-  for (const Point& point : stored) strategy->tell(point, cost_of(point));
+  for (const Point& point : stored) strategy->tell(point, cost_of(point), 0);
   strategy->ask(1);
   fmt::print(R"({{"mean_ms": {}, "slowest_ms": {}, "stored": {}, "resume_ms": {}, "peak_mb": {}}})"
              "\n",

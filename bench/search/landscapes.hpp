@@ -11,7 +11,8 @@ namespace warpfit::bench {
 
 struct Entry {
   Cost cost;
-  double effort_ms = 0;  // To compile and time it.
+  double compile_ms = 0;
+  double measure_ms = 0;  // To verify and time it.
 };
 
 struct Landscape {
@@ -24,7 +25,7 @@ struct Landscape {
 
 // Each file is one device. Its kernel is named after the folder that it is in.
 std::vector<Landscape> recorded_landscapes(const std::vector<std::string>& paths);
-// Four devices for each of three made-up kernels. They are formulas and share nothing with any recording.
+// Four devices for each of several made-up kernels. They are formulas and share nothing with any recording.
 std::vector<Landscape> synthetic_landscapes();
 
 }  // namespace warpfit::bench

@@ -9,8 +9,8 @@ int main(int argc, char** argv) try {
   const std::string mode = words.size() >= 2 ? words[0] : "";
   if (mode == "recorded") {
     measure_quality(recorded_landscapes({words.begin() + 2, words.end()}), std::stoi(words[1]));
-  } else if (mode == "parallel") {
-    measure_parallel_quality(recorded_landscapes({words.begin() + 2, words.end()}), std::stoi(words[1]));
+  } else if (mode == "time") {
+    measure_time_to_result(recorded_landscapes({words.begin() + 2, words.end()}), std::stoi(words[1]));
   } else if (mode == "synthetic") {
     measure_quality(synthetic_landscapes(), std::stoi(words[1]));
   } else if (mode == "proposals") {
@@ -19,7 +19,7 @@ int main(int argc, char** argv) try {
     measure_building(words[1]);
   } else {
     throw std::invalid_argument(
-        "expected: recorded|parallel SEEDS FILE... | synthetic SEEDS | proposals FILE | building FILE");
+        "expected: recorded|time SEEDS FILE... | synthetic SEEDS | proposals FILE | building FILE");
   }
   return 0;
 } catch (const std::exception& error) {

@@ -10,8 +10,8 @@ namespace warpfit::bench {
 
 // The best cost and the tuning time after each trial, for every strategy and for `auto` under several conditions.
 void measure_quality(const std::vector<Landscape>& landscapes, int seeds);
-// The same for `auto` alone, with 16 trials out at a time.
-void measure_parallel_quality(const std::vector<Landscape>& landscapes, int seeds);
+// The same for `auto` alone against the landscape's own clock, with one compile at a time and with 16.
+void measure_time_to_result(const std::vector<Landscape>& landscapes, int seeds);
 // The CPU time of a proposal and of resuming, in the space of a problem file or a T1 file.
 void measure_proposals(const std::string& path);
 // The CPU time and memory that such a space takes to build.

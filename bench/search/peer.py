@@ -19,7 +19,7 @@ Run = dict[str, Any]
 
 # Of twelve strategies tried on these recordings, the one that led at 25 and 50 trials, at 100, and at 200.
 STRATEGIES = ["dual_annealing", "adaptive_tabu_greywolf", "genetic_algorithm"]
-TRIALS = 200
+TRIALS = 400
 EFFORTS = ["compile_time", "verification_time", "benchmark_time"]
 
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
 
 #include "bench/search/measurements.hpp"
+#include "bench/search/replay.hpp"
 
 namespace warpfit::bench {
 namespace {
@@ -14,11 +14,16 @@ struct Conditions {
   std::string strategy = "auto";
   std::size_t trials = 100;
   std::size_t batch = 1;
-  std::size_t in_flight = 0;  // As with parallel compiles: each result makes room for one more proposal.
-  double noise = 0;           // Relative, added to the costs that the strategy is told.
-  bool until_stop = false;    // Go on past `trials` if the strategy has not yet found a reason to stop.
+  double noise = 0;         // Relative, added to the costs that the strategy is told.
+  bool until_stop = false;  // Go on past `trials` if the strategy has not yet found a reason to stop.
   std::vector<History> histories;
 };
+
+void print_run(const std::string& label, const Landscape& landscape, std::size_t stop, const Curve& curve) {
+  fmt::print(R"({{"label": "{}", "kernel": "{}", "stop": {}, "fractions": [{:.5f}], "seconds": [{:.2f}]}})"
+             "\n",
+             label, landscape.kernel, stop, fmt::join(curve.fractions, ","), fmt::join(curve.seconds, ","));
+}
 
 // Prints the run, and returns its first `conditions.trials` trials.
 History run(const Landscape& landscape, std::uint64_t seed, const Conditions& conditions) {
@@ -28,28 +33,22 @@ History run(const Landscape& landscape, std::uint64_t seed, const Conditions& co
   History history;
   std::vector<double> fractions;
   std::vector<double> seconds;
-  std::deque<Point> out;
   std::size_t stop = 0;
   while (fractions.size() < conditions.trials || (conditions.until_stop && stop == 0)) {
-    for (Point& point : strategy->ask(std::max(conditions.batch, conditions.in_flight) - out.size()))
-      out.push_back(std::move(point));
-    if (out.empty()) break;
-    const auto answered = out.begin() + static_cast<std::ptrdiff_t>(std::min(conditions.batch, out.size()));
-    const std::vector<Point> points(out.begin(), answered);
-    out.erase(out.begin(), answered);
+    const std::vector<Point> points = strategy->ask(conditions.batch);
+    if (points.empty()) break;
     for (const Point& point : points) {
-      const auto& [cost, effort_ms] = landscape.entries.at(point);
+      const auto& [cost, compile_ms, measure_ms] = landscape.entries.at(point);
       const double error = std::exp(conditions.noise * std::normal_distribution()(random));
-      strategy->tell(point, cost ? Cost(*cost * error) : cost);
+      strategy->tell(point, cost ? Cost(*cost * error) : cost,
+                     trial_effort_ms(compile_ms, measure_ms, conditions.batch));
       if (fractions.size() < conditions.trials) history.trials.emplace_back(landscape.space.configuration(point), cost);
       fractions.push_back(std::max(fractions.empty() ? 0 : fractions.back(), cost ? landscape.optimum / *cost : 0));
-      seconds.push_back((seconds.empty() ? 0 : seconds.back()) + effort_ms / 1000);
+      seconds.push_back((seconds.empty() ? 0 : seconds.back()) + (compile_ms + measure_ms) / 1000);
     }
     if (conditions.until_stop && stop == 0 && strategy->reason_to_stop()) stop = fractions.size();
   }
-  fmt::print(R"({{"label": "{}", "kernel": "{}", "stop": {}, "fractions": [{:.5f}], "seconds": [{:.2f}]}})"
-             "\n",
-             conditions.label, landscape.kernel, stop, fmt::join(fractions, ","), fmt::join(seconds, ","));
+  print_run(conditions.label, landscape, stop, {fractions, seconds});
   return history;
 }
 
@@ -65,11 +64,15 @@ std::vector<History> shuffled(std::vector<History> histories, Random random) {
 
 }  // namespace
 
-void measure_parallel_quality(const std::vector<Landscape>& landscapes, int seeds) {
+void measure_time_to_result(const std::vector<Landscape>& landscapes, int seeds) {
+  constexpr std::size_t trials = 200;
   for (std::uint64_t seed = 0; seed < seeds * landscapes.size(); ++seed) {
     const Landscape& landscape = landscapes[seed % landscapes.size()];
-    run(landscape, seed, {.label = "auto, 16 in flight", .in_flight = 16});
-    run(landscape, seed, {.label = "auto, batches of 16", .batch = 16});
+    for (const std::size_t compilers : {1, 16}) {
+      const auto strategy = make_strategy("auto", landscape.space, {.seed = seed});
+      print_run(fmt::format("auto, {} compiling", compilers), landscape, 0,
+                replay(landscape, *strategy, trials, compilers));
+    }
   }
 }
 
@@ -89,7 +92,6 @@ void measure_quality(const std::vector<Landscape>& landscapes, int seeds) {
       run(landscapes[i], seed, {.label = "auto, with history", .trials = 50, .histories = others});
       run(landscapes[i], seed, {.label = "auto, shuffled history", .histories = shuffled(others, Random(seed))});
       run(landscapes[i], seed, {.label = "auto, batches of 8", .batch = 8});
-      run(landscapes[i], seed, {.label = "auto, 16 in flight", .in_flight = 16});
       run(landscapes[i], seed, {.label = "auto, 5% noise", .noise = 0.05});
       for (const char* name : {"genetic", "annealing", "pso", "local", "random"}) {
         run(landscapes[i], seed, {.label = name, .strategy = name, .trials = 200});

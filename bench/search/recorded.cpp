@@ -17,7 +17,7 @@ std::vector<Landscape> recorded_landscapes(const std::vector<std::string>& paths
     double optimum = std::numeric_limits<double>::infinity();
     for (const auto& [configuration, outcome] : recording.trials) {
       points.push_back(unconstrained.find(configuration).value());
-      entries[points.back()] = {outcome.ok() ? Cost(outcome.time_ms) : Cost(), outcome.compile_ms + outcome.measure_ms};
+      entries[points.back()] = {outcome.ok() ? Cost(outcome.time_ms) : Cost(), outcome.compile_ms, outcome.measure_ms};
       if (outcome.ok()) optimum = std::min(optimum, outcome.time_ms);
     }
     landscapes.push_back({path.parent_path().filename(), path.stem().stem(), Space(recording.parameters, points),

@@ -38,7 +38,7 @@ std::vector<Point> search(Strategy& strategy, std::size_t budget, const Landscap
     waiting.insert(waiting.end(), points.begin(), points.end());
     if (waiting.empty()) return asked;
     const auto next = oldest ? waiting.begin() : waiting.end() - 1;
-    strategy.tell(*next, cost(*next));
+    strategy.tell(*next, cost(*next), 0);
     waiting.erase(next);
   }
 }
@@ -112,7 +112,7 @@ TEST_P(EveryStrategy, FinishesASpaceAfterStoredAndReservedTrials) {
   std::vector<Point> points = make_strategy("random", space, {})->ask(26'980);
   const auto strategy = make(space);
   strategy->reserve(points[0]);
-  for (const Point& point : std::span(points).subspan(1)) strategy->tell(point, bowl(point));
+  for (const Point& point : std::span(points).subspan(1)) strategy->tell(point, bowl(point), 0);
   for (const Point& point : search(*strategy, 100)) points.push_back(point);
   expect_valid_and_distinct(space, points, 27'000);
 }
@@ -134,6 +134,25 @@ TEST(Search, GuidedStrategiesBeatRandomSearch) {
 TEST(Search, AutoFindsTheOptimumEvenWithTrialsOut) {
   EXPECT_EQ(mean_best("auto", medium_space(), 60), 1);
   EXPECT_EQ(mean_best("auto", medium_space(), 80, 8), 1);
+}
+
+TEST(Search, PrefersTheQuickerOfEquallyPromisingTrials) {
+  // The last parameter changes nothing but how long a trial takes.
+  const Space space = space_of({"range(10, 17)", "range(10, 17)", "range(10, 17)", "[0, 1]"});
+  const auto slow_trials = [&space](double slow_effort_ms) {
+    int count = 0;
+    for (std::uint64_t seed = 0; seed < 8; ++seed) {
+      const auto strategy = make_strategy("auto", space, {seed});
+      for (int trial = 0; trial < 20; ++trial) {
+        const Point point = strategy->ask(1).at(0);
+        const bool is_slow = point.back() == 1;
+        strategy->tell(point, bowl({point.begin(), point.end() - 1}), is_slow ? slow_effort_ms : 1);
+        count += is_slow ? 1 : 0;
+      }
+    }
+    return count;
+  };
+  EXPECT_LT(slow_trials(100), slow_trials(1) / 2);
 }
 
 TEST(Search, TheSeedMatters) {
@@ -192,7 +211,7 @@ TEST(Stopping, ComesAfterTheOptimumDespiteNoiseAndHoldsWhenResumed) {
   EXPECT_LT(points.size(), 200U);
   EXPECT_NE(reason.find("gained less than 1%"), std::string::npos) << reason;
   const auto resumed = make_strategy("auto", medium_space(), {});
-  for (const Point& point : points) resumed->tell(point, costs[point]);
+  for (const Point& point : points) resumed->tell(point, costs[point], 0);
   EXPECT_EQ(resumed->reason_to_stop(), reason);
 }
 
@@ -219,7 +238,12 @@ TEST(Online, ASearchSpendsLessTimeOnSlowTrials) {
     double sum = 0;
     for (std::uint64_t seed = 0; seed < 8; ++seed) {
       const auto strategy = make_strategy("auto", medium_space(), {.seed = seed, .is_online = is_online});
-      for (const Point& point : search(*strategy, 60, steep)) sum += steep(point).value();
+      for (int trial = 0; trial < 60; ++trial) {
+        const Point point = strategy->ask(1).at(0);
+        const double step_ms = steep(point).value();
+        strategy->tell(point, step_ms, step_ms);
+        sum += step_ms;
+      }
     }
     return sum;
   };

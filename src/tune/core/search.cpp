@@ -34,6 +34,12 @@ Cost Search::cost_for_strategy(const LoggedTrial& trial) const {
   return worst_cost_ + (1 + std::abs(worst_cost_)) * steady_ms / *slowest_allowed_ms_;
 }
 
+// A running program pays for a trial with the time of its own step.
+double Search::effort_of(const LoggedTrial& trial) const {
+  if (job_.settings.is_online) return trial.time_ms;
+  return trial_effort_ms(trial.compile_ms, trial.measure_ms, pending_.size() + 1);
+}
+
 void Search::stop_seeking_fastest() {
   if (!seeks_fastest_ || log_.best() == nullptr) return;
   seeks_fastest_ = false;
@@ -58,7 +64,8 @@ Strategy& Search::strategy() {
   if (settings.transfer && strategy_traits(settings.strategy).is_guided && !slowest_allowed_ms_)
     options.histories = load_histories(job_, store_, seeks_fastest_ ? Objective() : settings.objective);
   strategy_ = make_strategy(settings.strategy, job_.space, options);
-  for (const LoggedTrial& trial : log_.trials()) strategy_->tell(trial.point, cost_for_strategy(trial));
+  for (const LoggedTrial& trial : log_.trials())
+    strategy_->tell(trial.point, cost_for_strategy(trial), effort_of(trial));
   for (const auto& entry : pending_) strategy_->reserve(entry.second.point);
   return *strategy_;
 }
@@ -110,7 +117,7 @@ const LoggedTrial& Search::tell(Trial& trial) {
   pending_.erase(key);
   job_.metrics.add_to(trial.outcome, trial.config);
   const LoggedTrial& logged = log_.add(std::move(asked.point), trial, asked.sequence);
-  learner.tell(logged.point, cost_for_strategy(logged));
+  learner.tell(logged.point, cost_for_strategy(logged), effort_of(logged));
   return logged;
 }
 

@@ -44,6 +44,7 @@ class Search {
 
   std::int64_t spent() const { return std::ssize(log_.trials()) + std::ssize(pending_); }
   Cost cost_for_strategy(const LoggedTrial& trial) const;
+  double effort_of(const LoggedTrial& trial) const;
   Strategy& strategy();
   std::vector<Point> propose(std::size_t count);
 

@@ -85,6 +85,8 @@ LoggedTrial& TrialLog::remember(Point point, const Trial& trial, bool reused) {
                                                          .cost = job_.settings.objective.cost(outcome),
                                                          .time_ms = outcome.time_ms,
                                                          .drift = static_cast<float>(outcome.drift),
+                                                         .compile_ms = static_cast<float>(outcome.compile_ms),
+                                                         .measure_ms = static_cast<float>(outcome.measure_ms),
                                                          .variant = short_hash(outcome.variant),
                                                          .sequence = std::ssize(trials_),
                                                          .status = outcome.status,

@@ -21,6 +21,8 @@ struct LoggedTrial {
   Cost cost;
   double time_ms = 0;
   float drift = 1;
+  float compile_ms = 0;
+  float measure_ms = 0;
   std::uint64_t variant = 0;  // 0 where unknown.
   std::int64_t sequence = 0;  // The order of proposal.
   Status status = Status::ok;
