@@ -18,5 +18,8 @@ Family bfs_family();
 Family sssp_family();
 Family cc_family();
 Family pagerank_family();
+Family mis_family();
+Family mst_family();
+Family triangles_family();
 
 }  // namespace warpfit

@@ -32,7 +32,7 @@ TEST_P(BuiltInByBothRoutes, GivesTheRightResult) {
 
 INSTANTIATE_TEST_SUITE_P(All, BuiltInByBothRoutes,
                          ::testing::Values("reduce", "stencil", "gemm", "syrk", "trsm", "tridiag", "hydro", "bfs",
-                                           "sssp", "cc", "pagerank"),
+                                           "sssp", "cc", "pagerank", "mis", "mst", "triangles"),
                          [](const auto& info) { return std::string(info.param); });
 
 TEST_F(PtxRoute, KeepsItsTimesApartFromTheHostRoutes) {

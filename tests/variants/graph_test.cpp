@@ -46,7 +46,11 @@ class GraphAlgorithm : public ::testing::TestWithParam<std::string> {
       CpuTarget target(GetParam(), size, lanes);
       for (const char* code : {"block_size=128", everything, "combine_atomics=1,share_warp=1,block_size=64"}) {
         for (const int on_device : {0, 1}) {
-          const Configuration config = target.configuration(fmt::format("{},loop_on_device={}", code, on_device));
+          const Configuration wanted = Configuration::parse(fmt::format("{},loop_on_device={}", code, on_device));
+          Configuration config = target.configuration();
+          for (const auto& [name, value] : wanted) {
+            if (config.find(name) != nullptr) config.set(name, value);  // `triangles` has only some of them.
+          }
           EXPECT_EQ(target.verify(config), "") << size << " with " << lanes << " lanes: " << config.text();
         }
       }
@@ -80,12 +84,13 @@ TEST_P(GraphAlgorithm, StaysInRegistersOnSm90) { expect_samples_build("sm_90", G
 TEST_P(GraphAlgorithm, StaysInRegistersOnGfx90a) { expect_samples_build("gfx90a", GetParam(), "", 1); }
 
 TEST_P(GraphAlgorithm, CatchesAKernelThatDropsEachNodesLastEdge) {
-  CpuTarget target(GetParam(), "graph=road,nodes=400");
+  CpuTarget target(GetParam(), GetParam() == "triangles" ? "graph=rmat,nodes=400" : "graph=road,nodes=400");
   const Edit fault = {"steps = mine.count;", "steps = mine.count - (mine.count > 1);"};
   EXPECT_THAT(target.verify(target.configuration(), fault), HasSubstr("expected"));
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, GraphAlgorithm, ::testing::Values("bfs", "sssp", "cc", "pagerank"),
+INSTANTIATE_TEST_SUITE_P(Each, GraphAlgorithm,
+                         ::testing::Values("bfs", "sssp", "cc", "pagerank", "mis", "mst", "triangles"),
                          [](const auto& info) { return info.param; });
 
 TEST(PageRank, LosesNoRankToRoundingOverThousandsOfEdgesANode) {

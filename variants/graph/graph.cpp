@@ -1,8 +1,10 @@
 #include "variants/graph/graph.hpp"
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 #include <span>
+#include <utility>
 
 #include "data/parallel.hpp"
 #include "variants/common/huge_pages.hpp"
@@ -66,6 +68,28 @@ Graph::Graph(const EdgeList& list, const Needs& needs) {
       }
     });
   });
+  if (needs.oriented) orient();
+}
+
+void Graph::orient() {
+  std::vector<std::uint32_t> neighbours(nodes());
+  for_ranges(nodes(), least_rows_for_thread, [&](std::size_t first, std::size_t end) {
+    for (std::size_t node = first; node < end; ++node) {
+      const std::span<Node> row = std::span(targets).subspan(offsets[node], offsets[node + 1] - offsets[node]);
+      std::ranges::sort(row);
+      neighbours[node] = static_cast<std::uint32_t>(std::unique(row.begin(), row.end()) - row.begin());
+    }
+  });
+  std::uint32_t kept = 0;
+  for (Node node = 0; node < nodes(); ++node) {
+    const std::uint32_t first = std::exchange(offsets[node], kept);
+    for (std::uint32_t edge = first; edge < first + neighbours[node]; ++edge) {
+      const Node target = targets[edge];
+      if (std::pair(neighbours[node], node) < std::pair(neighbours[target], target)) targets[kept++] = target;
+    }
+  }
+  offsets.back() = kept;
+  targets.resize(kept);
 }
 
 Node Graph::source() const {

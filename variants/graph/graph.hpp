@@ -30,6 +30,10 @@ struct EdgeList {
 struct Needs {
   bool weights = false;  // Finite and not negative. Otherwise they are dropped.
   bool undirected = false;
+  // Of an undirected graph, only each edge's direction toward the node with more neighbours, or else the higher number.
+  // Rows are sorted, and have no self-loop and no repeat. No row is then longer than the root of twice the edges.
+  bool oriented = false;
+  std::size_t notes_per_node = 1;
 };
 
 struct Graph {
@@ -37,13 +41,16 @@ struct Graph {
   std::vector<Node> targets;
   std::vector<float> weights;
 
-  // Self-loops and repeated edges are kept.
+  // Self-loops and repeated edges are kept, unless it is oriented.
   Graph(const EdgeList& list, const Needs& needs);
 
   Node nodes() const { return static_cast<Node>(offsets.size() - 1); }
   std::uint32_t degree(Node node) const { return offsets[node + 1] - offsets[node]; }
   // Where searches start: the first node with the most edges, which is seldom outside the largest component.
   Node source() const;
+
+ private:
+  void orient();
 };
 
 }  // namespace warpfit::graph

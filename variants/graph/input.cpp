@@ -54,8 +54,9 @@ Input::Input(const Instance& instance, const Needs& needs) : needs_(needs) {
   if (edges_ > max_edges) {
     throw InputError(fmt::format("sizes nodes and degree make {} edges, over the limit of {}", edges_, max_edges));
   }
-  // Offsets, two lists and two 64-bit words for each node; a target and a weight for each direction of an edge.
-  const std::uint64_t words = 7 * std::uint64_t{nodes_} + edges_ * (needs.weights ? 4 : 2);
+  // An offset, two lists, and a 64-bit value and notes for each node; a target and a weight for each direction of an
+  // edge.
+  const std::uint64_t words = (5 + 2 * needs.notes_per_node) * std::uint64_t{nodes_} + edges_ * (needs.weights ? 4 : 2);
   require_room(instance, ElementType::u32, static_cast<std::int64_t>(words));
 }
 

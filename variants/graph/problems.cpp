@@ -1,4 +1,4 @@
-// The problems `bfs`, `sssp`, `cc` and `pagerank`: the wall time of one whole run on a graph that is on the device.
+// The graph problems: the wall time of one whole run on a graph that is on the device.
 #include <memory>
 
 #include "variants/common/buffer_runner.hpp"
@@ -53,6 +53,36 @@ Algorithm pagerank() {
           .expect = [](Device& device, const Graph& graph) { return ranks_near(device, page_ranks(graph)); }};
 }
 
+Algorithm mis() {
+  return {.code = {"graph/mis.cu", "IndependentSet", false},
+          .needs = {.undirected = true},
+          .expect = [](Device& device, const Graph& graph) {
+            return exact_values(device, "membership", ElementType::u32, bytes_of(independent_set(graph)));
+          }};
+}
+
+Algorithm mst() {
+  return {.code = {"graph/mst.cu", "SpanningForest", false},
+          .needs = {.weights = true, .undirected = true, .notes_per_node = 4},
+          .value_type = ElementType::u64,
+          .expect = [](Device& device, const Graph& graph) {
+            return exact_values(device, "forest", ElementType::u64, bytes_of(spanning_forest(graph)));
+          }};
+}
+
+Algorithm triangle_count() {
+  return {.code = {"graph/triangles.cu", "Triangles", false},
+          .needs = {.undirected = true, .oriented = true},
+          .expect = [](Device& device, const Graph& graph) {
+            return exact_values(device, "triangles", ElementType::u32, bytes_of(triangles(graph)));
+          }};
+}
+
+// An algorithm of one round has no list to push to and no loop, so its problem has no parameters for those.
+Configuration with_every_optimisation(const Configuration& config) {
+  return Configuration{{"combine_atomics", 0}, {"loop_on_device", 0}}.with(config);
+}
+
 class GraphRunner : public BufferRunner {
  public:
   GraphRunner(Buffers buffers, Check check, Traversal traversal, NamedValues graph_counts)
@@ -83,7 +113,7 @@ class GraphFixture : public Fixture {
               .targets = add("targets", Role::input, ElementType::u32, edges_, bytes_of(graph.targets)),
               .weights = add("weights", Role::input, ElementType::f32, graph.weights.size(), bytes_of(graph.weights)),
               .values = add("values", Role::output, algorithm.value_type, nodes),
-              .notes = add("notes", Role::scratch, algorithm.value_type, nodes),
+              .notes = add("notes", Role::scratch, algorithm.value_type, algorithm.needs.notes_per_node * nodes),
               .lists = add("worklists", Role::scratch, ElementType::u32, 2 * nodes),
               .hub_pieces = add("pieces of hubs", Role::scratch, ElementType::u64, hub_piece_words(edges_)),
               .control = add("control", Role::scratch, ElementType::u32, sizeof(Control) / sizeof(std::uint32_t)),
@@ -94,7 +124,8 @@ class GraphFixture : public Fixture {
   std::unique_ptr<Runner> load(const Configuration& config, Modules modules) override {
     return std::make_unique<GraphRunner>(
         buffers_, [this](Stream& stream) { return expected_->check(stream, *values_); },
-        Traversal(device_, *modules[0], code_, config, graph_), NamedValues{{"edges", edges_}});
+        Traversal(device_, *modules[0], code_, with_every_optimisation(config), graph_),
+        NamedValues{{"edges", edges_}});
   }
 
  private:
@@ -123,7 +154,7 @@ class GraphWorkload : public Workload {
         plain_(instance.problem.space.defaults()) {}
 
   Plan plan(const Configuration& config) const override {
-    return plan_traversal(algorithm_.code, config, input_.nodes(), device_);
+    return plan_traversal(algorithm_.code, with_every_optimisation(config), input_.nodes(), device_);
   }
 
   std::unique_ptr<Fixture> prepare(Device& device, Stream& /*stream*/, Modules /*reference*/) const override {
@@ -162,5 +193,8 @@ Family bfs_family() { return graph::family<graph::bfs>("bfs"); }
 Family sssp_family() { return graph::family<graph::sssp>("sssp"); }
 Family cc_family() { return graph::family<graph::cc>("cc"); }
 Family pagerank_family() { return graph::family<graph::pagerank>("pagerank"); }
+Family mis_family() { return graph::family<graph::mis>("mis"); }
+Family mst_family() { return graph::family<graph::mst>("mst"); }
+Family triangles_family() { return graph::family<graph::triangle_count>("triangles"); }
 
 }  // namespace warpfit

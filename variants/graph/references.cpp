@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <limits>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -128,6 +129,68 @@ std::vector<double> page_ranks(const Graph& graph) {
     }
   }
   return ranks;
+}
+
+std::vector<std::uint32_t> independent_set(const Graph& graph) {
+  std::vector<Node> order(graph.nodes());
+  std::iota(order.begin(), order.end(), Node{0});
+  std::ranges::sort(order, {}, [](Node node) {
+    const std::uint32_t spread = node * 0x9E3779B1U;
+    return (spread ^ (spread >> 15U)) * 0x85EBCA6BU;
+  });
+  std::vector<std::uint32_t> is_picked(graph.nodes());
+  for (const Node node : order) {
+    const bool is_free =
+        std::ranges::none_of(neighbours(graph, node), [&](Node other) { return is_picked[other] != 0; });
+    is_picked[node] = is_free ? 1 : 0;
+  }
+  return is_picked;
+}
+
+// Kruskal's algorithm.
+std::vector<std::uint64_t> spanning_forest(const Graph& graph) {
+  struct Candidate {
+    float weight = 0;
+    std::uint32_t edge = 0;
+    Node from = 0;
+  };
+  std::vector<Candidate> candidates;
+  for (Node node = 0; node < graph.nodes(); ++node) {
+    for (std::uint32_t edge = graph.offsets[node]; edge < graph.offsets[node + 1]; ++edge) {
+      if (node < graph.targets[edge]) candidates.push_back({graph.weights[edge], edge, node});
+    }
+  }
+  std::ranges::sort(candidates, {}, [](const Candidate& one) { return std::pair(one.weight, one.edge); });
+
+  std::vector<Node> parents(graph.nodes());
+  std::iota(parents.begin(), parents.end(), Node{0});
+  const auto root_of = [&parents](Node node) {
+    while (parents[node] != node) node = parents[node] = parents[parents[node]];
+    return node;
+  };
+  std::vector<std::uint64_t> forest(graph.nodes());
+  for (const Candidate& candidate : candidates) {
+    const Node to = graph.targets[candidate.edge];
+    const Node one = root_of(candidate.from);
+    const Node other = root_of(to);
+    if (one == other) continue;
+    parents[one] = other;
+    for (const Node end : {candidate.from, to}) forest[end] += (std::uint64_t{candidate.edge} << 28U) + 1;
+  }
+  return forest;
+}
+
+// Marks a node's targets, and counts the marks among their targets.
+std::vector<std::uint32_t> triangles(const Graph& graph) {
+  std::vector<std::uint32_t> counts(graph.nodes());
+  std::vector<Node> marked_by(graph.nodes(), unreached);
+  for (Node first = 0; first < graph.nodes(); ++first) {
+    for (const Node second : neighbours(graph, first)) marked_by[second] = first;
+    for (const Node second : neighbours(graph, first)) {
+      for (const Node third : neighbours(graph, second)) counts[first] += marked_by[third] == first ? 1 : 0;
+    }
+  }
+  return counts;
 }
 
 }  // namespace warpfit::graph

@@ -18,5 +18,11 @@ std::vector<float> distances(const Graph& graph);
 std::vector<Node> components(const Graph& graph);
 // With damping 0.85, each to 1 part in a million. Divided by their sum, they are the usual PageRank.
 std::vector<double> page_ranks(const Graph& graph);
+// 1 for each node that a greedy pass picks, which meets the nodes in the order that mis.cu defines.
+std::vector<std::uint32_t> independent_set(const Graph& graph);
+// In the form that mst.cu defines.
+std::vector<std::uint64_t> spanning_forest(const Graph& graph);
+// Of an oriented graph: for each node, the triangles whose other corners it both leads to.
+std::vector<std::uint32_t> triangles(const Graph& graph);
 
 }  // namespace warpfit::graph
