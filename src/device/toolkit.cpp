@@ -2,7 +2,10 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+
 #include "system/process.hpp"
+#include "system/python_packages.hpp"
 
 namespace warpfit {
 
@@ -61,6 +64,8 @@ Toolkit cuda_toolkit() {
 #ifdef WARPFIT_CUDA_ROOT  // The toolkit that warpfit was built with.
   usual_roots.insert(usual_roots.begin(), WARPFIT_CUDA_ROOT);
 #endif
+  // NVIDIA's wheels lay a toolkit out here.
+  std::ranges::copy(in_python_packages("nvidia/cu13"), std::back_inserter(usual_roots));
   return {{"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT", "CONDA_PREFIX"}, "nvcc", usual_roots};
 }
 

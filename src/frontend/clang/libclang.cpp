@@ -7,6 +7,7 @@
 
 #include "core/text.hpp"
 #include "system/process.hpp"
+#include "system/python_packages.hpp"
 
 namespace warpfit::frontend {
 namespace {
@@ -16,7 +17,9 @@ constexpr int oldest_libclang = 17;
 constexpr int newest_libclang = 24;
 
 SharedLibrary open_libclang() {
-  std::vector<std::string> candidates = {WARPFIT_LLVM_ROOT "/lib/libclang.so"};
+  // The one that pip installed with warpfit is known to have its headers, which a system's may lack.
+  std::vector<std::string> candidates = in_python_packages("clang/native/libclang.so");
+  candidates.emplace_back(WARPFIT_LLVM_ROOT "/lib/libclang.so");
   for (int version = newest_libclang; version >= oldest_libclang; --version) {
     candidates.push_back(fmt::format("libclang-{0}.so.{0}", version));
     candidates.push_back(fmt::format("libclang.so.{}.1", version));
@@ -50,10 +53,10 @@ const LibClang& libclang() {
 std::optional<std::string> resource_folder() {
   namespace fs = std::filesystem;
   const fs::path library = libclang().path();
-  // Debian's libclang-19.so.19 has its headers in /usr/lib/llvm-19.
+  // Debian's libclang-19.so.19 has its headers in /usr/lib/llvm-19, and a wheel's are in a folder beside it.
   const std::string version = split(split(library.filename().string(), '.').front(), '-').back();
   for (const fs::path& folder : {library.parent_path() / "clang", fs::path("/usr/lib/llvm-" + version) / "lib/clang",
-                                 library.parent_path() / "../lib/clang"}) {
+                                 library.parent_path() / "../lib/clang", library.parent_path()}) {
     std::error_code missing;
     for (const auto& entry : fs::directory_iterator(folder, missing)) {
       if (fs::exists(entry.path() / "include/stddef.h", missing)) return entry.path();
