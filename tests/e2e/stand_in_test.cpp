@@ -148,6 +148,16 @@ TEST_F(StandIn, GpuCheckRunsFromItsBundleAndSaysThatThisIsNoGpu) {
   EXPECT_THAT(sandbox.run({"tar", "tzf", "gpu-check-logs.tar.gz"}).out, HasSubstr("gpu-check-logs/smoke.log"));
   EXPECT_EQ(result.exit_code, 0) << result.err;
 
+  // No file of the checkout is in the bundle's reach, and it must bring its own libclang.
+  sandbox.set_environment("WARPFIT_LIBCLANG", "/absent");
+  if (const std::string runtime = build_path("stand_in/cudart/lib"); std::filesystem::exists(runtime)) {
+    // The stand-in runtime reads a program's PTX, and cannot unpack it.
+    const ProcessResult program = sandbox.run(
+        {"env", "LD_LIBRARY_PATH=" + runtime + ":" + build_path("stand_in/cuda/lib"), "STAND_IN_DEVICES=sm_80",
+         "NVCC_APPEND_FLAGS=--compress-mode=none", sandbox.path("a bundle/gpu-check"), "program", "--small"});
+    EXPECT_THAT(program.out, ::testing::ContainsRegex("\nprogram +ok .* the same results")) << program.err;
+  }
+
   std::filesystem::remove(sandbox.path("a bundle/bin/conformance_tests"));
   const ProcessResult broken =
       sandbox.run({sandbox.path("a bundle/gpu-check"), "conformance", "verification", "--small"});
