@@ -51,6 +51,7 @@ if(WARPFIT_BUILD_TUNER)
   add_subdirectory(src/patch)
   add_subdirectory(src/scaffold)
   add_subdirectory(src/capture)
+  add_subdirectory(src/program)
   add_subdirectory(src/cli)
 endif()
 

@@ -131,6 +131,11 @@ Json factors_json(const Study& study) {
   return json;
 }
 
+// With no '<' in it, no name can end the script element that holds the data.
+std::string script_text(const Json& json) {
+  return join(split(json.dump(-1, ' ', false, Json::error_handler_t::replace), '<'), "\\u003c");
+}
+
 }  // namespace
 
 void Report::add(const Study& study) {
@@ -144,9 +149,10 @@ void Report::add(const Study& study) {
                         {"worstSlowdown", portable->worst_slowdown},
                         {"measured", portable->measured}};
   }
-  // With no '<' in it, no name can end the script element that holds the data.
-  problems_.push_back(join(split(json.dump(-1, ' ', false, Json::error_handler_t::replace), '<'), "\\u003c"));
+  problems_.push_back(script_text(json));
 }
+
+void Report::add_program(const nlohmann::ordered_json& summary) { programs_.push_back(script_text(summary)); }
 
 std::string Report::html() const {
   const std::span<const EmbeddedFile> files = report_page_files();
@@ -156,6 +162,8 @@ std::string Report::html() const {
     if (const std::size_t at = page.find(marker); at != std::string::npos) page.replace(at, marker.size(), text);
   };
   for (const EmbeddedFile& file : files) fill(file.name, file.text);
+  // The later place is filled first, so that no marker is looked for in the user's own text.
+  fill("programs", "[" + join(programs_, ",\n") + "]");
   fill("data", "[" + join(problems_, ",\n") + "]");
   return page;
 }

@@ -25,7 +25,10 @@ class CheckCommand : public Command {
     options.list("--size", "K=V,...", sizes_, "Only the profiles at this size. Repeatable");
     options.integer("--tolerance", percent_, 0,
                     "Percent slower that still passes. Default: 10, or 50 on the host's clock");
-    declare_measure_options(options, measure_);
+    options.text("--device", "D", measure_.device, "Check the profiles of these devices, such as cuda:1 or all");
+    options.text("--compiler", "NAME", measure_.compiler, "Only the profiles that were built with this compiler");
+    options.choice("--timing", measure_.timing, {"cold", "warm"}, "Only the profiles that were timed in this way");
+    declare_measure_limits(options, measure_);
     declare_format(options, format_);
   }
 

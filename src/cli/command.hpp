@@ -46,6 +46,7 @@ class Command {
 struct CommandEntry {
   std::string name;  // "tune", or "db merge" within a group.
   std::string summary;
+  std::vector<std::string> examples;  // Whole command lines, without the first word.
   std::unique_ptr<Command> (*make)();
 };
 

@@ -4,8 +4,10 @@
 #include "system/process.hpp"
 
 namespace warpfit {
+std::string usual_db() { return environment_variable("WARPFIT_DB").value_or("warpfit.db"); }
+
 void declare_db(Options& options, std::string& path) {
-  path = environment_variable("WARPFIT_DB").value_or("warpfit.db");
+  path = usual_db();
   options.text("--db", "PATH", path, "The store. Default: WARPFIT_DB, else ./warpfit.db");
 }
 

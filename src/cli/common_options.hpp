@@ -10,7 +10,9 @@
 
 namespace warpfit {
 
-// --db. After parsing, `path` is the option, else WARPFIT_DB, else ./warpfit.db.
+// WARPFIT_DB, else ./warpfit.db.
+std::string usual_db();
+// --db. After parsing, `path` is the option, else the usual one.
 void declare_db(Options& options, std::string& path);
 // --format table|json|csv.
 void declare_format(Options& options, std::string& format);

@@ -67,9 +67,9 @@ class ImportCommand : public Command {
     options.list("FILE", "", files_,
                  "Kernel Tuner caches or results, T4 or KTT results, or Kernel Launcher wisdom; gzipped or not");
     options.require("FILE");
-    options.text("--problem", "NAME", names_.problem, "The problem's name, over what the files say");
-    options.text("--device-name", "NAME", names_.device, "The device's name, over what the files say");
-    options.text("--size", "K=V,...", size_, "The size, over what the files say");
+    options.text("--problem", "NAME", names_.problem, "Use this problem name in place of the one in the file");
+    options.text("--device-name", "NAME", names_.device, "Use this device name in place of the one in the file");
+    options.text("--size", "K=V,...", size_, "Use this size in place of the one in the file");
     options.text("--objective", "M", objective_,
                  "Also store the best by max:NAME or min:NAME. Default: what each file was tuned for");
     declare_db(options, db_);

@@ -19,6 +19,10 @@ void declare_measure_options(Options& options, MeasureOptions& measure) {
                "nvrtc, nvcc, hiprtc, hipcc or host. Default: the first that can build the source");
   options.choice("--timing", measure.timing, {"cold", "warm"},
                  "Whether L2 is flushed before each sample. Default: cold on a GPU");
+  declare_measure_limits(options, measure);
+}
+
+void declare_measure_limits(Options& options, MeasureOptions& measure) {
   options.integer("--jobs", measure.jobs, 1, "Parallel compiles. Default: one for each core");
   options.integer("--samples", measure.samples, 1, "Time each variant exactly this often");
   options.duration("--timeout", measure.timeout_s,

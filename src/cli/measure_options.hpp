@@ -9,6 +9,8 @@
 namespace warpfit {
 
 void declare_measure_options(Options& options, MeasureOptions& measure);
+// All of those but the device, the compiler and the timing mode.
+void declare_measure_limits(Options& options, MeasureOptions& measure);
 
 // Notices go to standard error, and Ctrl-C from now on ends the command in good order.
 Environment interruptible_environment();

@@ -73,6 +73,11 @@ void print_table(const Table& table, const std::string& format) {
 
 void print_text(const std::string& text) { fmt::print("{}\n", printable(text, true)); }
 
+void print_paragraph(const std::string& text) {
+  const std::optional<std::size_t> width = output_width();
+  for (const std::string& line : split(text, '\n')) print_text(width ? join(wrapped(line, *width), "\n") : line);
+}
+
 std::string short_number(double number) {
   return std::abs(number) >= 1e4 && std::abs(number) < 1e12 ? fmt::format("{:.0f}", number)
                                                             : fmt::format("{:.4g}", number);

@@ -20,6 +20,8 @@ void print_json(const Json& json);
 void print_table(const Table& table, const std::string& format);
 // And a newline. Control characters but newlines become spaces.
 void print_text(const std::string& text);
+// Prose, wrapped to the width.
+void print_paragraph(const std::string& text);
 // Four significant digits, for people.
 std::string short_number(double number);
 // "warpfit: <text>" on standard error, wrapped to the width. A line that is indented, such as a command to copy, or one

@@ -6,6 +6,7 @@
 #include <map>
 #include <span>
 
+#include "cli/layout.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/value.hpp"
@@ -23,6 +24,28 @@ double parse_seconds(const std::string& name, const std::string& text) {
   }
   return amount.as_double() * unit->as_double();
 }
+
+// Where an option's help begins, and how wide the page is.
+constexpr std::size_t help_column = 24;
+constexpr std::size_t help_width = 80;
+
+std::string fitted(const std::string& help, const std::string& indent) {
+  return join(wrapped(help, help_width - help_column), "\n" + indent);
+}
+
+// CLI11's own form repeats a positional argument's name, and wraps nothing.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  HelpFormatter() { column_width(help_column); }
+
+  std::string make_option_opts(const CLI::Option* option) const override {
+    const bool takes_value = option->nonpositional() && option->get_type_size() != 0;
+    return takes_value ? " " + option->get_type_name() : "";
+  }
+  std::string make_option_desc(const CLI::Option* option) const override {
+    return fitted(option->get_description(), "");
+  }
+};
 
 class ParsedOptions : public Options {
  public:
@@ -68,7 +91,8 @@ class ParsedOptions : public Options {
 
   void program(std::vector<std::string>& target, const std::string& help) override {
     program_ = &target;
-    app_.footer(fmt::format("After the options:\n  {:<28}{}", "-- PROGRAM ARGS...", help));
+    app_.footer(fmt::format("After the options:\n  {:<{}}{}\n\n", "-- PROGRAM ARGS...", help_column - 2,
+                            fitted(help, std::string(help_column, ' '))));
   }
 
   void require(const std::string& name) override { app_.get_option(split(name, ',').back())->required(); }
@@ -118,7 +142,8 @@ CLI::App& innermost(CLI::App& app) {
 }  // namespace
 
 std::unique_ptr<Command> parse_command_line(int argc, const char* const* argv) {
-  CLI::App program("Tunes GPU kernels, and keeps the best variants for a simulation to pick up.", "warpfit");
+  CLI::App program("Tunes the GPU kernels of a program, and runs it with the winners.", "warpfit");
+  program.formatter(std::make_shared<HelpFormatter>());
   program.set_version_flag("--version", "warpfit " WARPFIT_VERSION);
   program.ignore_case()->require_subcommand(0, 1);
   std::map<std::string, CLI::App*> groups;
@@ -128,13 +153,13 @@ std::unique_ptr<Command> parse_command_line(int argc, const char* const* argv) {
     CLI::App* parent = &program;
     if (words.size() > 1) {
       CLI::App*& group = groups[words.front()];
-      const std::string listed = group == nullptr ? "" : group->get_description() + " | ";
-      if (group == nullptr) group = program.add_subcommand(words.front());
-      parent = group->description(listed + words.back());
+      if (group == nullptr) group = program.add_subcommand(words.front(), "Merge, check or prune the store");
+      parent = group;
     }
     CLI::App* app = parent->add_subcommand(words.back(), entry.summary);
     ParsedOptions options(*app);
     (commands[app] = entry.make())->declare(options);
+    app->footer(app->get_footer() + "For example:\n  warpfit " + join(entry.examples, "\n  warpfit "));
     const bool is_chosen = argc > 1 && lower_case(argv[1]) == entry.name;
     if (is_chosen && options.program_target() != nullptr)
       argc = split_off_program(argc, argv, *options.program_target());

@@ -1,10 +1,14 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
 #include "analysis/report.hpp"
 #include "answers/names.hpp"
 #include "answers/overwriting.hpp"
 #include "cli/output.hpp"
 #include "cli/study_options.hpp"
+#include "program/summary.hpp"
 #include "system/files.hpp"
 
 namespace warpfit {
@@ -26,6 +30,11 @@ class ReportCommand : public Command {
     const Store store = Store::open_for_reading(study_.db);
     const std::vector<Context> contexts = study_.contexts(store, stored_problems(store, problems_));
     Report report;
+    std::vector<ProblemRecord> shown = store.problems();
+    std::erase_if(shown, [&contexts](const ProblemRecord& problem) {
+      return std::ranges::count(contexts, problem.name, &Context::problem) == 0;
+    });
+    for (const Json& summary : program::saved_summaries(shown)) report.add_program(summary);
     for (auto first = contexts.begin(); first != contexts.end();) {
       const auto last =
           std::find_if(first, contexts.end(), [&](const Context& next) { return next.problem != first->problem; });

@@ -9,6 +9,8 @@
 #include "cli/filter_options.hpp"
 #include "cli/measure_options.hpp"
 #include "cli/output.hpp"
+#include "cli/program_commands.hpp"
+#include "cli/program_options.hpp"
 #include "cli/tune_report.hpp"
 #include "core/text.hpp"
 #include "tune/device_choice.hpp"
@@ -20,9 +22,9 @@ class RunCommand : public Command {
  public:
   void declare(Options& options) override {
     options.text("PROBLEM", "", word_, "A built-in name, a problem file or a T1 file");
-    options.require("PROBLEM");
+    declare_program(options, program_, folder_, "Run this program with its stored winners substituted");
     declare_db(options, db_);
-    declare_sizes(options, sizes_);
+    options.list("--size", "K=V,...", sizes_, "The size to run at");
     options.list("--set", "P=V", settings_, "A parameter's value; the rest keep their defaults. Default: the profile");
     declare_allow_stale(options, allow_stale_);
     declare_measure_options(options, measure_);
@@ -32,6 +34,9 @@ class RunCommand : public Command {
   }
 
   int run() override {
+    if (!program_.empty()) return run_program();
+    if (word_.empty()) throw InputError("run takes a PROBLEM, or a program after --");
+    if (!folder_.empty()) throw InputError("--dir goes with a program after --");
     const Problem problem = load_runnable_problem(word_);
     const std::vector<Size> sizes = parse_sizes(sizes_);
     if (sizes.size() > 1) throw InputError("run takes one --size");
@@ -58,6 +63,14 @@ class RunCommand : public Command {
   }
 
  private:
+  int run_program() const {
+    if (!word_.empty()) throw InputError(fmt::format("run takes the problem '{}' or a program, not both", word_));
+    const bool chooses_configuration = !sizes_.empty() || !settings_.empty() || allow_stale_;
+    if (chooses_configuration || measure_.sanitize || energy_)
+      throw InputError("--size, --set, --allow-stale, --sanitize and --energy go with a PROBLEM, not with a program");
+    return run_whole_program(program_, folder_, db_);
+  }
+
   void add_meters(Trial& trial, const MeasurementSetup& setup, const StopToken& stop) const {
     const Meters asked = energy_ ? Meters{energy_meter} : Meters();
     try {
@@ -105,6 +118,8 @@ class RunCommand : public Command {
   }
 
   std::string word_;
+  std::vector<std::string> program_;
+  std::string folder_;
   std::string db_;
   std::string format_;
   std::vector<std::string> sizes_;

@@ -7,6 +7,8 @@
 #include "cli/common_options.hpp"
 #include "cli/measure_options.hpp"
 #include "cli/output.hpp"
+#include "cli/program_commands.hpp"
+#include "cli/program_options.hpp"
 #include "cli/tune_report.hpp"
 #include "db/maintenance.hpp"
 #include "measure/compile_choice.hpp"
@@ -73,7 +75,7 @@ class TuneCommand : public Command {
                  "With another objective than time: 1.05 allows a winner 5% slower than the fastest");
     options.flag("--energy", energy_,
                  "Also measure the energy of the winner and the default. Implied by a metric that needs it");
-    options.integer("--budget", search.budget, 1, "Configurations in all, stored ones included");
+    options.integer("--budget", search.budget, 1, "Stop after N configurations, counting those already in the store");
     options.duration("--time-limit", search.seconds, "Ends the search early; what was found is still confirmed");
     options.integer("--seed", seed_, 0, "Seed of the search");
     options.flag("--no-transfer", no_transfer_, "Ignore what the store knows from other devices and sizes");
@@ -81,6 +83,7 @@ class TuneCommand : public Command {
     options.flag("--retry-failed", search.retry.failed, "Try stored failures again");
     options.flag("--keep-going", search.keep_going, "Search on even if all but the default fail in the same way");
     options.text("--shard", "I/N", shard_, "Search one of N parts of the space, as in a job array");
+    declare_program_tuning(options, program_);
     declare_measure_options(options, request_.measure);
     options.flag("--compile-only", compile_only_, "Fill the compile cache and measure nothing");
     options.text("--arch", "A", arch_, "With --compile-only: the architecture, such as sm_90");
@@ -93,6 +96,10 @@ class TuneCommand : public Command {
 
   int run() override {
     settle_options();
+    if (!program_.command.empty()) return tune_program();
+    if (has_program_options(program_))
+      throw InputError(
+          "--dir, --top, --kernel, --check, --parameter and the options of a source go with a program after --");
     if (compile_only_) return compile_only();
     const std::unique_ptr<ClusterLink> link = shard_.empty() && replay_.path.empty() ? join_cluster() : nullptr;
     const bool is_leader = !link || link->rank() == 0;
@@ -129,7 +136,7 @@ class TuneCommand : public Command {
     if (energy_) search.meters = {energy_meter};
     if (!shard_.empty()) search.shard = Shard::parse(shard_);
     if (!max_slowdown_.empty()) search.max_slowdown = parse_max_slowdown(max_slowdown_, search.objective);
-    request_.is_suite = words_.empty() && replay_.path.empty();
+    request_.is_suite = words_.empty() && replay_.path.empty() && program_.command.empty();
 
     if (replay_.path.empty() && (batch_ || !replay_.names.problem.empty() || !replay_.names.device.empty()))
       throw InputError("--batch, --problem and --device-name go with --replay");
@@ -137,6 +144,21 @@ class TuneCommand : public Command {
       throw InputError("--replay uses no device; --device-name names the recording's");
     if (!arch_.empty() && !compile_only_)
       throw InputError("--arch goes with --compile-only; to measure, give --device");
+  }
+
+  int tune_program() {
+    if (!words_.empty())
+      throw InputError(fmt::format("tune takes the problem '{}' or a program, not both", words_.front()));
+    const bool narrows_a_problem = !sizes_.empty() || !settings_.empty() || !shard_.empty();
+    const bool measures_no_time = compile_only_ || !replay_.path.empty() || !request_.search.objective.is_time();
+    if (narrows_a_problem || measures_no_time) {
+      throw InputError(
+          "--size, --set, --shard, --objective, --compile-only and --replay do not go with a program; use "
+          "them on one of its captured problems");
+    }
+    program_.tuning = request_;
+    SessionPrinter printer(request_.measure);
+    return tune_whole_program(program_, printer, format_);
   }
 
   static double parse_max_slowdown(const std::string& text, const Objective& objective) {
@@ -237,6 +259,7 @@ class TuneCommand : public Command {
   }
 
   TuneRequest request_;
+  program::ProgramRequest program_;
   ReplayRequest replay_;
   std::vector<std::string> words_;
   std::vector<std::string> sizes_;

@@ -40,6 +40,15 @@ TEST(Manual, HasEachCommandWithItsOptions) {
   EXPECT_THAT(page, HasSubstr("\\-\\-time\\-limit"));
 }
 
+TEST(Help, FitsEightyColumnsAndEndsWithAnExample) {
+  const Sandbox box;
+  for (const char* command : {"tune", "run", "capture", "init", "query", "export", "check", "inspect"}) {
+    const std::string help = box.warpfit({command, "--help"}).out;
+    EXPECT_THAT(help, HasSubstr(std::string("For example:\n  warpfit ") + command));
+    for (const std::string& line : split(help, '\n')) EXPECT_LE(line.size(), 80) << line;
+  }
+}
+
 TEST(Tutorial, EveryCommandSucceeds) {
   std::string script;
   bool in_commands = false;

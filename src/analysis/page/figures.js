@@ -71,12 +71,20 @@ function importance(problem, one) {
     `The share of the variance of log time that each explains alone (ω²), over the ${counted(one.ran.length, "trial")} that ran. In brackets, the best time reached with the worst value, over the fastest.`);
 }
 
+// A trial's speed as a share of the winner's. The fastest of many noisy trials is often just the luckiest, so one that
+// lost the confirmation stays below the winner, whatever the search timed.
+function shareOfWinner(one, trial) {
+  const winner = one.byConfig.get(one.winner);
+  if (one.winnerTime === null || winner?.status !== "ok") return one.fastest / trial.time;
+  return trial === winner ? 1 : Math.min(0.99, winner.time / trial.time);
+}
+
 function heatMapDrawing(one, across, down) {
   const pairs = new Map();
   const tried = one.trials.filter(({ config }) => across.levels[config] >= 0 && down.levels[config] >= 0);
-  for (const { config, status, time } of tried) {
-    const key = `${across.levels[config]} ${down.levels[config]}`;
-    pairs.set(key, Math.min(pairs.get(key) ?? Infinity, status === "ok" ? time : Infinity));
+  for (const trial of tried) {
+    const key = `${across.levels[trial.config]} ${down.levels[trial.config]}`;
+    pairs.set(key, Math.max(pairs.get(key) ?? 0, trial.status === "ok" ? shareOfWinner(one, trial) : 0));
   }
   const [columns, rows] = [across, down].map((factor) => [...new Set(tried.map(({ config }) => factor.levels[config]))].sort((a, b) => a - b));
   const [columnNames, rowNames] = [[across, columns], [down, rows]].map(([factor, levels]) => levels.map((level) => shortened(factor.values[level], 14)));
@@ -85,8 +93,8 @@ function heatMapDrawing(one, across, down) {
   const [columnStride, rowStride] = [Math.ceil((widest(columnNames) + 5) / width), Math.ceil(13 / height)];
   const cells = [];
   const drawCell = (i, j) => {
-    const time = pairs.get(`${columns[i]} ${rows[j]}`);
-    const efficiency = time === Infinity ? "failed" : time && one.fastest / time;
+    const share = pairs.get(`${columns[i]} ${rows[j]}`);
+    const efficiency = share === 0 ? "failed" : share;
     cells.push(cell(left + i * width, bottom - (j + 1) * height, width, height, efficiency, (100 * efficiency).toFixed(0), `${across.name}=${columnNames[i]}, ${down.name}=${rowNames[j]}`));
   };
   if (columns.length * rows.length <= 2000) columns.forEach((_, i) => rows.forEach((_, j) => drawCell(i, j)));
@@ -110,7 +118,7 @@ function heatMap(problem, one) {
     chosen[i] = index;
     element.querySelector("svg").replaceWith(draw());
   }));
-  const element = figure("Heat map", draw(), "The best trial with each pair of values. Where there is none, either all failed (orange) or none was tried (a dot).", { controls });
+  const element = figure("Heat map", draw(), "The best trial with each pair of values. Only the winner's pair shows 100. Where there is none, either all failed (orange) or none was tried (a dot).", { controls });
   return element;
 }
 

@@ -54,6 +54,7 @@ function caseView(problem, index) {
 const problems = JSON.parse(document.getElementById("data").textContent).map(unpack);
 document.title = `${problems.map(({ name }) => name).join(", ")}: warpfit report`;
 fill(document.querySelector("main"), {}, [
+  JSON.parse(document.getElementById("programs").textContent).map((program) => programOverview(program, problems)),
   problems.length > 1 ? html("nav", {}, problems.map(({ name }, i) => html("a", { href: `#problem-${i}` }, name))) : null,
   problems.map((problem, i) => html("section", { id: `problem-${i}` },
     html("h1", {}, problem.name), overview(problem),

@@ -1,0 +1,119 @@
+#include "program/replacement.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "workload/arguments.hpp"
+#include "workload/launch_loops.hpp"
+
+namespace warpfit::program {
+namespace {
+
+// The launch as the program makes it, and as the winner does.
+struct LaunchChange {
+  const KernelSpec& kernel;
+  NamedValues before;  // What the problem's expressions see.
+  NamedValues after;
+
+  const LaunchSpec& launch() const { return kernel.launches.front(); }
+
+  LaunchShape shape_in(const NamedValues& scope) const {
+    LaunchShape found;
+    for_each_launch(
+        kernel.launches, scope,
+        [&found](std::size_t /*index*/, const LaunchShape& shape, const NamedValues& /*inner*/) { found = shape; });
+    return found;
+  }
+
+  bool changes(const Expression& expression) const {
+    return !(expression.evaluate(before) == expression.evaluate(after));
+  }
+  bool changes(const ArgumentSpec& argument) const {
+    return argument_key(argument, before) != argument_key(argument, after);
+  }
+};
+
+// Launch bounds and constant arguments change how the code is built, and not which thread does which work.
+bool may_divide_work_differently(const Problem& problem, const LaunchChange& change) {
+  return std::ranges::any_of(problem.space.parameters, [&change](const Parameter& parameter) {
+    const bool only_changes_build = parameter.launch_bounds || !parameter.fixes.empty();
+    return !only_changes_build && !(change.before.at(parameter.name) == change.after.at(parameter.name));
+  });
+}
+
+// The host's code goes on as it was compiled, so it must find every buffer as its own launch would have left it.
+std::optional<std::string> why_host_would_notice(const Problem& problem, const LaunchChange& change) {
+  for (const BufferSpec& buffer : change.kernel.buffers) {
+    if (buffer.combine != Combine::none && may_divide_work_differently(problem, change))
+      return fmt::format("the winner leaves other partial results in {}", buffer.name);
+    if (buffer.count && change.changes(*buffer.count))
+      return fmt::format("the winner needs {} to have another size", buffer.name);
+  }
+  const std::vector<ArgumentSpec>& arguments = change.launch().args;
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    const bool is_local_memory = arguments[index].kind == ArgumentSpec::Kind::local;
+    if (!is_local_memory && change.changes(arguments[index]))
+      return fmt::format("the winner needs another value for argument {}", index + 1);
+  }
+  for (const VariableSpec& variable : change.kernel.variables) {
+    if (change.changes(variable.value)) return fmt::format("the winner needs another value for {}", variable.name);
+  }
+  return std::nullopt;
+}
+
+capture::Guard guard_on(const ArgumentValue& value) { return {value.argument, value.offset, value.bytes}; }
+
+std::vector<std::string> fixed_arguments(const Problem& problem, const Configuration& config) {
+  std::vector<std::string> names;
+  for (const Parameter& parameter : problem.space.parameters) {
+    if (parameter.fixes.empty() || !config.at(parameter.name).truthy()) continue;
+    names.insert(names.end(), parameter.fixes.begin(), parameter.fixes.end());
+  }
+  return names;
+}
+
+std::vector<capture::LocalSize> local_sizes(const LaunchChange& change) {
+  std::vector<capture::LocalSize> sizes;
+  const std::vector<ArgumentSpec>& arguments = change.launch().args;
+  for (std::size_t index = 0; index < arguments.size(); ++index) {
+    if (arguments[index].kind != ArgumentSpec::Kind::local || !change.changes(arguments[index])) continue;
+    sizes.push_back({index, static_cast<std::uint64_t>(arguments[index].value.evaluate(change.after).as_int())});
+  }
+  return sizes;
+}
+
+}  // namespace
+
+std::variant<capture::BundleRow, NoReplacement> replacement_for(const Problem& problem, const SeenLaunch& launch,
+                                                                const Profile& profile) {
+  const auto& kernel = std::get<KernelSpec>(problem.body);
+  const bool is_one_launch = kernel.launches.size() == 1 && !kernel.launches.front().loop;
+  if (!is_one_launch) return NoReplacement{"its problem makes several launches where the program makes one"};
+
+  const NamedValues constants = problem.size.with(launch.size).with(profile.device_facts);
+  const LaunchChange change{.kernel = kernel,
+                            .before = constants.with(profile.baseline.value().config),
+                            .after = constants.with(profile.best.config)};
+  if (const std::optional<std::string> why = why_host_would_notice(problem, change))
+    return NoReplacement{*why + ", so the host's code must change too; see `warpfit export --as patch`"};
+
+  const LaunchShape shape = change.shape_in(change.after);
+  capture::BundleRow row{.kernel = kernel.capture.value().kernel,
+                         .code = launch.code,
+                         .shape = launch.shape,
+                         .grid = shape.grid,
+                         .block = shape.block,
+                         .shared_bytes = static_cast<std::uint64_t>(shape.shared_bytes),
+                         .local_sizes = local_sizes(change)};
+  for (const ArgumentValue& size : launch.size_arguments) row.guards.push_back(guard_on(size));
+  for (const std::string& name : fixed_arguments(problem, profile.best.config)) {
+    const auto constant = std::ranges::find(launch.constant_arguments, name, &ArgumentValue::name);
+    if (constant == launch.constant_arguments.end())
+      return NoReplacement{fmt::format("the winner is compiled for one value of {}, which the program varies", name)};
+    row.guards.push_back(guard_on(*constant));
+  }
+  return row;
+}
+
+}  // namespace warpfit::program

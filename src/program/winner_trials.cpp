@@ -1,0 +1,99 @@
+#include "program/winner_trials.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace warpfit::program {
+namespace {
+
+bool made_launch(const capture::KernelUse& kernel, const SeenLaunch& launch) {
+  if (kernel.code != launch.code) return false;
+  // A launch that `capture` saved without a listing could have any of the shapes.
+  if (launch.listed_shape.empty()) return true;
+  return std::ranges::count(kernel.shapes, launch.listed_shape, &capture::ShapeUse::shape) > 0;
+}
+
+// The failure is stored as a trial, so that no later search picks that configuration again.
+void withdraw(const Profile& profile, const Rejection& rejection, Store& store) {
+  store.put_trial(profile.context, {profile.best.config, Outcome::failure(rejection.status, rejection.reason)});
+  store.withdraw_profile(profile);
+}
+
+}  // namespace
+
+Speedup WinnerTrials::judge_stored_winners(const ProgramFolder& folder, const std::string& db, HeldBack& held_back,
+                                           const JudgeSettings& settings) {
+  Store store = Store::open_for_writing(db, environment_.notice);
+  winners_ = prepare_winners(folder, store, environment_);
+  std::erase_if(winners_.usable, [this](const Winner& winner) { return !applies_to_this_input(winner); });
+
+  // If this is cut short, `run` must not use a winner that the program may just have failed with.
+  for (const Winner& winner : winners_.usable)
+    held_back.hold(winner.profile, "`warpfit tune` was stopped while it tried the winner in the program");
+  held_back.save();
+  if (!winners_.usable.empty()) environment_.notice("timing the program with and without the winners, in turns");
+
+  const Judgement judgement = judge(*this, winners_.usable.size(), settings);
+  for (const std::size_t kept : judgement.kept) held_back.release(winners_.usable[kept].profile);
+  for (const Rejection& rejection : judgement.rejections) act_on(rejection, store, held_back);
+  held_back.save();
+  if (judgement.kept.empty()) substitutions_.clear();
+  return judgement.speedup;
+}
+
+FinishedRun WinnerTrials::run_with(const WinnerSet& winners) {
+  if (winners.empty()) return program_.run_plain();
+  std::vector<capture::BundleRow> rows;
+  for (const std::size_t index : winners) std::ranges::copy(winners_.usable[index].rows, std::back_inserter(rows));
+  SubstitutedRun substituted = program_.run_substituted(rows);
+  substitutions_ = std::move(substituted.substitutions);
+  return std::move(substituted.run);
+}
+
+bool WinnerTrials::applies_to_this_input(const Winner& winner) const {
+  return std::ranges::any_of(winner.launches, [this](const SeenLaunch& launch) {
+    return std::ranges::any_of(kernels_,
+                               [&launch](const capture::KernelUse& kernel) { return made_launch(kernel, launch); });
+  });
+}
+
+void WinnerTrials::act_on(const Rejection& rejection, Store& store, HeldBack& held_back) {
+  const Winner& winner = winners_.usable[rejection.winner];
+  const bool is_wrong = rejection.cause == Rejection::Cause::failure;
+  if (is_wrong) {
+    withdraw(winner.profile, rejection, store);
+    held_back.release(winner.profile);
+  } else {
+    held_back.hold(winner.profile, rejection.reason);
+  }
+  const std::string reason =
+      fmt::format("its winner is {}: {}", is_wrong ? "withdrawn" : "held back", rejection.reason);
+  for (const SeenLaunch& launch : winner.launches) rejected_[launch.code] = reason;
+}
+
+void WinnerTrials::describe(const capture::KernelUse& kernel, KernelSummary& summary) const {
+  const auto seen = std::ranges::find(substitutions_, kernel.code, &capture::KernelSubstitutions::code);
+  if (seen != substitutions_.end()) {
+    const auto replaced = seen->launches.find(capture::LaunchOutcome::replaced);
+    if (replaced != seen->launches.end()) summary.replaced_launches = replaced->second;
+  }
+  if (summary.is_substituted()) {
+    summary.reason.clear();
+  } else if (summary.reason.empty()) {
+    summary.reason = why_not_replaced(kernel, summary);
+  }
+}
+
+std::string WinnerTrials::why_not_replaced(const capture::KernelUse& kernel, const KernelSummary& summary) const {
+  if (const auto rejection = rejected_.find(kernel.code); rejection != rejected_.end()) return rejection->second;
+  const auto unchanged = std::ranges::find(winners_.unchanged, kernel.code, &UnchangedLaunch::code);
+  if (unchanged != winners_.unchanged.end()) return unchanged->reason;
+  const auto seen = std::ranges::find(substitutions_, kernel.code, &capture::KernelSubstitutions::code);
+  if (seen == substitutions_.end() || seen->launches.empty())
+    return fmt::format("the program did not launch {} as it did when it was captured", summary.kernel);
+  const auto commonest = std::ranges::max_element(seen->launches, {}, [](const auto& entry) { return entry.second; });
+  return std::string(capture::text_of(commonest->first).reason);
+}
+
+}  // namespace warpfit::program

@@ -1,0 +1,122 @@
+#include "program/winners.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "answers/verified_profile.hpp"
+#include "capture/capture_kernels.hpp"
+#include "problem_file/problem_file.hpp"
+#include "program/replacement.hpp"
+#include "program/winner_code.hpp"
+
+namespace warpfit::program {
+namespace {
+
+// Captured launches that differ only in their data, such as the first and a late one. One row serves them all.
+using AlikeLaunches = std::vector<SeenLaunch>;
+
+bool look_alike(const SeenLaunch& one, const SeenLaunch& other) {
+  const auto is_same = [](const ArgumentValue& a, const ArgumentValue& b) {
+    return a.argument == b.argument && a.offset == b.offset && a.bytes == b.bytes;
+  };
+  return one.code == other.code && one.shape == other.shape &&
+         std::ranges::equal(one.size_arguments, other.size_arguments, is_same);
+}
+
+std::vector<AlikeLaunches> group_alike(const std::vector<SeenLaunch>& launches) {
+  std::vector<AlikeLaunches> groups;
+  for (const SeenLaunch& launch : launches) {
+    const auto group = std::ranges::find_if(
+        groups, [&launch](const AlikeLaunches& others) { return look_alike(others.front(), launch); });
+    (group != groups.end() ? *group : groups.emplace_back()).push_back(launch);
+  }
+  return groups;
+}
+
+bool was_verified_at(const Profile& profile, const Size& size) {
+  return profile.context.size == size || std::ranges::count(profile.evidence.other_sizes, size) > 0;
+}
+
+bool beat_the_default(const Profile& profile) {
+  return profile.significant && profile.baseline && !(profile.best.config == profile.baseline->config);
+}
+
+class WinnerCollector {
+ public:
+  WinnerCollector(const ProgramFolder& folder, const Store& store, const Environment& environment)
+      : store_(store), code_(folder.built_winners(), environment) {}
+
+  void add_problem(const std::string& file) try {
+    const Problem problem = read_problem_file(file);
+    const auto* kernel = std::get_if<KernelSpec>(&problem.body);
+    if (kernel == nullptr || !kernel->capture) return;
+    for (const AlikeLaunches& launches : group_alike(kernel->capture->launches)) {
+      if (const std::optional<NoReplacement> none = add_launches(problem, *kernel->capture, launches))
+        winners_.unchanged.push_back({kernel->capture->kernel, launches.front().code, none->reason});
+    }
+  } catch (const InputError& error) {
+    winners_.unchanged.push_back({.kernel = std::filesystem::path(file).stem(), .reason = error.what()});
+  }
+
+  Winners finish() && { return std::move(winners_); }
+
+ private:
+  VerifiedProfile profile_for(const Problem& problem, const CaptureRecord& record,
+                              const AlikeLaunches& launches) const {
+    VerifiedProfile none;
+    for (const SeenLaunch& launch : launches) {
+      VerifiedProfile found = verified_profile(store_, problem, problem.size.with(launch.size), record.device);
+      const auto is_covered = [&](const SeenLaunch& other) {
+        return was_verified_at(*found.profile, problem.size.with(other.size));
+      };
+      if (found.profile && std::ranges::all_of(launches, is_covered)) return found;
+      if (none.why_none.empty())
+        none.why_none =
+            found.profile ? "its winner was not verified on every launch that was captured" : found.why_none;
+    }
+    return none;
+  }
+
+  std::optional<NoReplacement> add_launches(const Problem& problem, const CaptureRecord& record,
+                                            const AlikeLaunches& launches) {
+    const VerifiedProfile found = profile_for(problem, record, launches);
+    if (!found.profile) return NoReplacement{found.why_none};
+    const Profile& profile = *found.profile;
+    if (!beat_the_default(profile)) return NoReplacement{"nothing that was tried beat the program's own launch"};
+
+    const SeenLaunch& launch = launches.front();
+    std::variant<capture::BundleRow, NoReplacement> replacement = replacement_for(problem, launch, profile);
+    if (const auto* none = std::get_if<NoReplacement>(&replacement)) return *none;
+    auto& row = std::get<capture::BundleRow>(replacement);
+    try {
+      code_.add_to(row, problem, launch.size, profile);
+    } catch (const JobError& error) {
+      return NoReplacement{fmt::format("its winner cannot be built: {}", error.what())};
+    }
+    Winner& winner = winner_of(profile);
+    winner.rows.push_back(std::move(row));
+    winner.launches.push_back(launch);
+    return std::nullopt;
+  }
+
+  Winner& winner_of(const Profile& profile) {
+    const auto known = std::ranges::find_if(
+        winners_.usable, [&profile](const Winner& winner) { return winner.profile.context == profile.context; });
+    return known != winners_.usable.end() ? *known : winners_.usable.emplace_back(Winner{.profile = profile});
+  }
+
+  const Store& store_;
+  WinnerCode code_;
+  Winners winners_;
+};
+
+}  // namespace
+
+Winners prepare_winners(const ProgramFolder& folder, const Store& store, const Environment& environment) {
+  WinnerCollector collector(folder, store, environment);
+  for (const std::string& file : capture::captured_problem_files(folder.path())) collector.add_problem(file);
+  return std::move(collector).finish();
+}
+
+}  // namespace warpfit::program

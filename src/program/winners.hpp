@@ -1,0 +1,36 @@
+// The stored winners of a program's captured problems, as rows that the injected libraries can substitute.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "capture/bundle.hpp"
+#include "db/store.hpp"
+#include "program/program_folder.hpp"
+#include "tune/environment.hpp"
+
+namespace warpfit::program {
+
+struct Winner {
+  Profile profile;
+  std::vector<capture::BundleRow> rows;
+  std::vector<SeenLaunch> launches;  // One for each row.
+};
+
+// Launches that will run as the program asks.
+struct UnchangedLaunch {
+  std::string kernel;
+  std::string code;  // Empty where the problem could not be read.
+  std::string reason;
+};
+
+struct Winners {
+  std::vector<Winner> usable;
+  std::vector<UnchangedLaunch> unchanged;
+};
+
+// A winner is usable for a launch only if it beat the program's own, and was verified on every captured launch that the
+// injected libraries cannot tell from that one. A problem that cannot be read or built is reported, and the rest go on.
+Winners prepare_winners(const ProgramFolder& folder, const Store& store, const Environment& environment);
+
+}  // namespace warpfit::program
