@@ -139,6 +139,7 @@ class T1Writer {
     const ElementType type = element_type(buffer.type);
     if (!buffer.count) refuse(fmt::format("buffer {} has no count", buffer.name));
     if (buffer.unordered) refuse(fmt::format("buffer {} is unordered", buffer.name));
+    if (buffer.combine != Combine::none) refuse(fmt::format("buffer {} holds partial results", buffer.name));
     Json json = {{"Name", buffer.symbol.empty() ? buffer.name : buffer.symbol},
                  {"Type", type_name(type)},
                  {"TypeSize", size_of(type)},
@@ -186,13 +187,14 @@ class T1Writer {
       if (!buffer.symbol.empty() && std::ranges::count(arguments, buffer.name, &ArgumentSpec::name) == 0)
         json["Arguments"].push_back(buffer_json(buffer, false));
       if (!buffer.expected) continue;
-      const bool is_relative = kernel.tolerance.rtol.value_or(0) > 0;
+      const double rtol = buffer.tolerance.rtol.value_or(kernel.tolerance.rtol.value_or(0));
+      const double atol = buffer.tolerance.atol.value_or(kernel.tolerance.atol);
+      const bool is_relative = rtol > 0;
       Json& reference = json["ReferenceArguments"].emplace_back(
           Json{{"Name", buffer.name + "_expected"}, {"TargetName", buffer.name}});
       add_fill(reference, *buffer.expected, element_type(buffer.type));
       reference["ValidationMethod"] = is_relative ? "SideBySideRelativeComparison" : "SideBySideComparison";
-      if (is_relative || kernel.tolerance.atol > 0)
-        reference["ValidationThreshold"] = is_relative ? *kernel.tolerance.rtol : kernel.tolerance.atol;
+      if (is_relative || atol > 0) reference["ValidationThreshold"] = is_relative ? rtol : atol;
     }
   }
 
