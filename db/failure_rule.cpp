@@ -39,9 +39,9 @@ Bearing bearing_of(const KnownFailure& failure, const Support& support, const De
   return Bearing::current_source;
 }
 
-bool shows_wrong_code(const KnownFailure& failure) {
+bool shows_wrong_code(const KnownFailure& failure, bool is_on_like_device) {
   if (failure.status == Status::wrong_result) return true;
-  return failure.status == Status::crash && failure.context.is_measured();
+  return failure.status == Status::crash && failure.context.is_measured() && is_on_like_device;
 }
 
 }  // namespace warpfit

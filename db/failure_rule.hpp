@@ -32,8 +32,9 @@ struct Support {
 Bearing bearing_of(const KnownFailure& failure, const Support& support, const Definition& problem,
                    const Request& request = {});
 
-// Whether the code itself is at fault, so that it may be wrong at any size where it was not verified. A launch that was
-// too large, a slow run and a failed build say nothing of that. Nor does a recording's crash, which may be any of them.
-bool shows_wrong_code(const KnownFailure& failure);
+// Whether the code itself is at fault, so that it may be wrong at any size where it was not verified. A wrong result
+// shows that. So does a crash that warpfit saw on a device like the one in question; on another, it may be that
+// device's own. A launch that was too large, a slow run and a failed build show nothing.
+bool shows_wrong_code(const KnownFailure& failure, bool is_on_like_device);
 
 }  // namespace warpfit

@@ -19,8 +19,8 @@ struct FailureRow {
   std::optional<std::int64_t> context_of_success;  // Where a later trial of it worked.
 };
 
-// `problem` needs only what read_definition() gives. The trials are read from `schema`, and all else from `main`. The
-// order depends only on the store's content.
+// `problem` needs its records, and its device facts where a default depends on those. The trials are read from
+// `schema`, and all else from `main`. The order depends only on the store's content.
 std::vector<FailureRow> read_failures(Database& database, const StoredProblem& problem,
                                       const std::string& schema = "main");
 

@@ -48,10 +48,9 @@ int mode_rank(const Context& context) {
 int origin_rank(Origin origin) { return origin == Origin::measured ? 0 : origin == Origin::imported ? 1 : 2; }
 
 TrustRank trust_rank(const Profile& profile, const Definition& problem, const Request& request) {
-  const bool has_other_context = staleness_of(profile.context, problem, request).any();
   return {.other_objective = profile.objective != "time",
           .origin = origin_rank(profile.context.origin),
-          .stale = has_other_context || staleness_of(profile.best.config, problem).has(Change::parameters)};
+          .stale = is_plainly_stale(profile, problem, request)};
 }
 
 double log_step(double a, double b) {

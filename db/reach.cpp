@@ -62,12 +62,9 @@ std::optional<SizeLimit> size_limit_of(const Profile& profile, const std::vector
         verified_sizes(profile),
         {Objection::own_size_only, "it answers only where it was verified" + (why.empty() ? "" : ": " + why)}};
   }
-  const Context& tuned = profile.context;
   for (const KnownFailure* failure : failures) {
-    // Code that is right here and wrong on another architecture at the same size depends on the device, not the size.
-    const Context& failed = failure->context;
-    const bool blames_device = failed.size == tuned.size && kinship(tuned.device, failed.device) == Kinship::unrelated;
-    if (shows_wrong_code(*failure) && !blames_device)
+    const bool has_same_architecture = kinship(profile.context.device, failure->context.device) != Kinship::unrelated;
+    if (shows_wrong_code(*failure, has_same_architecture))
       return SizeLimit{verified_sizes(profile), wrong_elsewhere(*failure)};
   }
   return std::nullopt;
@@ -77,7 +74,9 @@ std::optional<SizeLimit> size_limit_of(const Fallback& fallback, const std::vect
                                        const Definition& problem, const std::vector<const KnownFailure*>& failures) {
   const std::vector<const Profile*> family = family_of(fallback, profiles, problem);
   for (const KnownFailure* failure : failures) {
-    if (shows_wrong_code(*failure)) return SizeLimit{sizes_where_it_ran(fallback, family), wrong_elsewhere(*failure)};
+    const bool is_of_its_kind = failure->context.device.is_cpu == fallback.is_cpu;
+    if (shows_wrong_code(*failure, is_of_its_kind))
+      return SizeLimit{sizes_where_it_ran(fallback, family), wrong_elsewhere(*failure)};
   }
 
   // A portable configuration goes no further than a winner does. Where no winner was checked at other sizes, as with

@@ -49,6 +49,21 @@ bool is_same_driver(const std::string& stored, const std::string& given) {
   return stored == given || stored.starts_with(given + " (") || stored.ends_with("(" + given + ")");
 }
 
+void add_build_changes(Staleness& found, const Context& context, const Definition& problem, const Request& request) {
+  if (!context.is_measured()) return;
+  if (has_other_source(context, problem, request)) {
+    found.add(Change::source, "the problem's source, flags or data have changed since it was tuned");
+  } else if (has_other_data(context, problem, request)) {
+    found.add(Change::data, "the problem's data have changed since it was tuned");
+  }
+  if (!request.driver.empty() && !is_same_driver(context.driver, request.driver)) {
+    found.add(Change::driver, "the driver was " + context.driver + " and is " + request.driver);
+  }
+  if (!request.compiler.empty() && request.compiler != context.compiler) {
+    found.add(Change::compiler, "the compiler was " + context.compiler + " and is " + request.compiler);
+  }
+}
+
 void add_parameter_changes(Staleness& found, const Configuration& config, const Configuration& defaults) {
   if (defaults.empty()) return;
   for (const auto& [name, value] : defaults) {
@@ -117,20 +132,9 @@ std::string Staleness::text() const {
 
 Staleness staleness_of(const Context& context, const Definition& problem, const Request& request) {
   Staleness found;
-  if (!context.is_measured()) return found;
-  if (has_other_source(context, problem, request)) {
-    found.add(Change::source, "the problem's source, flags or data have changed since it was tuned");
-  } else if (has_other_data(context, problem, request)) {
-    found.add(Change::data, "the problem's data have changed since it was tuned");
-  }
+  add_build_changes(found, context, problem, request);
   if (has_other_reference(context, context.reference, problem)) {
     found.add(Change::reference, reference_reason(context.reference));
-  }
-  if (!request.driver.empty() && !is_same_driver(context.driver, request.driver)) {
-    found.add(Change::driver, "the driver was " + context.driver + " and is " + request.driver);
-  }
-  if (!request.compiler.empty() && request.compiler != context.compiler) {
-    found.add(Change::compiler, "the compiler was " + context.compiler + " and is " + request.compiler);
   }
   return found;
 }
@@ -140,6 +144,13 @@ Staleness staleness_of(const Configuration& config, const Definition& problem) {
   add_parameter_changes(found, config, problem.record().defaults);
   add_value_changes(found, config, problem, {});
   return found;
+}
+
+bool is_plainly_stale(const Profile& profile, const Definition& problem, const Request& request) {
+  Staleness found;
+  add_build_changes(found, profile.context, problem, request);
+  add_parameter_changes(found, profile.best.config, problem.record().defaults);
+  return found.any();
 }
 
 bool is_outside_problem(const Context& context, const Configuration& config, const Definition& problem) {

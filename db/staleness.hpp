@@ -57,6 +57,9 @@ Staleness staleness_of(const Configuration& config, const Definition& problem);
 bool is_outside_problem(const Context& context, const Configuration& config, const Definition& problem);
 // Whether a trial that is faster than any it knew of makes a profile too slow for its --max-slowdown.
 bool is_past_its_slowdown(const Profile& profile);
+// Whether its source, data, driver, compiler or parameters have changed. This evaluates no expression, so a lookup can
+// afford it for every profile that it ranks.
+bool is_plainly_stale(const Profile& profile, const Definition& problem, const Request& request);
 // All of the above, and what its choice rested on.
 Staleness staleness_of(const Profile& profile, const Definition& problem, const Request& request = {});
 

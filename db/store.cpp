@@ -8,6 +8,7 @@
 #include <set>
 
 #include "core/compilers.hpp"
+#include "core/verified.hpp"
 #include "db/derived.hpp"
 #include "db/destination.hpp"
 #include "db/encoding.hpp"
@@ -42,6 +43,20 @@ void add_record(Database& database, const ProblemRecord& record, Origin origin, 
   if (origin != Origin::measured) kind = db::RecordKind::recorded;
   const std::int64_t last = database.integer("SELECT max(seen_us) FROM problem WHERE name = ?", record.name);
   db::write_problem_row(database, {kind, record, cpu_size, std::max(now_us(), last + 1)});
+}
+
+// A context of format 1 does not name the default that was its reference, but that was measured beside its winner.
+// Once it is named, the trials are reused if the default is still the same, and are stale if it is not.
+void name_references(Database& database, const ProblemRecord& record) {
+  if (!record.default_is_reference) return;
+  for (const db::ProfileRow& row : db::read_profiles(database, {.name = record.name}, db::ProfileSet::all)) {
+    const Context& context = row.profile.context;
+    if (!is_verified(context) || context.source() != record.fingerprint) continue;
+    if (!context.reference.empty() || !row.profile.baseline) continue;
+    database.prepare("UPDATE OR IGNORE context SET reference = ? WHERE id = ?")
+        .bind(db::encode_sorted(row.profile.baseline->config), db::find_context(database, context))
+        .run();
+  }
 }
 
 // Two files of one name that have the same source share their trials, and so the place of their profile. One that is
@@ -156,6 +171,7 @@ void Store::put_problem(const ProblemRecord& problem, Origin origin, const Size&
     add_record(database, problem, origin, cpu_size);
     const StoredProblem after = db::read_definition(database, problem.name);
     if (basis_of_verdicts(before) == basis_of_verdicts(after)) return;
+    name_references(database, problem);
     db::derive_all(database, problem.name);
     const bool is_other_file =
         origin == Origin::measured && before.measured && before.measured->location != problem.location;

@@ -7,6 +7,7 @@
 
 #include "answers/names.hpp"
 #include "core/text.hpp"
+#include "source/sources.hpp"
 
 namespace warpfit {
 namespace {
@@ -25,6 +26,18 @@ bool has_content(const std::string& path) {
   return std::filesystem::is_regular_file(path, missing) && std::filesystem::file_size(path, missing) > 0;
 }
 
+std::string start_of(const std::string& path, std::size_t length) {
+  std::string start(length, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start;
+}
+
+// A kernel or a program may well read the file that is exported for it.
+bool is_earlier_export(const std::string& path) {
+  constexpr std::size_t longest_comment_marker = 3;
+  return start_of(path, longest_comment_marker + export_banner.size()).find(export_banner) != std::string::npos;
+}
+
 std::optional<Problem> problem_in(const std::string& word) {
   try {
     return named_problem(word);
@@ -33,11 +46,14 @@ std::optional<Problem> problem_in(const std::string& word) {
   }
 }
 
-std::vector<std::string> files_read_by(const Problem& problem) {
+std::vector<std::string> files_read_by(const Problem& problem) try {
   if (const auto* command = std::get_if<CommandSpec>(&problem.body)) return command->inputs;
   const auto* kernel = std::get_if<KernelSpec>(&problem.body);
   if (kernel == nullptr) return {};
-  std::vector<std::string> files = kernel->inputs;
+  Program program;
+  SourceTree(*kernel, problem.space).complete(program);
+  std::vector<std::string> files = tracked_files(program);
+  files.insert(files.end(), kernel->inputs.begin(), kernel->inputs.end());
   files.push_back(kernel->source.name);
   for (const BufferSpec& buffer : kernel->buffers) {
     for (const std::optional<Fill>& fill : {buffer.fill, buffer.expected}) {
@@ -45,6 +61,8 @@ std::vector<std::string> files_read_by(const Problem& problem) {
     }
   }
   return files;
+} catch (const InputError&) {
+  return {};  // Its includes cannot be followed on this machine.
 }
 
 }  // namespace
@@ -55,7 +73,7 @@ void refuse_to_overwrite_store(const std::string& output, const std::string& db)
 }
 
 void refuse_to_overwrite_problem(const std::string& output, const Store& store, const std::vector<std::string>& words) {
-  if (!has_content(output)) return;
+  if (!has_content(output) || is_earlier_export(output)) return;
   // No format is TOML, so such a file cannot be an earlier export.
   if (lower_case(output).ends_with(".toml") && problem_in(output)) refuse_output(output, "a problem's file");
   std::vector<std::string> locations = words;
@@ -73,9 +91,7 @@ void refuse_to_overwrite_problem(const std::string& output, const Store& store, 
 void refuse_to_overwrite_with_page(const std::string& output) {
   if (!has_content(output)) return;
   constexpr std::string_view opening = "<!doctype html";
-  std::string start(opening.size(), '\0');
-  std::ifstream(output, std::ios::binary).read(start.data(), std::ssize(start));
-  if (lower_case(start) != opening) refuse_output(output, "a file that is no web page");
+  if (lower_case(start_of(output, opening.size())) != opening) refuse_output(output, "a file that is no web page");
 }
 
 }  // namespace warpfit

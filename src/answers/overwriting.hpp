@@ -2,11 +2,15 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "db/store.hpp"
 
 namespace warpfit {
+
+// How the first comment of an exported file begins.
+inline constexpr std::string_view export_banner = "Written by `warpfit export`";
 
 // `db` is the store that is being read. Any other is refused if it has trials.
 void refuse_to_overwrite_store(const std::string& output, const std::string& db);

@@ -57,7 +57,12 @@ std::vector<std::string> launch_limits_of(const KernelSpec& kernel, const Size& 
 
 bool default_is_reference(const Problem& problem) {
   const auto* kernel = std::get_if<KernelSpec>(&problem.body);
-  if (kernel == nullptr || !kernel->reference.empty()) return false;
+  if (kernel == nullptr) return false;
+  // A reference is built with the default configuration, so one that launches the tuned kernel is that default.
+  const auto is_tuned = [&](const LaunchSpec& launch) {
+    return std::ranges::count(kernel->launches, launch.kernel, &LaunchSpec::kernel) > 0;
+  };
+  if (!kernel->reference.empty() && !std::ranges::all_of(kernel->reference, is_tuned)) return false;
   return std::ranges::any_of(kernel->buffers, [](const BufferSpec& buffer) {
     const bool is_result = buffer.role == Role::output || buffer.role == Role::inout;
     return is_result && !buffer.expected;

@@ -26,9 +26,8 @@ struct ExportedProblem {
   // One for each --device and --size; without those, the one that a build should get. Never empty.
   std::vector<Selection> selections;
   // The stored profiles and contexts on those devices at those sizes; without such options, all. In a fixed order.
-  // A profile whose configuration has since failed there is left out.
   std::vector<Profile> profiles;
-  std::vector<Profile> withheld_profiles;  // So is a stale one, unless that is allowed, and it is then here.
+  std::vector<Profile> withheld_profiles;  // Those that have failed, or are stale where that is not allowed.
   std::vector<Context> contexts;
   // Reads the problem's file, or the built-in. Throws InputError, also for a recording, which has neither.
   std::function<Problem()> load;

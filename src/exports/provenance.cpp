@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "answers/overwriting.hpp"
 #include "core/verified.hpp"
 #include "db/unverified.hpp"
 
@@ -18,7 +19,7 @@ std::string comment(std::string_view marker, std::string_view text) {
 }
 
 std::string banner(std::string_view marker) {
-  return comment(marker, "Written by `warpfit export`, version " WARPFIT_VERSION ". Export again rather than edit.");
+  return comment(marker, std::string(export_banner) + ", version " WARPFIT_VERSION ". Export again rather than edit.");
 }
 
 std::string evidence_of(const Profile& profile) {

@@ -46,7 +46,7 @@ std::optional<std::string> other_stale_profiles(const ExportedProblem& problem, 
   for (const std::vector<Profile>* profiles : {&problem.profiles, &problem.withheld_profiles}) {
     for (const Profile& profile : *profiles) {
       Answer answer = problem.lookup->describe(profile);
-      if (answer.is_stale()) stale.push_back(std::move(answer));
+      if (answer.is_stale() && answer.failure == nullptr) stale.push_back(std::move(answer));
     }
   }
   if (stale.empty()) return std::nullopt;

@@ -116,8 +116,10 @@ ExportedProblem select_from(const Store& store, Lookup lookup, const ExportChoic
   for (const Profile& profile : stored.profiles()) {
     if (!choice.filter.allows(profile) || !is_chosen(profile.context, stored, choice)) continue;
     const Answer answer = stored.describe(profile);
-    if (answer.failure != nullptr) continue;
-    const bool is_withheld = answer.staleness.problem_changed() && !given.request.allow_stale;
+    // A snapshot leaves out a failure that was cleared, so it could not tell that this profile has failed.
+    if (answer.failure != nullptr && answer.failure->worked_since) continue;
+    const bool is_too_stale = answer.staleness.problem_changed() && !given.request.allow_stale;
+    const bool is_withheld = answer.failure != nullptr || is_too_stale;
     (is_withheld ? problem.withheld_profiles : problem.profiles).push_back(profile);
   }
   for (const ContextSummary& summary : store.contexts(problem.name())) {

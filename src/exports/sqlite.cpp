@@ -5,7 +5,7 @@
 namespace warpfit {
 namespace {
 
-// The runtime has no problem file, so the snapshot takes the file's word as its record. Stale profiles stay in it,
+// The runtime has no problem file, so the snapshot takes the file's word as its record. Withheld profiles stay in it,
 // since the runtime passes them over by the same rule, and can then say why.
 StoredProblem as_judged(const ExportedProblem& problem) {
   const Lookup& lookup = *problem.lookup;

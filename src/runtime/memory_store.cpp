@@ -72,7 +72,7 @@ void MemoryStore::copy_failures() {
         .run();
   };
   for (const std::string& problem : db::read_problem_names(database_)) {
-    for (const db::FailureRow& row : db::read_failures(database_, db::read_definition(database_, problem), "source")) {
+    for (const db::FailureRow& row : db::read_failures(database_, db::read_records(database_, problem), "source")) {
       copy_trial(row.context, row.configuration);
       if (row.context_of_success) copy_trial(*row.context_of_success, row.configuration);
     }

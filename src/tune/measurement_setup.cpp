@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "backends/registry.hpp"
+#include "core/constraints.hpp"
 #include "core/problem_record.hpp"
 #include "core/text.hpp"
 #include "measure/compile_choice.hpp"
@@ -112,11 +113,7 @@ Metrics metrics_of(const Instance& instance) {
 }
 
 const Expression* broken_constraint(const Instance& instance, const Configuration& config) {
-  const NamedValues scope = constants_of(instance).with(config);
-  for (const Expression& constraint : instance.problem.space.constraints) {
-    if (!constraint.evaluate(scope).truthy()) return &constraint;
-  }
-  return nullptr;
+  return broken_constraint(instance.problem.space.constraints, constants_of(instance).with(config));
 }
 
 }  // namespace warpfit

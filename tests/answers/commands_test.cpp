@@ -238,6 +238,20 @@ TEST_F(Commands, NoOutputReplacesAStoreOrAProblemsFile) {
   }
 }
 
+TEST_F(Commands, AnExportReplacesAKernelsHeaderOnlyIfItWroteIt) {
+  box_.write("k.cu", "#include \"mine.h\"\n#include \"tuned.h\"\n__global__ void k(float* y) { *y = V; }\n");
+  box_.write("k.toml", R"(source = "k.cu"
+    parameters = { V = [1, 2] }
+    buffers = { y = { type = "f32", count = 1, role = "output" } }
+    launch = [{ kernel = "k", grid = [1], block = [1], args = ["y"] }])");
+  box_.write("mine.h", "// Written by hand.\n");
+  box_.write("tuned.h", "");
+  expect_refusal("export k.toml --or-defaults -o mine.h", 2, "would be lost");
+  output("export k.toml --or-defaults -o tuned.h");
+  output("export k.toml --or-defaults -o tuned.h --rename V=W");
+  EXPECT_THAT(box_.read("tuned.h"), HasSubstr("int W = 1;"));
+}
+
 TEST_F(Commands, EveryCommandTakesTheSameNameForACompiler) {
   Context context = context_of(epyc());
   context.compiler = "gcc 12.2.0";

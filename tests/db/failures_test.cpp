@@ -99,7 +99,7 @@ TEST_F(FailureTest, AnAddedParameterMakesOtherSizesStaleAndTheirTrialsGiveWay) {
   EXPECT_EQ(answer_at(4096), "exact 128");
   EXPECT_EQ(answer_at(1024), "exact 64 stale");
   EXPECT_EQ(answer_at(4096, h100()), "portable 128");
-  EXPECT_FALSE(store_.lookup("saxpy").find({.device = a100(), .size = size_of(1024)}).was_run);
+  EXPECT_FALSE(store_.lookup("saxpy").find({.device = a100(), .size = size_of(1024), .allow_stale = true}).was_run);
   EXPECT_EQ(sql(path, "SELECT stale FROM profiles ORDER BY json_extract(size, '$.n')"), "1\n0\n");
 }
 

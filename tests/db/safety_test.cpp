@@ -83,10 +83,12 @@ TEST_F(SafetyTest, AWrongResultAtAnySizeConfinesAWinner) {
   EXPECT_EQ(answer_at(2048, h100()), "default 32 after wrong_elsewhere");
 }
 
-TEST_F(SafetyTest, AWrongResultOnAnotherArchitectureAtTheSameSizeConfinesNothing) {
+TEST_F(SafetyTest, ACrashConfinesOnlyTheWinnersOfItsArchitecture) {
   tune_with({.reach = Reach::nearby});
-  store_.put_trial(context_of(mi250()), wrong(64));
+  store_.put_trial(context_of(mi250(), size_of(64)), trial_of(64, 0));
   EXPECT_EQ(answer_at(2048), "nearest_size 64");
+  store_.put_trial(context_of(a100(), size_of(64)), trial_of(64, 0));
+  EXPECT_EQ(answer_at(2048), "default 32 after wrong_elsewhere");
 }
 
 TEST_F(SafetyTest, ALaunchPastTheDevicesLimitIsPassedOver) {
@@ -129,6 +131,21 @@ TEST_F(SafetyTest, TrialsOfAnEarlierReferenceAreNoEvidence) {
   EXPECT_EQ(text_of(answer), "default 128 after stale");
   EXPECT_EQ(answer.failure, nullptr);
   EXPECT_EQ(sql(path, "SELECT sum(stale) FROM trials"), "3\n");
+}
+
+TEST_F(SafetyTest, TrialsThatNameNoReferenceTakeTheDefaultThatWasMeasuredBesideTheirWinner) {
+  tune(store_, context_of(a100()), {{32, 2}, {64, 1}});
+  ProblemRecord record = saxpy();
+  record.default_is_reference = true;
+  store_.put_problem(record);
+  Context resumed = context_of(a100());
+  resumed.reference = block(32);
+  EXPECT_EQ(trials_in(store_, resumed).size(), 2);
+
+  record.defaults = block(128);
+  store_.put_problem(record);
+  EXPECT_EQ(answer_at(4096), "default 128 after stale");
+  EXPECT_EQ(sql(path, "SELECT sum(stale) FROM trials"), "2\n");
 }
 
 TEST_F(SafetyTest, AValueThatWasSetOnPurposeDoesNotMakeItsProfileStale) {

@@ -138,7 +138,7 @@ TEST_F(ExportConsumers, NvccBuildsTheSourceAwayFromItsHeaders) {
   expect_refusal({"k", "-o", "k.cu"}, 2, "the kernel's own source");
   expect_refusal({"--as", "source"}, 2, "one problem");
 
-  const std::string source = exported({"k", "--as", "source"});
+  const std::string source = exported({"k", "--as", "source", "--allow-stale"});
   EXPECT_THAT(source, AllOf(HasSubstr("{\"fill<3>\", {5, 1, 1}, {64, 1, 1}, 16}"), HasSubstr("stale"),
                             Not(HasSubstr(box_.path("")))));
   if (!find_program("nvcc")) GTEST_SKIP() << "no nvcc";

@@ -137,7 +137,7 @@ TEST_F(Export, SaysThatAProfileIsStale) {
   problem_.fingerprint = "beef";
   problem_.defaults.set("ADDED", 7);
   declare(problem_);
-  const ProcessResult result = box_.warpfit({"export", "--as", "ini"});
+  const ProcessResult result = box_.warpfit({"export", "--as", "ini", "--allow-stale"});
   EXPECT_THAT(result.out, AllOf(HasSubstr("stale"), HasSubstr("\nBLOCK=64\nITEMS=2\nADDED=7\n")));
   EXPECT_THAT(result.err, HasSubstr("stale"));
 }
