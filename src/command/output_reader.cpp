@@ -86,7 +86,7 @@ class LineScanner {
  public:
   explicit LineScanner(std::string_view line) : line_(line) {}
 
-  std::ptrdiff_t place_of(const char* letter) const { return letter - line_.data(); }
+  std::ptrdiff_t place_of(std::string_view part) const { return part.data() - line_.data(); }
   bool is_one_of(std::ptrdiff_t place, std::string_view letters) const {
     return place >= 0 && place < std::ssize(line_) && letters.find(line_[static_cast<std::size_t>(place)]) != npos;
   }
@@ -147,7 +147,7 @@ std::optional<double> number_in(const Report& report) {
   const std::string_view group = trim(report.group);
   if (group.empty()) return std::nullopt;
   const LineScanner line(report.line);
-  const std::ptrdiff_t group_begin = line.place_of(group.data());
+  const std::ptrdiff_t group_begin = line.place_of(group);
   const std::ptrdiff_t begin = line.start_of_number(group_begin);
   const std::ptrdiff_t end = line.end_of_number(begin);
   const std::ptrdiff_t group_end = group_begin + std::ssize(group) - (group.ends_with('.') ? 1 : 0);
@@ -155,7 +155,7 @@ std::optional<double> number_in(const Report& report) {
 
   // "1,234.5" and "2:07" are one figure each, unless the pattern itself spells the separator out.
   constexpr std::string_view separators = ",:'_";
-  const std::ptrdiff_t match_begin = line.place_of(report.match.data());
+  const std::ptrdiff_t match_begin = line.place_of(report.match);
   const std::ptrdiff_t match_end = match_begin + std::ssize(report.match);
   const bool goes_on = end >= match_end && line.is_one_of(end, separators) && line.is_digit(end + 1);
   const bool began_earlier = begin <= match_begin && line.is_one_of(begin - 1, separators) && line.is_digit(begin - 2);

@@ -121,7 +121,9 @@ void Leader::mark_step() {
 void Leader::begin_step() {
   job_has_worked_ |= step_ == Step::reported || step_ == Step::running;
   step_ = Step::running;
-  if (step_config_ != config()) step_config_ = config();
+  // Nearly all of a program's steps are the winner's, and those must cost next to nothing.
+  const bool was_winners_step = std::exchange(is_winners_step_, standing() == Standing::tuned);
+  if (!was_winners_step || !is_winners_step_) step_config_ = config();
   mark_step();
 }
 

@@ -80,6 +80,7 @@ class Leader {
   std::optional<Configuration> held_;
   Step step_ = Step::none;
   Configuration step_config_;
+  bool is_winners_step_ = false;
   bool job_has_worked_ = false;  // In a step before the present one.
   int exceptions_at_start_ = std::uncaught_exceptions();
 };
