@@ -50,6 +50,7 @@ class FirstSketch {
     for (std::size_t axis = 0; axis < axis_count; ++axis) choose_extent(axis);
     keep_divisors_of_formulas_small();
     widen_unguarded_rows();
+    forget_sizes_of_one_block();
     if (uses_.needs_positive_data) sketch_.float_data = Sketch::FloatData::one_to_two;
     return std::move(sketch_);
   }
@@ -256,6 +257,20 @@ class FirstSketch {
     for (Quantity& quantity : sketch_.quantities) {
       if (quantity.kind == QuantityKind::length && !uses_.bounds_a_loop(quantity.name) && !is_taken(quantity.name))
         quantity.kind = QuantityKind::pitch;
+    }
+  }
+
+  // A program that sweeps over sizes starts with its smallest, and one block's work tells nothing of a GPU.
+  void forget_sizes_of_one_block() {
+    const SizedSketch sized(subject_, sketch_);
+    for (std::size_t axis = 0; axis < axis_count; ++axis) {
+      if (sized.value(Polynomial::named(grid_symbol(axis)), sized.size()) > 1) return;
+    }
+    for (Quantity& quantity : sketch_.quantities) {
+      if (!quantity.known || quantity.kind == QuantityKind::formula || !is_taken(quantity.name)) continue;
+      if (!quantity.is_size() && uses_.offsets.contains(quantity.name)) continue;
+      quantity.known.reset();
+      quantity.kind = QuantityKind::length;
     }
   }
 

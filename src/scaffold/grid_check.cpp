@@ -8,13 +8,14 @@
 namespace warpfit::scaffold {
 namespace {
 
-constexpr std::int64_t near_overshoot = 2;
-constexpr std::int64_t far_overshoot = 32;
+// A guard may lie thousands of times beyond the grid. It comes within reach of this many blocks at sizes this small.
+constexpr std::int64_t tiny_size = 8;
+constexpr std::int64_t blocks_at_tiny_size = 512;
 // Doubling one size at most quadruples the blocks.
 constexpr std::int64_t most_growth = 4;
 // With fewer, rounding up to whole blocks hides how their number grows.
 constexpr std::int64_t fewest_blocks_to_fit = 4;
-constexpr int most_enlargements = 4;
+constexpr int most_enlargements = 10;
 // A halo that the guard's formula lacks takes no more than this.
 constexpr std::int64_t most_missing_blocks = 2;
 constexpr int most_amendments = 3;
@@ -38,6 +39,7 @@ class GridCheck {
 
  private:
   using Basis = SketchAxis::Basis;
+  enum class Finding : std::uint8_t { covers, amended, falls_short };
 
   const SketchAxis& planned(std::size_t axis) const { return attempt_.sketch().axes[axis]; }
 
@@ -47,8 +49,12 @@ class GridCheck {
     return run_again(attempt_, size, runner_, grid);
   }
 
-  TrialRun overshoot(std::size_t axis, std::int64_t factor) {
-    return run_with(axis, attempt_.run.grid[axis] * factor, attempt_.sized.cpu_size());
+  TrialRun overshoot(std::size_t axis) {
+    return run_with(axis, 2 * attempt_.run.grid[axis], attempt_.sized.cpu_size());
+  }
+
+  static bool runs_out_of_work(const TrialRun& run, std::size_t axis) {
+    return run.fault.empty() && run.useful_blocks[axis] < run.grid[axis];
   }
 
   // Returns false if the amended sketch does not run.
@@ -66,7 +72,7 @@ class GridCheck {
     const auto host = subject_.site.grid(axis);
     if (!follows_used_axis || subject_.uses.folded[axis] || (host && host->number == 1)) return;
     if (axis > 0 && !subject_.uses.is_partial()) return;
-    if (overshoot(axis, near_overshoot).reach <= attempt_.run.reach) return;
+    if (overshoot(axis).reach <= attempt_.run.reach) return;
     Sketch sketch = attempt_.sketch();
     sketch.invent_extent(axis, subject_.names);
     amend(std::move(sketch));
@@ -84,27 +90,43 @@ class GridCheck {
   // Returns false if blocks beyond the grid would still have work.
   bool settle_axis(std::size_t axis) {
     for (int amendments = 0; amendments < most_amendments; ++amendments) {
-      const std::int64_t blocks = attempt_.run.grid[axis];
-      const bool is_assumed = planned(axis).basis == Basis::assumed;
-      TrialRun larger = overshoot(axis, near_overshoot);
-      const auto finds_more = [&] { return larger.reach > attempt_.run.reach && larger.useful_blocks[axis] > blocks; };
-      const auto has_end = [&] { return larger.fault.empty() && larger.useful_blocks[axis] < larger.grid[axis]; };
-      const bool is_unlimited = finds_more() && !has_end();
-      if (Sketch sketch = attempt_.sketch(); finds_more() && follow_host_grid(subject_, axis, sketch))
-        return amend(std::move(sketch));
-      if (is_unlimited && (!is_assumed || may_hide_guard())) larger = overshoot(axis, far_overshoot);
-      if (!has_end()) return is_assumed || !is_unlimited || drop_false_guard(axis);
-
-      const std::int64_t useful = larger.useful_blocks[axis];
-      const bool adapts_to_grid = subject_.uses.axes[axis].uses_grid_size;
-      const bool is_mostly_idle = 2 * useful <= blocks && larger.reach > 0 && !adapts_to_grid;
-      if (!finds_more() && !is_mostly_idle && (!is_assumed || adapts_to_grid || larger.reach == 0)) return true;
-      const bool had_too_few = finds_more();
-      if (!amend_extent(axis, useful)) return !had_too_few;
-      // Idle blocks do no harm, and the data may have been what stopped them.
-      if (!had_too_few && !is_assumed && amendments > 0) return true;
+      const Finding finding = check_and_amend(axis, amendments == 0);
+      if (finding != Finding::amended) return finding == Finding::covers;
     }
-    return overshoot(axis, near_overshoot).reach <= attempt_.run.reach;
+    return overshoot(axis).reach <= attempt_.run.reach;
+  }
+
+  Finding check_and_amend(std::size_t axis, bool may_shrink) {
+    const std::int64_t blocks = attempt_.run.grid[axis];
+    const TrialRun larger = overshoot(axis);
+    const std::int64_t useful = larger.useful_blocks[axis];
+    if (larger.reach > attempt_.run.reach && useful > blocks) {
+      if (Sketch sketch = attempt_.sketch(); follow_host_grid(subject_, axis, sketch))
+        return amend(std::move(sketch)) ? Finding::covers : Finding::falls_short;
+      if (!runs_out_of_work(larger, axis)) return look_for_far_guard(axis);
+      const bool is_amended = add_halo(axis, useful - blocks) || fit_extent(axis, attempt_.sized.cpu_size(), useful);
+      return is_amended ? Finding::amended : Finding::falls_short;
+    }
+
+    // The grid is large enough. It is amended only so that it has no idle blocks, and follows the right sizes.
+    const bool shows_guard = runs_out_of_work(larger, axis) && larger.reach > 0;
+    if (!may_shrink || !shows_guard || subject_.uses.axes[axis].uses_grid_size) return Finding::covers;
+    const bool is_doubtful = 2 * useful <= blocks || planned(axis).basis == Basis::assumed;
+    return is_doubtful && fit_extent(axis, attempt_.sized.cpu_size(), useful) ? Finding::amended : Finding::covers;
+  }
+
+  Finding look_for_far_guard(std::size_t axis) {
+    const bool is_assumed = planned(axis).basis == Basis::assumed;
+    if (is_assumed && !may_hide_guard()) return Finding::covers;
+
+    Size tiny;
+    for (const auto& [name, value] : attempt_.sized.cpu_size()) tiny.set(name, std::min(value.as_int(), tiny_size));
+    const Dimensions& grid = attempt_.run.grid;
+    const std::int64_t along_other_axes = grid[0] * grid[1] * grid[2] / grid[axis];
+    const TrialRun far = run_with(axis, std::max(2 * grid[axis], blocks_at_tiny_size / along_other_axes), tiny);
+    if (runs_out_of_work(far, axis) && far.reach > 0)
+      return fit_extent(axis, tiny, far.useful_blocks[axis]) ? Finding::amended : Finding::falls_short;
+    return is_assumed || drop_false_guard(axis) ? Finding::covers : Finding::falls_short;
   }
 
   // A test that stops only some of the accesses, such as those to a halo, is no guard. The blocks cover all of its
@@ -118,16 +140,20 @@ class GridCheck {
     return amend(std::move(sketch));
   }
 
-  bool amend_extent(std::size_t axis, std::int64_t useful) {
+  bool add_halo(std::size_t axis, std::int64_t missing_blocks) {
+    const bool is_halo = missing_blocks <= most_missing_blocks && missing_blocks < attempt_.run.grid[axis];
+    if (!is_halo || planned(axis).basis == Basis::assumed) return false;
     Sketch sketch = attempt_.sketch();
     SketchAxis& amended = sketch.axes[axis];
-    const std::int64_t missing = useful - attempt_.run.grid[axis];
-    const bool lacks_halo = missing > 0 && missing <= most_missing_blocks && missing < attempt_.run.grid[axis];
-    if (lacks_halo && amended.basis != Basis::assumed) {
-      amended.extent = amended.extent + amended.step * static_cast<double>(missing);
-      return amend(std::move(sketch));
-    }
-    const std::optional<Growth> growth = growth_of_blocks(axis, useful);
+    amended.extent = amended.extent + amended.step * static_cast<double>(missing_blocks);
+    return amend(std::move(sketch));
+  }
+
+  // `useful` blocks had work at `size`.
+  bool fit_extent(std::size_t axis, const Size& size, std::int64_t useful) {
+    Sketch sketch = attempt_.sketch();
+    SketchAxis& amended = sketch.axes[axis];
+    const std::optional<Growth> growth = growth_of_blocks(axis, size, useful);
     if (!growth) return false;
     const double step = growth->is_exact ? 1 / growth->factor : std::exp2(std::floor(-std::log2(growth->factor)));
     amended.extent = growth->product;
@@ -136,20 +162,22 @@ class GridCheck {
     return amend(std::move(sketch));
   }
 
-  std::optional<Growth> growth_of_blocks(std::size_t axis, std::int64_t useful) {
-    const auto useful_at = [&](const Size& size, std::int64_t room) -> std::optional<std::int64_t> {
-      const TrialRun run = run_with(axis, (useful + 1) * room, size);
+  std::optional<Growth> growth_of_blocks(std::size_t axis, Size size, std::int64_t useful) {
+    const auto useful_at = [&](const Size& at, std::int64_t room) -> std::optional<std::int64_t> {
+      const TrialRun run = run_with(axis, (useful + 1) * room, at);
       if (!run.fault.empty() || run.useful_blocks[axis] == run.grid[axis]) return std::nullopt;
       return run.useful_blocks[axis];
     };
-    const auto doubled = [](const Size& size, const std::string& name) {
-      return size.with({{name, 2 * size.at(name).as_int()}});
+    const auto doubled = [](const Size& from, const std::string& name) {
+      return from.with({{name, 2 * from.at(name).as_int()}});
     };
-    Size size = attempt_.sized.cpu_size();
     std::vector<std::string> names = size.names();
     std::erase_if(names, [this](const std::string& name) { return attempt_.sketch().find(name)->is_invented; });
     for (int enlargements = 0; useful < fewest_blocks_to_fit && enlargements < most_enlargements; ++enlargements) {
-      for (const std::string& name : names) size = doubled(size, name);
+      for (const std::string& name : names) {
+        const bool has_room = size.at(name).as_int() < most_growth * attempt_.sized.cpu_size().at(name).as_int();
+        if (has_room) size = doubled(size, name);
+      }
       const auto more = useful_at(size, most_growth * most_growth);
       if (!more) return std::nullopt;
       useful = *more;

@@ -62,6 +62,15 @@ TEST_F(Trying, FindsTheBlockThatFillsATile) {
   EXPECT_EQ(doubt_, "");
 }
 
+TEST_F(Trying, DoesNotTakeAHalosGuardForTheEndOfTheGrid) {
+  const std::string text = draft(R"(
+    __global__ void k(float* out, const float* in, int n) {
+      const int i = blockIdx.x * 64 + threadIdx.x;
+      out[i] = in[i] + (i + 64 < n ? in[i + 64] : 0);
+    })");
+  EXPECT_THAT(text, AllOf(HasSubstr(R"-(grid = ["ceil_div(n, 64)"])-"), HasSubstr("block = [64]")));
+}
+
 TEST_F(Trying, MakesAStepSmallAndDoesNotCompareAnErrorFlag) {
   const std::string text = draft(R"(
     __global__ void k(float* y, const float* x, int* failed, int n, int step) {
@@ -94,14 +103,6 @@ TEST_F(Trying, DoubtsALaunchThatItCannotMakeWork) {
 
 TEST_F(Trying, ChecksAnOpenClDraftByWhatChanges) {
   if (probe_backend("opencl", environment_.worker).devices.empty()) GTEST_SKIP() << "there is no OpenCL device";
-  const std::string halo = draft(R"(
-    kernel void k(global float* out, global const float* in, int n) {
-      const int i = get_group_id(0) * 64 + get_local_id(0);
-      if (i + 64 < n) out[i] = in[i + 64]; else out[as_int(as_float(i))] = 0;
-    })",
-                                 "k.cl");
-  EXPECT_THAT(halo, AllOf(HasSubstr(R"-(grid = ["ceil_div(n, 64)"])-"), HasSubstr("block = [64]")));
-
   const std::string hidden = draft(R"(
     kernel void k(global float* out, int across, int down) {
       const int i = as_int(as_float((int)get_global_id(0)));
