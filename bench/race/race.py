@@ -150,6 +150,11 @@ def report_race(race: Race) -> None:
     options = race.options
     print(race.problem.stem, flush=True)
     sweeps = {strategy: race.tune(strategy) for strategy in ("exhaustive", "brute_force")}
+    if options.sweeps_only:
+        for strategy, sweep in sweeps.items():
+            print(f"  sweep         {name_of(strategy)} {sweep.seconds:6.1f} s ({sweep.cpu_seconds:.1f} s of CPU)")
+        print(f"  sweep         ratio {sweeps['brute_force'].seconds / sweeps['exhaustive'].seconds:.2f}")
+        return
     searches: dict[str, list[Run]] = {strategy: [] for strategy in ("auto", *options.peer_strategies)}
     for seed in range(1, options.seeds + 1):
         for strategy, runs in searches.items():
@@ -180,7 +185,10 @@ def main() -> None:
     parser.add_argument("--peer-strategies", nargs="+", default=["genetic_algorithm", "dual_annealing"])
     parser.add_argument("--seeds", type=int, default=9)
     parser.add_argument("--budget", type=int, default=80, help="the trials of each search")
+    parser.add_argument("--sweeps-only", action="store_true", help="time the two exhaustive sweeps, and no searches")
     options = parser.parse_args()
+    if options.device == "opencl":
+        print("PoCL, for both tuners: POCL_KERNEL_CACHE=0, POCL_AFFINITY=1, and an empty POCL_CACHE_DIR")
     for kernel in options.kernels:
         with tempfile.TemporaryDirectory() as folder:
             report_race(Race(kernel, Path(folder), options))

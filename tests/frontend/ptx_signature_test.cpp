@@ -53,6 +53,7 @@ TEST(PtxSignature, ABuffersTypeIsWhatEveryAccessAgreesOn) {
               ElementsAre("f32*", "const f32*"));
   EXPECT_THAT(types("ld.b32 %r1, [%d4]; add.f16x2 %r2, %r1, %r1; atom.global.add.f32 %r3, [%d3], %r4;"),
               ElementsAre("f32*", "const f16*"));
+  EXPECT_THAT(types("red.global.add.u32 [%d3], 1; ld.f32 %r2, [%d4];"), ElementsAre("i32*", "const f32*"));
   EXPECT_THAT(types("mov.u32 %r1, 0; st.global.u32 [%d3], %r1; st.global.f32 [%d3+4], %r2; ld.f32 %r2, [%d4];"),
               ElementsAre("f32*", "const f32*"));
 }

@@ -15,9 +15,7 @@ std::int64_t times_extent(std::int64_t product, std::string_view token) {
   return std::min(product * extent, largest_extent);
 }
 
-std::string_view from_to(std::string_view first, std::string_view last) {
-  return {first.data(), static_cast<std::size_t>(last.data() - first.data()) + last.size()};
-}
+std::string_view from_to(std::string_view first, std::string_view last) { return {first.begin(), last.end()}; }
 
 class KernelReader {
  public:
@@ -151,8 +149,9 @@ std::optional<std::int64_t> integer_in(std::string_view token) {
   if (is_hexadecimal) token.remove_prefix(2);
   if (token.ends_with('U')) token.remove_suffix(1);
   std::int64_t number = 0;
-  const char* end = token.data() + token.size();
-  const auto [stop, error] = std::from_chars(token.data(), end, number, is_hexadecimal ? 16 : 10);
+  const char* start = token.data();
+  const char* end = start + token.size();
+  const auto [stop, error] = std::from_chars(start, end, number, is_hexadecimal ? 16 : 10);
   return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
 }
 

@@ -124,10 +124,13 @@ class UseFinder {
 
   void note_access(const Instruction& instruction, std::string_view address, const Operand& data) {
     const std::vector<Type> types = instruction.types();
+    // A load, a store or an exchange may move a float as an integer, but an atomic sum means its type.
+    const bool computes = instruction.has("add") || instruction.has("inc") || instruction.has("dec");
     for (Region* region : origins_of(address)) {
       region->is_written |= !is_load(instruction);
       for (const std::string_view value : data.parts) {
-        const auto element = types.empty() ? std::nullopt : types_.element_of(value, types[0]);
+        std::optional<ElementType> element;
+        if (!types.empty()) element = computes ? element_named_by(types[0]) : types_.element_of(value, types[0]);
         const bool fits_any_type = !element && instruction.operation == "st" && types_.is_constant(value);
         if (!fits_any_type) region->elements.insert(element);
       }
