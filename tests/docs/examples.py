@@ -21,9 +21,15 @@ ROOT = Path(__file__).resolve().parents[2]
 # Each page, and what its example needs: a back end that has a device, or a compiler.
 PAGES = {
     "built-ins.md": ["cpu"],
+    "cpu-device.md": ["cpu"],
+    "energy.md": ["cpu"],
+    "inspect.md": ["nvrtc"],
+    "more-to-tune.md": ["nvrtc"],
     "other-tuners.md": ["cpu"],
+    "problem-files.md": ["cpu"],
     "scaling.md": ["cpu"],
     "spaces.md": [],
+    "verification.md": ["cpu"],
 }
 
 # The devices on which the manual's output was made.
