@@ -46,6 +46,8 @@ DECIDED_BY_TIMING = [
     r"; it does not beat the default beyond noise",
     r"over #% is possible where .* the kernel avoids",
     r", # cut short",
+    r", # while the device was throttled",
+    r"; the device was throttled",
     r"^warpfit: trial #/#: best so far.*",
 ]
 
