@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <system_error>
 #include <thread>
 
 #include "measure/compile_log.hpp"
@@ -18,6 +19,17 @@ bool is_hopeless(const std::vector<double>& verified_ms, const SamplingGoal& goa
   const double fastest_ms = std::ranges::min(verified_ms);
   const bool is_reliable = verified_ms.size() > 1 || (on_host && fastest_ms > long_host_run_ms);
   return is_reliable && goal.best_ms && !goal.samples && fastest_ms > hopeless_ratio * *goal.best_ms;
+}
+
+// On the host's processor, a variant that writes out of bounds can overwrite the worker's own objects, such as a mutex.
+// What these then throw is that variant's crash, and no reason to end the run.
+template <class Action>
+auto with_harm_as_fault(const Action& action) {
+  try {
+    return action();
+  } catch (const std::system_error& error) {
+    throw DeviceError(DeviceError::Kind::fault, std::string("it damaged its worker: ") + error.what());
+  }
 }
 
 class PerturbedDataInUse {
@@ -215,7 +227,7 @@ Outcome Measurer::trial(const Variant& variant, const SamplingGoal& goal) {
   if (goal.metered) open_meters(goal.metered->meters);
   try {
     Loaded loaded = load(variant);
-    Outcome outcome = measure(*loaded.runner, goal);
+    Outcome outcome = with_harm_as_fault([&] { return measure(*loaded.runner, goal); });
     if (outcome.ok()) verified_.insert(variant.config.key());
     const std::optional<double> usual_ms = drift_reference_ms(outcome, drift_.usual_ms());
     if (usual_ms && !goal.samples) watch(std::move(loaded), *usual_ms);
@@ -260,7 +272,7 @@ Comparison Measurer::compare(const std::vector<Variant>& variants, const Compari
         if (!verify_again && index < variants.size() && verified_.contains(variants[index].config.key())) {
           first_run_ms(*loaded[index].runner);
         } else {
-          entries[index].outcome = verify(*loaded[index].runner);
+          entries[index].outcome = with_harm_as_fault([&] { return verify(*loaded[index].runner); });
         }
       });
     }

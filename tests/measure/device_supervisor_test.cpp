@@ -61,6 +61,12 @@ TEST_F(Supervising, AWriteOutOfBoundsCostsTheWorker) {
   EXPECT_FALSE(process() == first);
 }
 
+TEST_F(Supervising, AVariantThatDamagesItsWorkerIsACrashAndDoesNotEndTheRun) {
+  const Value first = process();
+  EXPECT_EQ(trial("name=a,ms=1,damages_from=1").status, Status::crash);
+  EXPECT_FALSE(process() == first);
+}
+
 TEST_F(Supervising, NoFinalistIsJudgedInAWorkerInWhichAnotherWroteOutOfBounds) {
   const std::vector<Variant> variants = {scripted("name=a,ms=1"), scripted("name=b,ms=1,spoils_from=1,overruns=1"),
                                          scripted("name=c,ms=2")};

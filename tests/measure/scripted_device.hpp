@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <random>
+#include <system_error>
 
 #include "workload/workload.hpp"
 
@@ -78,9 +79,9 @@ class ScriptedDevice : public Device {
   DeviceInfo info_;
 };
 
-// A configuration has a `name` and `ms`, and may have `wrong_from`, `refused_from`, `spoils_from`, `crash_from` or
-// `hang_from`, counted in runs. It crashes while the file `crash_if` exists, `overruns` makes a wrong run one out of
-// bounds, `slows_device` sets the device's slowdown, and `source` is what the compiler is given.
+// A configuration has a `name` and `ms`, and may have `wrong_from`, `refused_from`, `spoils_from`, `damages_from`,
+// `crash_from` or `hang_from`, counted in runs. It crashes while the file `crash_if` exists, `overruns` makes a wrong
+// run one out of bounds, `slows_device` sets the device's slowdown, and `source` is what the compiler is given.
 class ScriptedWorkload : public Workload {
  public:
   explicit ScriptedWorkload(Script& script) : script_(script) {}
@@ -104,6 +105,7 @@ class ScriptedWorkload : public Workload {
     void run(Stream& /*stream*/) override {
       ++runs;
       if (past("refused_from")) throw DeviceError(DeviceError::Kind::refused, "out of resources");
+      if (past("damages_from")) throw std::system_error(std::make_error_code(std::errc::owner_dead));
       const Value* fault = config.find("crash_if");
       if (past("crash_from") || (fault != nullptr && std::filesystem::exists(fault->as_string()))) std::abort();
       while (past("hang_from")) pause();
