@@ -26,7 +26,8 @@ std::optional<Attempt> corner_attempt(const LaunchTrials& trials, const LaunchRu
   Configuration wished;
   const Parameter* newest = nullptr;
   for (const Parameter& parameter : rule.parameters) {
-    if (parameter.values.size() < 2) continue;
+    // The largest grid is meant for a GPU. With the largest block and a few barriers, it only times out on a CPU.
+    if (parameter.values.size() < 2 || parameter.name == rule.grid_parameter) continue;
     wished.set(parameter.name, value_at(others, rule, parameter));
     newest = &parameter;
   }
