@@ -106,7 +106,7 @@ std::string unused_name(const Problem& problem, std::string wanted) {
 
 std::optional<std::string> add_launch_bounds(Problem& problem, const DeviceInfo& target, const Size& size,
                                              const CompileSettings& settings) {
-  const std::string name = unused_name(problem, "MIN_BLOCKS");
+  std::string name = unused_name(problem, "MIN_BLOCKS");
   Parameter parameter{.name = name, .values = {0}, .default_value = 0, .launch_bounds = true};
   Problem with_bounds = problem;
   with_bounds.space.parameters.push_back(parameter);

@@ -61,8 +61,10 @@ std::optional<std::string> describe_call_site(const std::vector<CallSite>& calle
     const auto own = std::ranges::find_if_not(
         frames, [&](const StackFrame& frame) { return is_on_the_way_to_the_driver(frame, kernel); });
     if (own == frames.end()) continue;
-    if (!own->file.empty())
-      return fmt::format("{}:{}", path_below_working_folder(own->file).value_or(own->file), own->line);
+    if (!own->file.empty()) {
+      const std::string file = path_below_working_folder(own->file).value_or(own->file);
+      return fmt::format("{}:{}{}", file, own->line, own->function.empty() ? "" : " (in " + own->function + ")");
+    }
     const std::string where = own->function.empty() ? fmt::format("{:#x}", caller.address) : own->function;
     return fmt::format("{} in {} (with -g, and addr2line on PATH, this would be a line)", where, caller.object);
   }

@@ -93,7 +93,7 @@ std::optional<std::string> OwnFiles::other_file_naming(const std::string& name) 
 
 std::optional<std::string> path_below_working_folder(const std::string& path) {
   std::error_code missing;
-  const fs::path relative = fs::relative(path, fs::current_path(), missing);
+  fs::path relative = fs::relative(path, fs::current_path(), missing);
   if (relative.empty() || *relative.begin() == "..") return std::nullopt;
   return relative;
 }

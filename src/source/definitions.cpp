@@ -38,7 +38,7 @@ std::string stored_type_name(ElementType type) {
 }
 
 std::string exact_literal(const FixedArgument& argument, Language language) {
-  const std::string bits = fmt::format("{:#x}{}", bits_of(argument), size_of(argument.type) == 8 ? "UL" : "U");
+  std::string bits = fmt::format("{:#x}{}", bits_of(argument), size_of(argument.type) == 8 ? "UL" : "U");
   if (!is_floating(argument.type)) return bits;
   // An OpenCL build option can turn every floating literal into a float.
   if (language == Language::opencl) return fmt::format("as_{}({})", stored_type_name(argument.type), bits);

@@ -21,7 +21,7 @@ class Patch : public KernelSource {
 
   // Tunes, and then stores times by which `winner` is the fastest, `runner_up` the next, and all others slow.
   void tune_with_winner(const std::string& winner, const std::string& runner_up = "") const {
-    const ProcessResult tuned = warpfit("tune k.toml --device cpu --samples 1 --db store.db");
+    const ProcessResult tuned = warpfit("tune " + tuned_ + " --samples 1 --db store.db");
     ASSERT_EQ(tuned.exit_code, 0) << tuned.err;
     Store store = Store::open_for_writing(box_.path("store.db"), [](const std::string&) {});
     Profile profile = store.profiles("k").at(0);
@@ -42,6 +42,8 @@ class Patch : public KernelSource {
     EXPECT_TRUE(box_.run({"patch", "-p1", "-i", "change.diff"}).ok()) << exported.out;
     return exported.err;
   }
+
+  std::string tuned_ = "k.toml --device cpu";
 };
 
 TEST_F(Patch, SetsAConstantInAHeader) {
@@ -60,6 +62,43 @@ TEST_F(Patch, SetsATemplateArgumentAtTheLaunch) {
   tune_with_winner("STEP=8");
   apply_patch();
   EXPECT_THAT(box_.read("k.cu"), HasSubstr("k<int, 8><<<1, 1>>>"));
+}
+
+TEST_F(Patch, ChangesTheProgramsOwnFileAndNamesTheLineOfItsLaunch) {
+  if (!has("opencl:") || !find_program("addr2line")) GTEST_SKIP() << "no OpenCL device, or no addr2line";
+  const std::string kernel = R"(
+    kernel void k(global int* x) {
+      for (int i = 0; i < 8; i += STEP)
+        for (int j = 0; j < STEP; ++j) x[get_global_id(0) * 8 + i + j] += 5;
+    })";
+  box_.write("k.cl", "#define STEP 2" + kernel);
+  box_.write("app.c", R"(#include <CL/cl.h>
+    #include <stdio.h>
+    int main(void) {
+      static char text[1000] = "// Put in front by the program.\n";
+      static int x[512];
+      fread(text + 32, 1, 900, fopen("k.cl", "r"));
+      cl_platform_id platform;
+      cl_device_id device;
+      clGetPlatformIDs(1, &platform, 0), clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, 0);
+      cl_context context = clCreateContext(0, 1, &device, 0, 0, 0);
+      cl_command_queue queue = clCreateCommandQueue(context, device, 0, 0);
+      cl_program program = clCreateProgramWithSource(context, 1, (const char*[]){text}, 0, 0);
+      clBuildProgram(program, 1, &device, "", 0, 0);
+      cl_kernel kernel = clCreateKernel(program, "k", 0);
+      cl_mem memory = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof x, x, 0);
+      clSetKernelArg(kernel, 0, sizeof memory, &memory);
+      clEnqueueNDRangeKernel(queue, kernel, 1, 0, (size_t[]){64}, (size_t[]){16}, 0, 0, 0);
+      return clFinish(queue);
+    })");
+  ASSERT_TRUE(box_.run({"cc", "-g", "-DCL_TARGET_OPENCL_VERSION=120", "app.c", "-o", "app", "-lOpenCL"}).ok());
+  const ProcessResult captured =
+      warpfit("capture --kernel k --parameter STEP=2,8 --parameter BLOCK=16,32 -o cap -- ./app");
+  ASSERT_EQ(captured.exit_code, 0) << captured.err;
+  tuned_ = "cap/k.toml";
+  tune_with_winner("STEP=8,BLOCK=32", "STEP=8,BLOCK=16");
+  EXPECT_THAT(apply_patch(), HasSubstr("app.c:17 (in main) becomes local size 32 and global size 64"));
+  EXPECT_EQ(box_.read("k.cl"), "#define STEP 8" + kernel);
 }
 
 TEST_F(Patch, NeverSetsATileWithoutItsLaunch) {
