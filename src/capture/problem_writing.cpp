@@ -121,6 +121,15 @@ class ProblemStaging {
     }
   }
 
+  // That folder is gone by the time that the user reads the message.
+  std::string without_staging_folder(std::string message) const {
+    const std::string folder = staging_.string() + "/";
+    for (std::size_t at = message.find(folder); at != std::string::npos; at = message.find(folder, at)) {
+      message.erase(at, folder.size());
+    }
+    return message;
+  }
+
   SettledLaunch settle(const Environment& environment) {
     const SavedLaunch& first = kernel_.launches.front();
     LaunchRequest request = launch_request_for(record_, kernel_.source, first, staging_, names_);
@@ -131,13 +140,14 @@ class ProblemStaging {
     try {
       settled = settle_launch(request, environment);
     } catch (const GivenLaunchFails& failure) {
+      const std::string message = without_staging_folder(failure.what());
       if (first.facts.units.size() > 1) {
         throw JobError(fmt::format("its program was linked from {} units, which do not work as one source: {}",
-                                   first.facts.units.size(), failure.what()));
+                                   first.facts.units.size(), message));
       }
       // The user may be able to mend this in the file, with a tolerance or an option.
       settled = fixed_launch(request, fmt::format("the program's own launch does not verify on {}: {}",
-                                                  kernel_.device.label(), failure.what()));
+                                                  kernel_.device.label(), message));
     }
     notices_.insert(notices_.end(), settled.notices.begin(), settled.notices.end());
     return settled;

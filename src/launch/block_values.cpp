@@ -87,14 +87,16 @@ std::vector<Value> block_values(const GivenLaunch& given, std::size_t axis, Grid
 
 std::vector<Value> grid_values(const GivenLaunch& given) {
   // From a few blocks for each multiprocessor of a small GPU, to many for each of a large one's.
-  constexpr std::array<std::int64_t, 4> for_any_gpu = {128, 512, 2048, 8192};
+  constexpr std::array<std::int64_t, 4> for_any_gpu = {16, 128, 1024, 8192};
   constexpr std::array<std::int64_t, 4> for_each_unit = {1, 4, 16, 64};
-  const bool stands_in_for_a_gpu = given.device().identity.backend == "cpu";
+  const bool stands_in_for_a_gpu = given.is_on_cpu_device();
   std::set<std::int64_t> grids;
   for (const std::int64_t blocks : stands_in_for_a_gpu ? for_any_gpu : for_each_unit) {
     grids.insert(stands_in_for_a_gpu ? blocks : blocks * std::max<std::int64_t>(1, given.device().identity.units));
   }
   for (std::size_t size = 0; size < given.sizes().size(); ++size) grids.insert(given.numbers(size).grid[0]);
+  // The size that is meant for a GPU has a default grid too.
+  grids.insert(numbers_of(given.launch(), given.scope(0).with(given.request().problem.size)).grid[0]);
   return {grids.begin(), grids.end()};
 }
 

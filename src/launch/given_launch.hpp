@@ -47,6 +47,8 @@ class GivenLaunch {
 
   const LaunchRequest& request() const { return request_; }
   const DeviceInfo& device() const { return request_.device; }
+  // That device runs CUDA and HIP slowly, for a problem that is meant for a GPU.
+  bool is_on_cpu_device() const { return device().identity.backend == "cpu"; }
   const KernelSpec& kernel() const { return std::get<KernelSpec>(request_.problem.body); }
   const LaunchSpec& launch() const { return kernel().launches.front(); }
 

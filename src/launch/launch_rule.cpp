@@ -172,11 +172,20 @@ class RuleWriter {
     return rule.grid == GridRule::exact ? given_.launched_threads(axis) : given_.needed_threads(axis);
   }
 
+  // A GPU's largest grids would take the cpu device minutes.
+  void limit_idle_threads(std::size_t axis) {
+    require(fmt::format("device.backend != 'cpu' or {} * {} <= {}", rule_.grid_parameter, block_text(axis),
+                        product_text({"4", given_.launched_threads(axis)})));
+  }
+
   std::string grid_text(std::size_t axis) {
     if (rule_.uses_formula) return formula_text(given_.request().formula->grid, axis);
     const AxisRule& rule = rule_.axes.at(axis);
     if (rule.grid == GridRule::as_given) return given_.grid_text(axis);
-    if (rule.grid == GridRule::any) return rule_.grid_parameter;
+    if (rule.grid == GridRule::any) {
+      if (given_.is_on_cpu_device()) limit_idle_threads(axis);
+      return rule_.grid_parameter;
+    }
 
     std::vector<std::string> factors = rule.items;
     if (rule.grid != GridRule::same_blocks) {

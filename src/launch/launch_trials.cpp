@@ -202,7 +202,7 @@ bool LaunchTrials::may_overrun_shared_array(const Attempt& attempt, const Outcom
     return !is_stated || (has_more_threads && !arrays_grew);
   }
   // The host's compiler does not say how much shared memory there is, but it can check every access.
-  const bool may_have_arrays = given_.device().identity.backend == "cpu" && given_.code_mentions("__shared__");
+  const bool may_have_arrays = given_.is_on_cpu_device() && given_.code_mentions("__shared__");
   if (!may_have_arrays || is_stated) return false;
   try {
     return !outcomes_of({attempt}, Bounds::checked).front().ok();

@@ -86,7 +86,8 @@ class Settler {
       if (confirm_at(size)) other_sizes.push_back(given_.sizes()[size]);
     }
     if (trials_.ran_out_of_time() && obstacle_.empty()) obstacle_ = "there was no time to try more";
-    if (!rule_.varies_block() && obstacle_.empty()) obstacle_ = "no other size suits this launch";
+    const bool has_users_values = given_.asked_for_axis(given_.axes().front()) != nullptr;
+    if (!rule_.varies_block() && obstacle_.empty() && !has_users_values) obstacle_ = "no other size suits this launch";
 
     SettledLaunch settled = written_out(given_, rule_, rule_.uses_formula ? "" : obstacle_);
     std::get<KernelSpec>(settled.problem.body).other_sizes = other_sizes;

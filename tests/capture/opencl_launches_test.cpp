@@ -67,9 +67,9 @@ TEST_F(CaptureLaunches, InitAndCaptureAgreeOnAKernel) {
 TEST_F(CaptureLaunches, TheUsersFilesSurviveAndAnEditOfTheRealSourceIsNoticed) {
   box_.write("out/twice.data/run.h5", "results");
   box_.write("out/twice.source/notes.txt", "notes");
-  capture_unnoticed({"--kernel", "twice"}, launching("twice", 6, 8, 4));
+  capture_unnoticed({"--kernel", "twice", "--parameter", "BLOCK=4"}, launching("twice", 6, 8, 4));
   box_.write("out/twice.data/6/mine", "mine");
-  capture_unnoticed({"--kernel", "twice", "--force"}, launching("twice", 7, 8, 4));
+  capture_unnoticed({"--kernel", "twice", "--parameter", "BLOCK=4", "--force"}, launching("twice", 7, 8, 4));
   EXPECT_EQ(
       box_.read("out/twice.data/run.h5") + box_.read("out/twice.source/notes.txt") + box_.read("out/twice.data/6/mine"),
       "resultsnotesmine");
@@ -78,7 +78,7 @@ TEST_F(CaptureLaunches, TheUsersFilesSurviveAndAnEditOfTheRealSourceIsNoticed) {
   box_.write("k.cl", std::string(two_kernels) + "// edited\n");
   EXPECT_THAT(replay("out/twice.toml").err, HasSubstr("k.cl has changed since it was captured"));
   box_.write("other/twice.source/twice.cl", "mine");
-  EXPECT_EQ(capture({"--kernel", "twice", "-o", "other"}, command(launching("twice", 7, 8, 4))).exit_code, 2);
+  EXPECT_EQ(capture({"--kernel", "twice", "--parameter", "BLOCK=4", "-o", "other"}, command(launching("twice", 7, 8, 4))).exit_code, 2);
   EXPECT_EQ(box_.read("other/twice.source/twice.cl"), "mine");
 }
 
@@ -104,7 +104,7 @@ args = ["x", "y", "i32(n)"]
                             "n=6", "threads 0=8", "threads 1=1", "threads 2=1"}) {
     history += "value "s + value + '\0';
   }
-  capture_unnoticed({"--kernel", "twice"}, launching("twice", 6, 8, 4));
+  capture_unnoticed({"--kernel", "twice", "--parameter", "BLOCK=4"}, launching("twice", 6, 8, 4));
   box_.write("out/twice.data/history", history);
   box_.write("out/twice.toml", written + "# mine\n[verify]\nrtol = 1e-3\n");
 

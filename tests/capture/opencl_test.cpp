@@ -10,6 +10,12 @@ class CaptureOpencl : public CaptureTest {
     box_.set_environment("POCL_CACHE_DIR", build_path("tests/capture/pocl-cache"));
   }
 
+  // With one value for each parameter, no other launch has to be tried.
+  static Words blend(Words more = {}) {
+    more.insert(more.end(), {"--kernel", "blend", "--parameter", "BLOCK=64", "--parameter", "REPEAT=2"});
+    return more;
+  }
+
   void SetUp() override {
     if (!std::filesystem::exists(program_) || !box_.run({program_}).ok()) GTEST_SKIP() << "no OpenCL device";
   }
@@ -30,10 +36,10 @@ TEST_F(CaptureOpencl, TheProgramKeepsItsInputOutputAndStatus) {
 }
 
 TEST_F(CaptureOpencl, AMovedProblemReplaysAtEachCapturedSizeAndKeepsEdits) {
-  capture_unnoticed({"--kernel", "blend", "--skip", "1", "--parameter", "REPEAT=1,4"}, {"blend"});
+  capture_unnoticed({"--kernel", "blend", "--skip", "1", "--parameter", "REPEAT=1,4", "--parameter", "BLOCK=64,256"}, {"blend"});
   const std::string first = box_.read("out/blend.toml");
   EXPECT_THAT(first, HasSubstr(R"(args = ["y", "x", "null", "f32(0.2))"));
-  EXPECT_THAT(first, HasSubstr("REPEAT = { values = [1, 4, 2], default = 2 }"));
+  EXPECT_THAT(first, HasSubstr("REPEAT = { values = [1, 4, 2], default = 2, overrides = true }"));
   EXPECT_THAT(first, HasSubstr("default = 64"));
   EXPECT_THAT(first, HasSubstr("-cl-mad-enable"));
 
@@ -49,11 +55,15 @@ TEST_F(CaptureOpencl, AMovedProblemReplaysAtEachCapturedSizeAndKeepsEdits) {
 }
 
 TEST_F(CaptureOpencl, TheOrderOfTheDriversHandlesDoesNotChangeTheProblem) {
-  capture_unnoticed({"--kernel", "blend"}, {"rising"});
-  const std::string rising = box_.read("out/blend.toml");
-  capture_unnoticed({"--kernel", "blend", "--force"}, {"falling"});
-  EXPECT_EQ(box_.read("out/blend.toml"), rising);
-  capture_unnoticed({"--kernel", "blend"}, {"rising", "3000"});
+  capture_unnoticed(blend(), {"rising"});
+  const auto without_record = [this] {
+    const std::string text = box_.read("out/blend.toml");
+    return text.substr(0, text.find("[capture]"));
+  };
+  const std::string rising = without_record();
+  capture_unnoticed(blend({"--force"}), {"falling"});
+  EXPECT_EQ(without_record(), rising);
+  capture_unnoticed(blend(), {"rising", "3000"});
   expect_replays("out/blend.toml", {"--size", "n=3000"});
 }
 
@@ -66,18 +76,18 @@ TEST_F(CaptureOpencl, SubBuffersKeepTheirPlacesAndABlockThatTheKernelCannotTakeI
 }
 
 TEST_F(CaptureOpencl, AGlobalOffsetAndAGroupThatTheDriverChoseReplay) {
-  capture_unnoticed({"--kernel", "blend"}, {"offset"});
+  capture_unnoticed(blend(), {"offset"});
   expect_replays("out/blend.toml");
 }
 
 TEST_F(CaptureOpencl, ALaunchThatWaitsForTheProgramDoesNotHangIt) {
-  capture_unnoticed({"--kernel", "blend"}, {"event"});
+  capture_unnoticed(blend(), {"event"});
   expect_replays("out/blend.toml");
 }
 
 TEST_F(CaptureOpencl, OfSeveralProcessesOneCaptures) {
   const ProcessResult result =
-      capture({"--kernel", "blend", "-o", "out"}, {"sh", "-c", "\"$0\" blend & \"$0\" blend; wait", program_});
+      capture(blend({"-o", "out"}), {"sh", "-c", "\"$0\" blend & \"$0\" blend; wait", program_});
   const std::string alone = box_.run(command({"blend"})).out;
   EXPECT_EQ(result.out, alone + alone);
   EXPECT_EQ(box_.read("out/blend.data/1000/y.expected.bin").size(), 4000U);
@@ -94,7 +104,7 @@ TEST_F(CaptureOpencl, AFileThatNoCaptureWroteIsReplacedOnlyByForce) {
   box_.write("out/blend.toml", "mine");
   EXPECT_EQ(capture({"--kernel", "blend", "-o", "out"}, command({"blend"})).exit_code, 2);
   EXPECT_EQ(box_.read("out/blend.toml"), "mine");
-  capture_unnoticed({"--kernel", "blend", "--force"}, {"blend"});
+  capture_unnoticed(blend({"--force"}), {"blend"});
   EXPECT_THAT(box_.read("out/blend.toml"), HasSubstr("[[launch]]"));
 }
 

@@ -60,14 +60,14 @@ class SettleLaunch : public ::testing::Test {
   }
 
   // The result is read back from its file, as a user would have it.
-  void settle(const LaunchRequest& request) {
+  void settle_request(const LaunchRequest& request) {
     const SettledLaunch settled = settle_launch(request, environment_);
     notices_ = settled.notices;
     text_ = problem_file_text(settled.problem, settled.comments);
     write_file_atomically(folder_ / "k.toml", text_);
     problem_ = read_problem_file(folder_ / "k.toml");
   }
-  void settle(const GivenKernel& given) { settle(request_for(given)); }
+  void settle(const GivenKernel& given) { settle_request(request_for(given)); }
 
   const KernelSpec& kernel() const { return std::get<KernelSpec>(problem_.body); }
   std::string grid() const { return kernel().launches.front().grid.front().text(); }
@@ -126,7 +126,7 @@ TEST_F(SettleLaunch, AGuessOfFewerThreadsIsTakenOnlyIfItIsExact) {
        {std::pair("n", "ceil_div(n, BLOCK)"), std::pair("n - 2", "ceil_div(1024, BLOCK)")}) {
     LaunchRequest request = request_for({.code = guarded, .grid = "16", .threads = {Expression("1024")}});
     request.guessed_threads = {Expression(guess)};
-    settle(request);
+    settle_request(request);
     EXPECT_EQ(grid(), expected);
   }
 }
@@ -134,7 +134,7 @@ TEST_F(SettleLaunch, AGuessOfFewerThreadsIsTakenOnlyIfItIsExact) {
 TEST_F(SettleLaunch, NothingIsTriedAfterTheDeadline) {
   LaunchRequest request = request_for({guarded});
   request.deadline = std::chrono::steady_clock::now();
-  settle(request);
+  settle_request(request);
   EXPECT_THAT(values_of("BLOCK"), ElementsAre(64));
   EXPECT_THAT(notices_, Contains(HasSubstr("no time")));
 }
@@ -179,7 +179,7 @@ __global__ void k(const float* x, float* y, int n) {
   EXPECT_THAT(text_, HasSubstr(R"(count = "GRID", role = "output", combine = "sum")"));
   EXPECT_THAT(text_, HasSubstr("max(256, 4 * BLOCK)"));
   EXPECT_TRUE(
-      Checker(problem_, device_, {}, {}, environment_).verify(Configuration{{"BLOCK", 256}, {"GRID", 128}}).ok());
+      Checker(problem_, device_, {}, {}, environment_).verify(Configuration{{"BLOCK", 256}, {"GRID", 3}}).ok());
 }
 
 TEST_F(SettleLaunch, MacrosThatStateTheBlockMoveWithIt) {

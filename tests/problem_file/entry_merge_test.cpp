@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <set>
+
 #include "core/text.hpp"
 
 namespace warpfit {
@@ -12,7 +14,7 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
 
-const std::string first_writing = R"(name = "k"
+const std::string first_writing = R"x(name = "k"
 constraints = ["A < 9"]
 
 [parameters]
@@ -27,9 +29,9 @@ args = ["y", "i32(5)"]
 
 [capture]
 launches = [1]
-)";
+)x";
 
-const std::string second_writing = R"(name = "k"
+const std::string second_writing = R"x(name = "k"
 constraints = ["A < 9"]
 other_sizes = [{ n = 2 }]
 
@@ -48,7 +50,7 @@ args = ["y", "i32(m)"]
 
 [capture]
 launches = [1, 2]
-)";
+)x";
 
 std::string replaced(std::string text, const std::string& from, const std::string& to) {
   return text.replace(text.find(from), from.size(), to);
