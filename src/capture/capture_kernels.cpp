@@ -43,7 +43,8 @@ std::optional<ResumedProblem> problem_to_resume(const KernelUse& kernel, const s
   const std::vector<std::string> parameters = parameter_options_for(kernel.name, options);
   for (const EarlierProblem& earlier : problems) {
     const bool has_the_parameters = parameters.empty() || parameters == earlier.record.parameter_options;
-    if (options.replace || !has_the_parameters || !earlier.record.later_edits.empty()) continue;
+    const bool is_up_to_date = earlier.record.later_edits.empty() && !earlier.is_unfinished;
+    if (options.replace || !has_the_parameters || !is_up_to_date) continue;
     std::vector<Size> sizes = sizes_standing_for(kernel, earlier.record);
     if (!sizes.empty())
       return ResumedProblem{earlier.names.name, std::move(sizes), earlier.record.launches.front().size};

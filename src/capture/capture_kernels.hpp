@@ -25,7 +25,7 @@ struct CaptureOptions {
   // those of its earlier captures.
   std::vector<std::string> parameters;
   bool replace = false;  // --force: start each problem afresh, instead of adding sizes to it.
-  // Launch rules and constants that have not been tried by then are left out of the spaces.
+  // As in LaunchRequest. A problem that it cut short is captured again the next time.
   std::optional<std::chrono::steady_clock::time_point> deadline;
 };
 

@@ -18,6 +18,8 @@ struct ProblemNames {
   std::filesystem::path file() const { return name + ".toml"; }
   std::filesystem::path source_folder() const { return name + ".source"; }
   std::filesystem::path data_folder() const { return name + ".data"; }
+  // It exists while the search for things to tune is unfinished.
+  std::filesystem::path unfinished_mark() const { return data_folder() / "unfinished"; }
   static std::string data_file(const std::string& buffer) { return buffer + ".bin"; }
   static std::string expected_file(const std::string& buffer) { return buffer + ".expected.bin"; }
 };

@@ -56,6 +56,7 @@ std::optional<EarlierProblem> ProblemFolder::problem(const std::string& name) co
   const fs::path file = path_ / earlier.names.file();
   const fs::path history = path_ / earlier.names.data_folder() / history_file;
   if (!is_there(file)) return std::nullopt;
+  earlier.is_unfinished = is_there(path_ / earlier.names.unfinished_mark());
   try {
     earlier.text = read_text(file, most_record_bytes);
     const TomlNode root = parse_toml(earlier.text, file);
@@ -105,7 +106,7 @@ bool ProblemFolder::is_unedited(const EarlierProblem& problem) const {
 
 std::set<fs::path> ProblemFolder::files_of(const EarlierProblem& problem) const {
   const ProblemNames& names = problem.names;
-  std::set<fs::path> files = {names.file()};
+  std::set<fs::path> files = {names.file(), names.unfinished_mark()};
   if (problem.record.structure.empty()) files.insert(names.data_folder() / history_file);
   for (const OriginalFile& file : problem.record.files) {
     if (lies_in(file.copy, names.source_folder())) files.insert(fs::path(file.copy).lexically_normal());

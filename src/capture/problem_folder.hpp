@@ -18,6 +18,7 @@ struct EarlierProblem {
   ProblemNames names;
   std::string text;
   CaptureRecord record;
+  bool is_unfinished = false;
 };
 
 class ProblemFolder {

@@ -33,6 +33,7 @@ class ProblemStaging {
     stage_source();
     stage_data();
     const SettledLaunch settled = settle(environment);
+    if (settled.was_cut_short) write_file_atomically(staging_ / names_.unfinished_mark(), "");
     std::string text = text_of(settled);
     if (const EarlierProblem* earlier = added_to()) text = with_users_edits(*earlier, text);
     write_file_atomically(staging_ / names_.file(), text);

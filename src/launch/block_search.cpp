@@ -78,6 +78,7 @@ class BlockSearch {
     std::vector<ResultRules> choices = appended_result_rules(given_);
     for (const ResultRules& partial : partial_result_rules(given_)) choices.push_back(partial);
     for (const ResultRules& results : choices) {
+      if (!trials_.has_time_for_more()) break;
       LaunchRule looser = start;
       looser.results = results;
       if (!trials_.passes(trials_.given_attempt(results))) continue;
@@ -111,6 +112,7 @@ class BlockSearch {
     if (!has_likely_macro(readings.front())) std::ranges::rotate(readings, readings.end() - 1);
     std::optional<Progress> best;
     for (const std::vector<BlockMacro>& macros : readings) {
+      if (best && !trials_.has_time_for_more()) break;
       LaunchRule rule = start;
       rule.macros = macros;
       const Progress progress = try_every_side(rule);

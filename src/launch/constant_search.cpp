@@ -187,6 +187,7 @@ LaunchRule with_constants(LaunchTrials& trials, LaunchRule rule) {
     }
     const bool is_offer = constant.origin != Constant::Origin::asked;
     if (is_offer && (offers_kept == most_offers_kept || ++offers_tried > most_offers_tried)) continue;
+    if (is_offer && !trials.has_time_for_more()) break;
     if (const std::optional<LaunchRule> wider = ConstantSearch(trials, constant).run(rule)) {
       rule = *wider;
       offers_kept += is_offer ? 1 : 0;

@@ -217,6 +217,12 @@ Verdict LaunchTrials::judge(const Attempt& attempt, const Outcome& outcome) {
   return may_overrun_shared_array(attempt, outcome) ? Verdict::unsafe : Verdict::passed;
 }
 
+bool LaunchTrials::has_time_for_more() {
+  const auto& deadline = given_.request().deadline;
+  ran_out_of_time_ = deadline && std::chrono::steady_clock::now() > *deadline;
+  return !ran_out_of_time_;
+}
+
 std::vector<Tried> LaunchTrials::run(const std::vector<std::optional<Attempt>>& attempts) {
   std::vector<Tried> results(attempts.size());
   std::vector<Attempt> present;
@@ -224,12 +230,6 @@ std::vector<Tried> LaunchTrials::run(const std::vector<std::optional<Attempt>>& 
     if (attempt) present.push_back(*attempt);
   }
   if (present.empty()) return results;
-  // What was found at the first size is of no use until it has been tried at the others.
-  const auto& deadline = given_.request().deadline;
-  if (size_ == 0 && deadline && std::chrono::steady_clock::now() > *deadline) {
-    ran_out_of_time_ = true;
-    return results;
-  }
 
   const std::vector<Outcome> outcomes = outcomes_of(present, Bounds::unchecked);
   std::size_t next = 0;

@@ -28,7 +28,7 @@ enum class Verdict : std::uint8_t {
   failed,
   too_large,  // For the device, or for this kernel on it.
   unsafe,     // It passed, but may have overrun a fixed shared array.
-  untried,    // Time ran out, or the rule has no such configuration.
+  untried,    // The rule has no such configuration.
 };
 
 struct Tried {
@@ -51,7 +51,7 @@ class LaunchTrials {
   std::optional<Attempt> attempt_of(const LaunchRule& rule, const Configuration& pinned,
                                     const Configuration& wished = {}) const;
 
-  // The given launch is tried even after the deadline. Throws InputError if the problem cannot run as written.
+  // Throws InputError if the problem cannot run as written.
   Outcome run_given(const std::vector<ResultRule>& results);
   // They compile in parallel.
   std::vector<Tried> run(const std::vector<std::optional<Attempt>>& attempts);
@@ -59,6 +59,8 @@ class LaunchTrials {
   bool passes(const std::optional<Attempt>& attempt) { return verdict(attempt) == Verdict::passed; }
   bool fails(const std::optional<Attempt>& attempt) { return verdict(attempt) == Verdict::failed; }
 
+  // Asked before each part of the search that can be done without.
+  bool has_time_for_more();
   bool ran_out_of_time() const { return ran_out_of_time_; }
 
  private:

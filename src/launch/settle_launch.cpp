@@ -85,13 +85,13 @@ class Settler {
     for (std::size_t size = 1; size < given_.sizes().size(); ++size) {
       if (confirm_at(size)) other_sizes.push_back(given_.sizes()[size]);
     }
-    if (trials_.ran_out_of_time() && obstacle_.empty()) obstacle_ = "there was no time to try more";
     const bool has_users_values = given_.asked_for_axis(given_.axes().front()) != nullptr;
     if (!rule_.varies_block() && obstacle_.empty() && !has_users_values) obstacle_ = "no other size suits this launch";
 
     SettledLaunch settled = written_out(given_, rule_, rule_.uses_formula ? "" : obstacle_);
     std::get<KernelSpec>(settled.problem.body).other_sizes = other_sizes;
     settled.notices.insert(settled.notices.end(), notices_.begin(), notices_.end());
+    settled.was_cut_short = trials_.ran_out_of_time();
     return settled;
   }
 
@@ -164,6 +164,8 @@ SettledLaunch settle_launch(const LaunchRequest& request, const Environment& env
   SettledLaunch settled = settling::Settler(request, environment).run();
   const bool has_time = !request.deadline || std::chrono::steady_clock::now() < *request.deadline;
   if (has_time) add_compiler_parameters(settled.problem, settled.comments, request.device, environment);
+  settled.was_cut_short |= !has_time;
+  if (settled.was_cut_short) settled.notices.emplace_back("there was no time to look for more to tune");
   return settled;
 }
 

@@ -44,7 +44,8 @@ struct LaunchRequest {
   // If the caller knows that the block must stay as it is: the reason, as a clause that follows "because".
   std::string why_block_is_fixed;
   DeviceInfo device;
-  // What has not been tried by then is left out of the space.
+  // After it, no further reading of macros or results is tried and nothing more is offered. The likeliest rules for the
+  // block are always tried.
   std::optional<std::chrono::steady_clock::time_point> deadline;
 };
 
@@ -54,6 +55,7 @@ struct SettledLaunch {
   Problem problem;
   ProblemComments comments;  // For the file: the rule that was found, or why there is none.
   std::vector<std::string> notices;
+  bool was_cut_short = false;  // By the deadline, so that another try may find more.
 };
 
 // The launch that was given does not itself verify on this device.

@@ -3,6 +3,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cstdlib>
+
 #include "capture/capture.hpp"
 #include "problem_file/problem_file.hpp"
 #include "system/files.hpp"
@@ -17,6 +19,10 @@ using ::testing::HasSubstr;
 class CaptureKernels : public ::testing::Test {
  protected:
   void SetUp() override {
+    // NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs yet.
+    setenv("WARPFIT_LOCKS", folder_.path().c_str(), 1);
+    setenv("WARPFIT_CACHE", testing::build_path("tests/capture/cache").c_str(), 1);
+    // NOLINTEND(concurrency-mt-unsafe)
     write_source("2");
     if (!std::filesystem::exists(launcher_) || run_plain({{launcher_}}).exit.code != 0)
       GTEST_SKIP() << "no OpenCL device";
@@ -31,13 +37,12 @@ class CaptureKernels : public ::testing::Test {
                               "kernel void idle(global float* y, int n, int step) {}");
   }
 
-  // It gives the launch rules no time, since they are not what is tested.
   ProgramCapture capture_at(const std::string& n) const {
     const ProgramRun run{{launcher_, folder_ / "k.cl", "", "8", "grow,idle", n, "4", "f:" + n, "i:" + n, "s:"}};
     std::vector<KernelUse> kernels = list_kernels(run).kernels;
     std::ranges::sort(kernels, {}, &KernelUse::name);
     kernels.resize(kernels_);
-    return capture_kernels(run, kernels, folder_ / "out", {.deadline = std::chrono::steady_clock::now()}, environment_);
+    return capture_kernels(run, kernels, folder_ / "out", options_, environment_);
   }
 
   static CapturedProblem problem_of(const ProgramCapture& capture) {
@@ -46,6 +51,8 @@ class CaptureKernels : public ::testing::Test {
   }
 
   std::string launcher_ = testing::build_path("tests/capture/opencl_launcher");
+  // With one block, no other launch has to be tried.
+  CaptureOptions options_{.parameters = {"BLOCK=4"}};
   std::size_t kernels_ = 1;
   TemporaryFolder folder_;
   Environment environment_{.worker = {.program = testing::build_path("warpfit")}, .notice = [](const std::string&) {}};
@@ -68,7 +75,10 @@ TEST_F(CaptureKernels, TheFirstLaunchAndALateOneAreSizesAndAFailureHasItsReason)
 }
 
 TEST_F(CaptureKernels, ItResumesAddsSizesAndStartsAfreshWithoutLosingEdits) {
+  options_.deadline = std::chrono::steady_clock::now();
   const std::string path = problem_of(capture_at("32")).path;
+  options_.deadline.reset();
+  EXPECT_TRUE(capture_at("32").end.has_value());
   EXPECT_FALSE(capture_at("32").end.has_value());
   EXPECT_EQ(problem_of(capture_at("64")).size, Size::parse("n=64,launch=0"));
   EXPECT_FALSE(capture_at("32").end.has_value());

@@ -3,6 +3,9 @@
 
 #include <gmock/gmock.h>
 
+#include <cstdlib>
+#include <set>
+
 #include "core/space.hpp"
 #include "launch/expression_text.hpp"
 #include "measure/probe.hpp"
@@ -41,6 +44,10 @@ struct GivenKernel {
 class SettleLaunch : public ::testing::Test {
  protected:
   void SetUp() override {
+    // NOLINTBEGIN(concurrency-mt-unsafe): no other thread runs yet.
+    setenv("WARPFIT_LOCKS", folder_.path().c_str(), 1);
+    setenv("WARPFIT_CACHE", testing::build_path("tests/launch/cache").c_str(), 1);
+    // NOLINTEND(concurrency-mt-unsafe)
     const Probe probe = probe_backend("cpu", environment_.worker);
     if (probe.devices.empty()) GTEST_SKIP() << probe.reason;
     device_ = probe.devices.front();
@@ -131,11 +138,13 @@ TEST_F(SettleLaunch, AGuessOfFewerThreadsIsTakenOnlyIfItIsExact) {
   }
 }
 
-TEST_F(SettleLaunch, NothingIsTriedAfterTheDeadline) {
-  LaunchRequest request = request_for({guarded});
+TEST_F(SettleLaunch, ADeadlineStopsTheOffersButNotTheBlock) {
+  LaunchRequest request = request_for({std::string("#define STEP 2\n") + guarded});
+  request.offers = {{.name = "STEP", .values = {2, 4}, .default_value = 2, .overrides = true}};
   request.deadline = std::chrono::steady_clock::now();
   settle_request(request);
-  EXPECT_THAT(values_of("BLOCK"), ElementsAre(64));
+  EXPECT_THAT(values_of("BLOCK"), Contains(1024));
+  EXPECT_THAT(problem_.space.names(), ElementsAre("BLOCK"));
   EXPECT_THAT(notices_, Contains(HasSubstr("no time")));
 }
 
