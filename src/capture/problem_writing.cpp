@@ -147,8 +147,8 @@ class ProblemStaging {
                                    first.facts.units.size(), message));
       }
       // The user may be able to mend this in the file, with a tolerance or an option.
-      settled = fixed_launch(request, fmt::format("the program's own launch does not verify on {}: {}",
-                                                  kernel_.device.label(), message));
+      settled = fixed_launch(
+          request, fmt::format("the program's own launch does not verify on {}: {}", kernel_.device.label(), message));
     }
     notices_.insert(notices_.end(), settled.notices.begin(), settled.notices.end());
     return settled;

@@ -78,7 +78,10 @@ TEST_F(CaptureLaunches, TheUsersFilesSurviveAndAnEditOfTheRealSourceIsNoticed) {
   box_.write("k.cl", std::string(two_kernels) + "// edited\n");
   EXPECT_THAT(replay("out/twice.toml").err, HasSubstr("k.cl has changed since it was captured"));
   box_.write("other/twice.source/twice.cl", "mine");
-  EXPECT_EQ(capture({"--kernel", "twice", "--parameter", "BLOCK=4", "-o", "other"}, command(launching("twice", 7, 8, 4))).exit_code, 2);
+  EXPECT_EQ(
+      capture({"--kernel", "twice", "--parameter", "BLOCK=4", "-o", "other"}, command(launching("twice", 7, 8, 4)))
+          .exit_code,
+      2);
   EXPECT_EQ(box_.read("other/twice.source/twice.cl"), "mine");
 }
 

@@ -36,7 +36,8 @@ TEST_F(CaptureOpencl, TheProgramKeepsItsInputOutputAndStatus) {
 }
 
 TEST_F(CaptureOpencl, AMovedProblemReplaysAtEachCapturedSizeAndKeepsEdits) {
-  capture_unnoticed({"--kernel", "blend", "--skip", "1", "--parameter", "REPEAT=1,4", "--parameter", "BLOCK=64,256"}, {"blend"});
+  capture_unnoticed({"--kernel", "blend", "--skip", "1", "--parameter", "REPEAT=1,4", "--parameter", "BLOCK=64,256"},
+                    {"blend"});
   const std::string first = box_.read("out/blend.toml");
   EXPECT_THAT(first, HasSubstr(R"(args = ["y", "x", "null", "f32(0.2))"));
   EXPECT_THAT(first, HasSubstr("REPEAT = { values = [1, 4, 2], default = 2, overrides = true }"));

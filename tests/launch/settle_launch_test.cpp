@@ -187,8 +187,7 @@ __global__ void k(const float* x, float* y, int n) {
   EXPECT_EQ(grid(), "GRID");
   EXPECT_THAT(text_, HasSubstr(R"(count = "GRID", role = "output", combine = "sum")"));
   EXPECT_THAT(text_, HasSubstr("max(256, 4 * BLOCK)"));
-  EXPECT_TRUE(
-      Checker(problem_, device_, {}, {}, environment_).verify(Configuration{{"BLOCK", 256}, {"GRID", 3}}).ok());
+  EXPECT_TRUE(Checker(problem_, device_, {}, {}, environment_).verify(Configuration{{"BLOCK", 256}, {"GRID", 3}}).ok());
 }
 
 TEST_F(SettleLaunch, MacrosThatStateTheBlockMoveWithIt) {
