@@ -150,6 +150,13 @@ std::vector<std::size_t> add_launches(CaptureRecord& record, const KernelSource&
     record.launches[places.back()] = seen_launch_of(saved);
   }
 
+  // A history file has no value for a define that was made a parameter.
+  for (LaunchValues& values : sizes.captures) {
+    for (const auto& define : source.defines) {
+      const std::string key = "define " + define.first;
+      values.emplace(key, launches.front().launch.values.at(key));
+    }
+  }
   // A later launch may have added a size's name, so these wait for the last.
   for (std::size_t i = 0; i < launches.size(); ++i) {
     record.launches[places[i]].size_arguments = size_arguments_of(launches[i], sizes);
