@@ -61,26 +61,39 @@ int main() {
   EXPECT_THAT(box.read("tuned.hpp"), HasSubstr("BLOCK"));
 }
 
-TEST(Init, TunesAReductionAndAConstantThatTheSourceFixes) {
+TEST(Init, ComparesAReductionByItsTotal) {
   const Sandbox box;
-  const std::string source = R"(#define STRIP 4
-__global__ void total(const float* x, float* partial, int n) {
+  box.write("k.cu", R"(__global__ void total(const float* x, float* partial, int n) {
   extern __shared__ float pot[];
-  const int first = (blockIdx.x * blockDim.x + threadIdx.x) * STRIP;
-  pot[threadIdx.x] = 0;
-  for (int k = 0; k < STRIP; ++k) if (first + k < n) pot[threadIdx.x] += x[first + k] * x[first + k];
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  pot[threadIdx.x] = i < n ? x[i] * x[i] : 0;
   for (int half = blockDim.x / 2; half > 0; half /= 2) {
     __syncthreads();
     if (threadIdx.x < half) pot[threadIdx.x] += pot[threadIdx.x + half];
   }
   if (threadIdx.x == 0) partial[blockIdx.x] = pot[0];
+})");
+  const ProcessResult init = box.warpfit({"init", "k.cu"});
+  if (lacks_libclang(init)) GTEST_SKIP() << init.err;
+  ASSERT_EQ(init.exit_code, 0) << init.err;
+  EXPECT_THAT(box.read("k.toml"), HasSubstr(R"(combine = "sum")"));
+  const ProcessResult run = box.warpfit({"run", "k.toml", "--device", "cpu", "--set", "BLOCK=64"});
+  EXPECT_EQ(run.exit_code, 0) << run.out << run.err;
+}
+
+TEST(Init, TunesAConstantThatTheSourceFixes) {
+  const Sandbox box;
+  const std::string source = R"(#define STRIP 4
+__global__ void ramp(float* y, const float* x, int n) {
+  const int first = (blockIdx.x * blockDim.x + threadIdx.x) * STRIP;
+  for (int k = 0; k < STRIP; ++k) if (first + k < n) y[first + k] = x[first + k] + 1;
 })";
   box.write("k.cu", source);
   const ProcessResult init = box.warpfit({"init", "k.cu", "--parameter", "STRIP=2,4"});
   if (lacks_libclang(init)) GTEST_SKIP() << init.err;
   ASSERT_EQ(init.exit_code, 0) << init.err;
-  EXPECT_THAT(box.read("k.toml"), AllOf(HasSubstr(R"(combine = "sum")"), HasSubstr("overrides = true")));
-  const ProcessResult run = box.warpfit({"run", "k.toml", "--device", "cpu", "--set", "STRIP=2", "--set", "BLOCK=64"});
+  EXPECT_THAT(box.read("k.toml"), HasSubstr("overrides = true"));
+  const ProcessResult run = box.warpfit({"run", "k.toml", "--device", "cpu", "--set", "STRIP=2"});
   EXPECT_EQ(run.exit_code, 0) << run.out << run.err;
   EXPECT_EQ(box.read("k.cu"), source);
 }
