@@ -50,7 +50,7 @@ class WholeProgram : public ::testing::Test {
 
   json tune(const std::string& options = "", int cells = 1000) const {
     const ProcessResult result =
-        shell("echo " + std::to_string(cells) + " | warpfit tune --budget 3 --time-limit 20s --format json " + options +
+        shell("echo " + std::to_string(cells) + " | warpfit tune --budget 3 --format json " + options +
               " -- ./stepper");
     EXPECT_EQ(result.exit_code, 0) << result.err;
     EXPECT_THAT(result.err, HasSubstr("checksum"));
