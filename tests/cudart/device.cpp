@@ -13,9 +13,16 @@ std::size_t memory_bytes_of(const DeviceInfo& info) {
   return megabytes ? std::stoull(*megabytes) << 20U : static_cast<std::size_t>(info.memory_bytes);
 }
 
+// A winner is substituted only on the device that it was tuned on. That is the stand-in driver's, where a test describes
+// one, and otherwise the cpu device, which runs this runtime's kernels.
+std::string name_of(const DeviceInfo& info) {
+  const std::optional<std::string> architectures = environment_variable("STAND_IN_DEVICES");
+  return architectures ? "Stand-in " + architectures->substr(0, architectures->find(',')) : info.identity.name;
+}
+
 cudaDeviceProp properties_of(const DeviceInfo& info) {
   cudaDeviceProp properties{};
-  std::snprintf(properties.name, sizeof(properties.name), "warpfit stand-in (not a GPU)");
+  std::snprintf(properties.name, sizeof(properties.name), "%s", name_of(info).c_str());
   properties.major = 8;
   properties.totalGlobalMem = memory_bytes_of(info);
   properties.totalConstMem = 65536;

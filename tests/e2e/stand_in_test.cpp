@@ -154,6 +154,7 @@ TEST_F(StandIn, GpuCheckRunsFromItsBundleAndSaysThatThisIsNoGpu) {
     // The stand-in runtime reads a program's PTX, and cannot unpack it.
     const ProcessResult program = sandbox.run(
         {"env", "LD_LIBRARY_PATH=" + runtime + ":" + build_path("stand_in/cuda/lib"), "STAND_IN_DEVICES=sm_80",
+         "PATH=" + build_path("stand_in/cuda/bin") + ":" + environment_variable("PATH").value_or(""),
          "NVCC_APPEND_FLAGS=--compress-mode=none", sandbox.path("a bundle/gpu-check"), "program", "--small"});
     EXPECT_THAT(program.out, ::testing::ContainsRegex("\nprogram +ok .* the same results")) << program.err;
   }

@@ -82,7 +82,11 @@ class ModuleTest(unittest.TestCase):
             tune(args=[np.zeros(1000), np.ones(1000), 2.5, 1000])
 
     def test_ctrl_c_stops_the_command_and_raises(self) -> None:
-        script = "import module_test; module_test.tune(parameters={'BLOCK': range(1, 1000)}, budget=999, progress=True)"
+        # A shell's background jobs start with the signal ignored.
+        script = (
+            "import module_test, signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+            "module_test.tune(parameters={'BLOCK': range(1, 1000)}, budget=999, progress=True)"
+        )
         paths = os.pathsep.join([str(Path(__file__).parent), os.environ["PYTHONPATH"]])
         with subprocess.Popen(
             [sys.executable, "-c", script], stderr=subprocess.PIPE, text=True, env=os.environ | {"PYTHONPATH": paths}
