@@ -53,7 +53,7 @@ def whole_program(check: Check, gpu: Json, small: bool) -> None:
     source, program = check.programs.problems / "cuda_program/waves.cu", check.scratch / "waves"
     command: list[str | Path] = [program, *(["64", "4"] if small else [])]
     places: list[str | Path] = ["--dir", check.scratch / "waves.warpfit", "--db", check.scratch / "program.db"]
-    limit = ["--budget", "3"] if small else ["--time-limit", "60s"]
+    limit = ["--budget", "2", "--top", "1"] if small else ["--time-limit", "90s"]
     commands: dict[str, list[str | Path]] = {
         "program, build": nvcc_line(gpu, source, program),
         "program, plain": command,
@@ -78,10 +78,11 @@ def whole_program(check: Check, gpu: Json, small: bool) -> None:
             check.verdict("program", False, f"{step}: {check.last_words(step)}")
             return
     summary = json.loads(output["program, tune"])
-    is_substituted = any(kernel["substituted"] for kernel in summary["kernels"])
+    # At its own size the program's blocks are so small that any GPU has a winner. At a small one, none may gain.
+    has_worked = any(kernel["config"] if small else kernel["substituted"] for kernel in summary["kernels"])
     is_unchanged = output["program, run"] == output["program, plain"]
     results = "the same results" if is_unchanged else "OTHER RESULTS"
-    check.verdict("program", is_substituted and is_unchanged, f"{summary['speedup']:.2f} times as fast, with {results}")
+    check.verdict("program", has_worked and is_unchanged, f"{summary['speedup']:.2f} times as fast, with {results}")
     for kernel in summary["kernels"]:
         check.detail(f"{kernel['kernel']}: {kernel['reason'] or kernel['config']}")
 

@@ -13,8 +13,8 @@ std::size_t memory_bytes_of(const DeviceInfo& info) {
   return megabytes ? std::stoull(*megabytes) << 20U : static_cast<std::size_t>(info.memory_bytes);
 }
 
-// A winner is substituted only on the device that it was tuned on. That is the stand-in driver's, where a test describes
-// one, and otherwise the cpu device, which runs this runtime's kernels.
+// A winner is substituted only on the device that it was tuned on. That is the stand-in driver's, where a test
+// describes one, and otherwise the cpu device, which runs this runtime's kernels.
 std::string name_of(const DeviceInfo& info) {
   const std::optional<std::string> architectures = environment_variable("STAND_IN_DEVICES");
   return architectures ? "Stand-in " + architectures->substr(0, architectures->find(',')) : info.identity.name;

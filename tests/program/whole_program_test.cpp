@@ -1,4 +1,4 @@
-// `tune -- PROGRAM` and `run -- PROGRAM` on an OpenCL program.
+// `tune -- PROGRAM` and `run -- PROGRAM` on an OpenCL program, and on a CUDA program with the stand-in runtime.
 #include <gmock/gmock.h>
 
 #include <csignal>
@@ -49,9 +49,8 @@ class WholeProgram : public ::testing::Test {
   }
 
   json tune(const std::string& options = "", int cells = 1000) const {
-    const ProcessResult result =
-        shell("echo " + std::to_string(cells) + " | warpfit tune --budget 3 --format json " + options +
-              " -- ./stepper");
+    const ProcessResult result = shell("echo " + std::to_string(cells) + " | warpfit tune --budget 3 --format json " +
+                                       options + " -- ./stepper");
     EXPECT_EQ(result.exit_code, 0) << result.err;
     EXPECT_THAT(result.err, HasSubstr("checksum"));
     return json::parse(result.out);
@@ -133,6 +132,23 @@ TEST_F(WholeProgram, OneThatFailsByItselfIsRefusedBeforeAnySearch) {
   EXPECT_THAT(shell("echo 8 | warpfit tune --kernel heavi -- ./stepper").err, HasSubstr("'heavy'"));
   EXPECT_FALSE(std::filesystem::exists(box_.path("warpfit.db")));
   EXPECT_FALSE(std::filesystem::exists(box_.path("stepper.warpfit")));
+}
+
+TEST(WholeCudaProgram, IsTunedAndSubstitutedOnTheStandInRuntime) {
+  const std::string runtime = build_path("stand_in/cudart/lib");
+  if (!std::filesystem::exists(runtime + "/libcudart.so.13") || !find_program("nvcc")) GTEST_SKIP() << "no CUDA 13";
+  Sandbox box;
+  box.set_environment("LD_LIBRARY_PATH", runtime);
+  const std::string source = source_path("tests/program/programs/stepper.cu");
+  const ProcessResult built = box.run({"nvcc", "-arch=compute_80", "--compress-mode=none", "--no-device-link",
+                                       "-cudart", "shared", source, "-o", "stepper"});
+  ASSERT_EQ(built.exit_code, 0) << built.err;
+
+  const ProcessResult tuned = box.warpfit({"tune", "--source", source, "--budget", "4", "--", "./stepper"});
+  ASSERT_EQ(tuned.exit_code, 0) << tuned.err;
+  const ProcessResult run = box.warpfit({"run", "--", "./stepper"});
+  EXPECT_EQ(run.out, "the last is 8991\n");
+  EXPECT_THAT(run.err, HasSubstr("replaced 9 of 9")) << tuned.out << tuned.err;
 }
 
 TEST(WholeProgramOptions, AProgramsOwnOptionsAreLeftToIt) {

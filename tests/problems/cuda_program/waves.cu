@@ -1,7 +1,6 @@
 // Waves on a square membrane, in plain CUDA. Its blocks are far too small for a GPU. Usage: waves [SIDE [STEPS]]
 #include <cstdio>
 #include <cstdlib>
-#include <vector>
 
 __global__ void accelerate(float* speed, const float* height, int side) {
   const int x = blockIdx.x * blockDim.x + threadIdx.x;
@@ -21,21 +20,21 @@ int main(int argc, char** argv) {
   const int steps = argc > 2 ? std::atoi(argv[2]) : 500;
   const int cells = side * side;
   const size_t bytes = cells * sizeof(float);
-  std::vector<float> host(cells);
+  float* host = static_cast<float*>(std::calloc(cells, sizeof(float)));
   float* height = nullptr;
   float* speed = nullptr;
   cudaMalloc(&height, bytes);
   cudaMalloc(&speed, bytes);
-  cudaMemcpy(speed, host.data(), bytes, cudaMemcpyHostToDevice);
+  cudaMemcpy(speed, host, bytes, cudaMemcpyHostToDevice);
   for (int i = 0; i < cells; ++i) host[i] = (i % 17) / 16.0f;
-  cudaMemcpy(height, host.data(), bytes, cudaMemcpyHostToDevice);
+  cudaMemcpy(height, host, bytes, cudaMemcpyHostToDevice);
 
   for (int step = 0; step < steps; ++step) {
     accelerate<<<dim3((side + 3) / 4, (side + 1) / 2), dim3(4, 2)>>>(speed, height, side);
     advance<<<(cells + 15) / 16, 16>>>(height, speed, cells);
   }
-  if (cudaMemcpy(host.data(), height, bytes, cudaMemcpyDeviceToHost) != cudaSuccess) return 1;
+  if (cudaMemcpy(host, height, bytes, cudaMemcpyDeviceToHost) != cudaSuccess) return 1;
   double squares = 0;
-  for (const float value : host) squares += value * value;
+  for (int i = 0; i < cells; ++i) squares += host[i] * host[i];
   std::printf("mean square height %.6f\n", squares / cells);
 }
