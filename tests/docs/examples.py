@@ -23,12 +23,16 @@ PAGES = {
     "built-ins.md": ["cpu"],
     "cpu-device.md": ["cpu"],
     "energy.md": ["cpu"],
+    "export.md": ["cpu"],
+    "init.md": ["cpu"],
     "inspect.md": ["nvrtc"],
     "more-to-tune.md": ["nvrtc"],
     "other-tuners.md": ["cpu"],
     "problem-files.md": ["cpu"],
     "scaling.md": ["cpu"],
     "spaces.md": [],
+    "store.md": ["cpu"],
+    "tuning.md": ["cpu"],
     "verification.md": ["cpu"],
 }
 
