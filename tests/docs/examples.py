@@ -21,6 +21,7 @@ ROOT = Path(__file__).resolve().parents[2]
 # Each page, and what its example needs: a back end that has a device, or a compiler.
 PAGES = {
     "built-ins.md": ["cpu"],
+    "capture.md": ["opencl"],
     "cpu-device.md": ["cpu"],
     "energy.md": ["cpu"],
     "export.md": ["cpu"],
@@ -75,9 +76,15 @@ def opening_example(page: Path) -> list[Step]:
     return steps
 
 
+def with_kernels_by_name(text: str) -> str:
+    """`capture` lists a program's kernels in the order of their times, which a busy machine can change."""
+    before, heading, rows = text.partition("launches  time_ms\n")
+    return before + heading + "\n".join(sorted(rows.splitlines()))
+
+
 def shape(text: str) -> str:
     """The text without what differs from run to run."""
-    text = " ".join(text.split())
+    text = " ".join(with_kernels_by_name(text).split())
     text = re.sub(NUMBER, "#", re.sub(HASH, "#", text))
     text = re.sub(r"# min( # s)?\b", "# s", text)
     for phrase in DECIDED_BY_TIMING:
