@@ -73,8 +73,8 @@ TEST_F(CaptureCuda, OtherThreadsDoNotChangeWhatIsSaved) {
 TEST_F(CaptureCuda, SharedMemoryGrowsWithTheBlock) {
   capture_unnoticed(kernel("tile_sums"), {"tiles", "1024"});
   expect_replays("out/tile_sums.toml");
-  const ProcessResult other = replay("out/tile_sums.toml", {"--set", "BLOCK=128"});
-  EXPECT_THAT(other.out + other.err, HasSubstr("wrong_result"));
+  EXPECT_THAT(box_.read("out/tile_sums.toml"), HasSubstr(R"(combine = "sum")"));
+  expect_replays("out/tile_sums.toml", {"--set", "BLOCK=128"});
 }
 
 TEST_F(CaptureCuda, ACooperativeLaunchStaysOne) {
@@ -87,7 +87,12 @@ TEST_F(CaptureCuda, WhatCannotBeReplayedIsRefusedWithItsReason) {
   expect_refusal(kernel("clear_rows"), {"rows"}, 1, "rows holds pointers");
   expect_refusal(kernel("clear_hidden"), {"rows"}, 1, "rows holds device addresses");
   expect_refusal(kernel("blend"), {"graph"}, 1, "graph");
-  expect_refusal({"--kernel", "blend"}, {"blend"}, 2, "--source");
+}
+
+TEST_F(CaptureCuda, WithNoSourceTheProgramsPtxIsTaken) {
+  capture_unnoticed({"--kernel", "tile_sums"}, {"tiles", "256"});
+  EXPECT_THAT(box_.read("out/tile_sums.toml"), HasSubstr("tile_sums.source/tile_sums.ptx"));
+  expect_replays("out/tile_sums.toml");
 }
 
 TEST_F(CaptureCuda, ADiskThatFillsLeavesNothingAndTheProgramUnharmed) {
