@@ -1,4 +1,4 @@
-// Bodies that attract each other, in plain OpenCL. It knows nothing of warpfit; docs/tutorial.md tunes it.
+// Bodies that attract each other, in plain OpenCL. It knows nothing of warpfit.
 // Build: cc nbody.c -o nbody -lOpenCL        Usage: nbody [BODIES]
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>

@@ -64,6 +64,10 @@ TEST(Tutorial, EveryCommandSucceeds) {
   std::filesystem::create_directory_symlink(source_path("examples"), box.path("examples"));
   const ProcessResult result = box.run({"bash", "-exc", script});
   ASSERT_EQ(result.exit_code, 0) << result.out << result.err;
+  EXPECT_THAT(result.out, ::testing::ContainsRegex("\nkernel +share +speed-up +substituted +winner\n"));
+  EXPECT_THAT(result.out, HasSubstr("mean crest after 500 steps"));
+  EXPECT_THAT(result.err, ::testing::ContainsRegex("replaced [1-9][0-9]* of 1500 launches"));
+  EXPECT_THAT(result.err, HasSubstr("replaced 0 of 150 launches"));
   EXPECT_THAT(result.out + result.err, HasSubstr("wrong_result"));
   EXPECT_THAT(result.out, HasSubstr("block from the store"));
 }
