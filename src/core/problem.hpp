@@ -79,6 +79,7 @@ struct BufferSpec {
   bool unordered = false;              // Its elements may come out in any order.
   BufferTolerance tolerance;
   Combine combine = Combine::none;
+  bool perturb = true;  // False where kernels rely on a property of its values, such as zero padding.
 };
 
 struct ArgumentSpec {

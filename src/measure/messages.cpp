@@ -67,7 +67,7 @@ WARPFIT_FIELDS(FieldFill, field, fill)
 WARPFIT_FIELDS(PartSpec, at, type)
 WARPFIT_FIELDS(BufferTolerance, rtol, atol)
 WARPFIT_FIELDS(BufferSpec, name, type, count, role, fill, expected, symbol, place, parts, field_fills, unordered,
-               tolerance, combine)
+               tolerance, combine, perturb)
 WARPFIT_FIELDS(ArgumentSpec, kind, name, value, members, field)
 WARPFIT_FIELDS(VariableSpec, name, value, place)
 WARPFIT_FIELDS(LoopSpec, variable, values)

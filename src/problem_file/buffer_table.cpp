@@ -106,7 +106,7 @@ void read_combine(const TomlNode& node, BufferSpec& buffer) {
 
 BufferSpec read_buffer(const TomlNode& node, const std::string& folder) {
   node.allow({"type", "count", "role", "fill", "range", "file", "expected", "symbol", "parts", "unordered", "rtol",
-              "atol", "combine"});
+              "atol", "combine", "perturb"});
   BufferSpec buffer{.name = node.key, .type = node.at("type").text(), .place = node.place};
   if (const TomlNode* role = node.find("role")) buffer.role = read_role(*role);
   read_fills(node, folder, buffer);
@@ -128,6 +128,10 @@ BufferSpec read_buffer(const TomlNode& node, const std::string& folder) {
   if (const TomlNode* parts = node.find("parts")) read_parts(*parts, buffer);
   buffer.tolerance = {read_bound(node.find("rtol")), read_bound(node.find("atol"))};
   if (const TomlNode* combine = node.find("combine")) read_combine(*combine, buffer);
+  if (const TomlNode* perturb = node.find("perturb")) {
+    if (buffer.role != Role::input && buffer.role != Role::inout) perturb->refuse("goes with an input or inout buffer");
+    buffer.perturb = perturb->flag();
+  }
   return buffer;
 }
 

@@ -266,6 +266,7 @@ class ProblemWriter {
     }
     if (buffer.tolerance.rtol) keys.emplace_back("rtol", as_toml::value(*buffer.tolerance.rtol));
     if (buffer.tolerance.atol) keys.emplace_back("atol", as_toml::value(*buffer.tolerance.atol));
+    if (!buffer.perturb) keys.emplace_back("perturb", "false");
     return as_toml::table(keys);
   }
 

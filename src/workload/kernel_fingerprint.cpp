@@ -72,6 +72,7 @@ std::string hash_of(const BufferSpec& buffer) {
   if (buffer.tolerance.rtol) hasher.add("rtol").add(text_of(buffer.tolerance.rtol));
   if (buffer.tolerance.atol) hasher.add("atol").add(text_of(buffer.tolerance.atol));
   if (buffer.combine != Combine::none) hasher.add("combine").add(std::to_string(static_cast<int>(buffer.combine)));
+  if (!buffer.perturb) hasher.add("not perturbed");
   return hasher.hex();
 }
 

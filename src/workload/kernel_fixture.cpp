@@ -82,7 +82,7 @@ class KernelFixture : public Fixture {
   void find_overwritten_integers(const WatchedRun& run) override {
     for (const BufferSpec* spec : results_) {
       const BufferLayout& layout = layouts_.at(spec->name);
-      const bool may_be_perturbed = spec->role == Role::inout && !is_for_each_variant(*spec);
+      const bool may_be_perturbed = spec->role == Role::inout && spec->perturb && !is_for_each_variant(*spec);
       if (may_be_perturbed && !holds_floats(layout) && !layout.unordered)
         perturb_if_overwritten(*shared_.at(spec->name), run);
     }
@@ -91,7 +91,7 @@ class KernelFixture : public Fixture {
   PerturbedCheck add_perturbed_data(const WatchedRun& run) override {
     bool any_changed = has_perturbed_integers_;
     for (const BufferSpec& spec : workload_.spec().buffers) {
-      if (!is_for_each_variant(spec)) any_changed |= shared_.at(spec.name)->perturb(stream_);
+      if (spec.perturb && !is_for_each_variant(spec)) any_changed |= shared_.at(spec.name)->perturb(stream_);
     }
     if (!any_changed) return {.why_impossible = "its data has no floats, and no integers that are only overwritten"};
     can_jitter_ = true;

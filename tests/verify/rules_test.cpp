@@ -185,6 +185,15 @@ TEST_P(Rules, ASortedInputStaysSorted) {
   EXPECT_EQ(fault_of("WAY=1"), "");
 }
 
+TEST_P(Rules, ABufferWhosePaddingMustStayZeroCanBeExempted) {
+  write_body("y[i] += x[i] + (way ? x[n] : 0);");
+  const std::string padded = "count = 'n + 1', fill = 'i < n'";
+  load_buffers(100, "role = 'inout'", padded);
+  EXPECT_TRUE(contains(fault_of("WAY=1"), "on perturbed data"));
+  load_buffers(100, "role = 'inout'", padded + ", perturb = false");
+  EXPECT_EQ(fault_of("WAY=1"), "");
+}
+
 TEST_P(Rules, ADefaultThatDisagreesWithTheExpectedFileJudgesNothing) {
   write_body("y[i] = (way ? 2 : 3) * x[i];");
   write_data("y", std::vector<float>(100, 2));
