@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/text.hpp"
+#include "offers/kernel_view.hpp"
 #include "scaffold/launch_site.hpp"
 #include "source/compiler_macros.hpp"
 
@@ -51,23 +52,6 @@ void collect_macros(const Survey& survey, const SyntaxNode& node, std::set<int>&
   for (const SyntaxNode& child : node.children) collect_macros(survey, child, seen, macros);
 }
 
-// "k<Pair<int, 2>, 4>" has two.
-std::vector<std::string> written_template_arguments(const std::string& instance) {
-  std::vector<std::string> arguments;
-  int depth = 0;
-  for (const char c : instance) {
-    if (c == '>' || c == ')') --depth;
-    if (depth == 1 && c == ',') {
-      arguments.emplace_back();
-    } else if (depth > 0) {
-      arguments.back() += c;
-    }
-    if ((c == '<' || c == '(') && depth++ == 0) arguments.emplace_back();
-  }
-  for (std::string& argument : arguments) argument = std::string(trim(argument));
-  return arguments;
-}
-
 class KernelChooser {
  public:
   KernelChooser(const DraftRequest& request, const DeviceInfo& device)
@@ -79,7 +63,7 @@ class KernelChooser {
         chosen_{.language = program_.language} {
     if (program_.language == Language::opencl) program_.compiler_macros = compiler_macros(device, "");
     // An instance that is written out can be asked for at once, which saves reading the source again.
-    const std::vector<std::string> written = written_template_arguments(request.kernel);
+    const std::vector<std::string> written = template_arguments_in(request.kernel);
     const auto is_asked = [this](const std::string& argument) { return asked(argument) != nullptr; };
     if (!written.empty() && std::ranges::none_of(written, is_asked))
       program_.kernels = {fmt::format("{}<{}>", wanted_name(), join(written, ", "))};
@@ -168,7 +152,7 @@ class KernelChooser {
 
   // Those of --kernel, else of the source's own launch, else of any instance that it makes.
   std::vector<std::string> known_template_arguments() const {
-    if (request_.kernel.find('<') != std::string::npos) return written_template_arguments(request_.kernel);
+    if (request_.kernel.find('<') != std::string::npos) return template_arguments_in(request_.kernel);
     if (const SurveyedFunction* launched = LaunchSite(found(), chosen_.kernel.name).launched())
       return launched->template_arguments;
     for (const SurveyedFunction& function : found().functions) {
