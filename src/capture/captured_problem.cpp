@@ -209,6 +209,11 @@ std::string hash_of_code(const Problem& problem) {
   for (const std::string& option : kernel.options) hasher.add(option);
   for (const NamedExpression& define : kernel.defines) hasher.add(define.name).add(define.expression.text());
   for (const LaunchSpec& launch : kernel.launches) hasher.add(launch.kernel);
+  // With other defaults, the default configuration is no longer the program's own.
+  hasher.add(problem.space.defaults().key());
+  for (const StartSpec& entry : problem.defaults) {
+    for (const NamedExpression& value : entry.values) hasher.add(value.name).add(value.expression.text());
+  }
   return hasher.hex();
 }
 

@@ -52,10 +52,14 @@ std::string structure_of(const KernelSource& source, const CapturedLaunch& launc
 }
 
 ProblemTarget choose_target(const ProblemFolder& folder, const std::string& kernel, const KernelSource& source,
-                            const CapturedLaunch& launch, WhenItDiffers policy, const std::set<std::string>& in_use) {
+                            const CapturedLaunch& launch, const std::string& device, WhenItDiffers policy,
+                            const std::set<std::string>& in_use) {
   const std::string plain = split_kernel_name(kernel).plain;
   std::vector<EarlierProblem> of_this_kernel = folder.problems();
   std::erase_if(of_this_kernel, [&](const EarlierProblem& earlier) {
+    // A problem's winners are substituted on its one device, so a whole program gets a problem for each.
+    if (policy == WhenItDiffers::start_afresh && !earlier.record.device.empty() && earlier.record.device != device)
+      return true;
     return earlier.record.kernel.empty() ? earlier.names.name != plain : earlier.record.kernel != kernel;
   });
 

@@ -30,6 +30,7 @@ std::string structure_of(const KernelSource& source, const CapturedLaunch& launc
 // `in_use` names the problems that other kernels of this run have, which may get sizes but are never replaced.
 // Throws InputError to refuse.
 ProblemTarget choose_target(const ProblemFolder& folder, const std::string& kernel, const KernelSource& source,
-                            const CapturedLaunch& launch, WhenItDiffers policy, const std::set<std::string>& in_use);
+                            const CapturedLaunch& launch, const std::string& device, WhenItDiffers policy,
+                            const std::set<std::string>& in_use);
 
 }  // namespace warpfit::capture

@@ -213,7 +213,11 @@ ProgramEnd run_recording(const ProgramRun& run, const SpoolFolder& spool, const 
 ProgramEnd run_substituted(const ProgramRun& run, const SpoolFolder& spool, const std::vector<BundleRow>& rows) {
   write_file_atomically(spool.path() / bundle_file, encode_bundle(with_linked_images(rows)));
   const ProgramEnd end = run_injected(run, {{task_variable, substituting_task}}, spool);
-  keep_linked_images(spool, rows);
+  try {
+    keep_linked_images(spool, rows);
+  } catch (const std::exception&) {
+    return end;  // The program has run, and a full cache must not hide how it ended. The next run links again.
+  }
   return end;
 }
 

@@ -226,8 +226,8 @@ CapturedKernel RecordingSession::capture(const KernelToRecord& kernel, std::size
       read.deadline = now + (*options_.deadline - now) / static_cast<std::int64_t>(kernels_left);
     }
     const Descriptor lock = folder_.lock();
-    const ProblemTarget target =
-        choose_target(folder_, read.name, read.source, read.launches.front().launch, policy_, in_use_);
+    const ProblemTarget target = choose_target(folder_, read.name, read.source, read.launches.front().launch,
+                                               read.launches.front().facts.device, policy_, in_use_);
     const fs::path staging = spool_.path() / fmt::format("problem-{}", first_index);
     const bool overwrite = policy_ == WhenItDiffers::replace_always;
     const WrittenProblem written = write_problem(read, folder_, target, staging, overwrite, environment_);

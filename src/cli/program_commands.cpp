@@ -56,7 +56,15 @@ int run_whole_program(const std::vector<std::string>& command, const std::string
     print_unchanged(plan.unchanged, command.front());
     become_program(command);
   }
-  const program::SubstitutedEnd end = program::run_with_winners(command, place, plan.rows);
+  program::SubstitutedEnd end;
+  try {
+    end = program::run_with_winners(command, place, plan.rows);
+  } catch (const std::runtime_error& error) {
+    // A full disk, for example, leaves no room for the winners, and must not keep a simulation from starting.
+    notice(error.what());
+    print_unchanged({}, command.front());
+    become_program(command);
+  }
   // The program's status stands, even if whoever read our messages has gone.
   std::signal(SIGPIPE, SIG_IGN);
   print_substitutions(end, plan.unchanged);

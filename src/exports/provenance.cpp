@@ -19,7 +19,7 @@ std::string comment(std::string_view marker, std::string_view text) {
 }
 
 std::string banner(std::string_view marker) {
-  return comment(marker, std::string(export_banner) + ", version " WARPFIT_VERSION ". Export again rather than edit.");
+  return comment(marker, fmt::format("{}, version {}. Export again rather than edit.", export_banner, WARPFIT_VERSION));
 }
 
 std::string evidence_of(const Profile& profile) {

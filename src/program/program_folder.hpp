@@ -2,11 +2,12 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/records.hpp"
+#include "core/problem.hpp"
 
 namespace warpfit::program {
 
@@ -23,30 +24,24 @@ class ProgramFolder {
   std::filesystem::path path_;
 };
 
-// Winners that are right by every check of their kernel, but that this program is better off without. They stay in the
-// store, since another program or a patch may use them.
+// Launches that the program was worse off with replaced. No winner is used for them until one passes in the program, so
+// none can slip in from another size. The winners stay in the store, since a patch may still use them.
 class HeldBack {
  public:
   // Throws InputError if the folder's list is damaged.
   explicit HeldBack(const ProgramFolder& folder);
 
-  std::optional<std::string> reason_for(const Profile& profile) const;
-  void hold(const Profile& profile, const std::string& reason);
-  void release(const Profile& profile);
+  std::optional<std::string> reason_for(const SeenLaunch& launch) const;
+  void hold(const SeenLaunch& launch, const std::string& reason);
+  void release(const SeenLaunch& launch);
   void save() const;
 
  private:
-  struct Entry {
-    std::string problem;
-    Size size;
-    Configuration config;
-    std::string reason;
-
-    bool is_about(const Profile& profile) const;
-  };
-
   std::filesystem::path file_;
-  std::vector<Entry> entries_;
+  std::map<std::string, std::string> reasons_;  // By launch_key().
 };
+
+// Equal for launches that the injected libraries cannot tell apart.
+std::string launch_key(const SeenLaunch& launch);
 
 }  // namespace warpfit::program

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "capture/capture_kernels.hpp"
+#include "core/defaults.hpp"
 #include "workload/arguments.hpp"
 #include "workload/launch_loops.hpp"
 
@@ -15,6 +17,7 @@ struct LaunchChange {
   const KernelSpec& kernel;
   NamedValues before;  // What the problem's expressions see.
   NamedValues after;
+  bool may_divide_work_differently = false;
 
   const LaunchSpec& launch() const { return kernel.launches.front(); }
 
@@ -35,17 +38,19 @@ struct LaunchChange {
 };
 
 // Launch bounds and constant arguments change how the code is built, and not which thread does which work.
-bool may_divide_work_differently(const Problem& problem, const LaunchChange& change) {
-  return std::ranges::any_of(problem.space.parameters, [&change](const Parameter& parameter) {
+bool may_divide_work_differently(const Problem& problem, const Configuration& own, const Configuration& winner) {
+  // After an edit, nothing says what the program's own configuration is.
+  if (!capture::has_code_as_captured(problem)) return true;
+  return std::ranges::any_of(problem.space.parameters, [&](const Parameter& parameter) {
     const bool only_changes_build = parameter.launch_bounds || !parameter.fixes.empty();
-    return !only_changes_build && !(change.before.at(parameter.name) == change.after.at(parameter.name));
+    return !only_changes_build && !(own.at(parameter.name) == winner.at(parameter.name));
   });
 }
 
 // The host's code goes on as it was compiled, so it must find every buffer as its own launch would have left it.
-std::optional<std::string> why_host_would_notice(const Problem& problem, const LaunchChange& change) {
+std::optional<std::string> why_host_would_notice(const LaunchChange& change) {
   for (const BufferSpec& buffer : change.kernel.buffers) {
-    if (buffer.combine != Combine::none && may_divide_work_differently(problem, change))
+    if (buffer.combine != Combine::none && change.may_divide_work_differently)
       return fmt::format("the winner leaves other partial results in {}", buffer.name);
     if (buffer.count && change.changes(*buffer.count))
       return fmt::format("the winner needs {} to have another size", buffer.name);
@@ -64,6 +69,13 @@ std::optional<std::string> why_host_would_notice(const Problem& problem, const L
 
 capture::Guard guard_on(const ArgumentValue& value) { return {value.argument, value.offset, value.bytes}; }
 
+bool may_be_integer(const ArgumentValue& value, const LaunchChange& change) {
+  const std::vector<ArgumentSpec>& arguments = change.launch().args;
+  if (value.argument >= arguments.size() || arguments[value.argument].kind != ArgumentSpec::Kind::scalar) return true;
+  const std::optional<ElementType> type = parse_element_type(arguments[value.argument].name);
+  return !type || !is_floating(*type);
+}
+
 std::vector<std::string> fixed_arguments(const Problem& problem, const Configuration& config) {
   std::vector<std::string> names;
   for (const Parameter& parameter : problem.space.parameters) {
@@ -77,7 +89,7 @@ std::vector<capture::LocalSize> local_sizes(const LaunchChange& change) {
   std::vector<capture::LocalSize> sizes;
   const std::vector<ArgumentSpec>& arguments = change.launch().args;
   for (std::size_t index = 0; index < arguments.size(); ++index) {
-    if (arguments[index].kind != ArgumentSpec::Kind::local || !change.changes(arguments[index])) continue;
+    if (arguments[index].kind != ArgumentSpec::Kind::local) continue;
     sizes.push_back({index, static_cast<std::uint64_t>(arguments[index].value.evaluate(change.after).as_int())});
   }
   return sizes;
@@ -92,10 +104,15 @@ std::variant<capture::BundleRow, NoReplacement> replacement_for(const Problem& p
   if (!is_one_launch) return NoReplacement{"its problem makes several launches where the program makes one"};
 
   const NamedValues constants = problem.size.with(launch.size).with(profile.device_facts);
-  const LaunchChange change{.kernel = kernel,
-                            .before = constants.with(profile.baseline.value().config),
-                            .after = constants.with(profile.best.config)};
-  if (const std::optional<std::string> why = why_host_would_notice(problem, change))
+  // The program may use another block here than at the size that was tuned.
+  const std::optional<Configuration> own = default_for(problem.space, problem.defaults, constants);
+  if (!own) return NoReplacement{"its problem allows no configuration at this size"};
+  const LaunchChange change{
+      .kernel = kernel,
+      .before = constants.with(*own),
+      .after = constants.with(profile.best.config),
+      .may_divide_work_differently = may_divide_work_differently(problem, *own, profile.best.config)};
+  if (const std::optional<std::string> why = why_host_would_notice(change))
     return NoReplacement{*why + ", so the host's code must change too; see `warpfit export --as patch`"};
 
   const LaunchShape shape = change.shape_in(change.after);
@@ -107,6 +124,11 @@ std::variant<capture::BundleRow, NoReplacement> replacement_for(const Problem& p
                          .shared_bytes = static_cast<std::uint64_t>(shape.shared_bytes),
                          .local_sizes = local_sizes(change)};
   for (const ArgumentValue& size : launch.size_arguments) row.guards.push_back(guard_on(size));
+  // Any integer may bound the work, so a launch that covers it for one value may fall short for another.
+  for (const ArgumentValue& constant : launch.constant_arguments) {
+    if (change.may_divide_work_differently && may_be_integer(constant, change))
+      row.guards.push_back(guard_on(constant));
+  }
   for (const std::string& name : fixed_arguments(problem, profile.best.config)) {
     const auto constant = std::ranges::find(launch.constant_arguments, name, &ArgumentValue::name);
     if (constant == launch.constant_arguments.end())

@@ -14,7 +14,7 @@ struct NoReplacement {
   std::string reason;
 };
 
-// The row has no image yet. `profile` is of this problem, and has a baseline. It needs no device and no compiler.
+// The row has no image yet. `profile` is of this problem. It needs no device and no compiler.
 std::variant<capture::BundleRow, NoReplacement> replacement_for(const Problem& problem, const SeenLaunch& launch,
                                                                 const Profile& profile);
 

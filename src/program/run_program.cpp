@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "capture/capture_kernels.hpp"
 #include "capture/unseen_launches.hpp"
 
@@ -20,11 +18,12 @@ Substitution plan_substitution(const ProgramFolder& folder, const std::string& d
   Winners winners = prepare_winners(folder, Store::open_for_reading(db), environment);
   Substitution substitution{.unchanged = std::move(winners.unchanged)};
   for (Winner& winner : winners.usable) {
-    if (const std::optional<std::string> reason = held_back.reason_for(winner.profile)) {
-      for (const capture::BundleRow& row : winner.rows)
-        substitution.unchanged.push_back({row.kernel, row.code, "its winner is held back: " + *reason});
-    } else {
-      std::ranges::move(winner.rows, std::back_inserter(substitution.rows));
+    for (auto& [launch, row] : winner.replacements) {
+      if (const std::optional<std::string> reason = held_back.reason_for(launch)) {
+        substitution.unchanged.push_back({row.kernel, row.code, *reason});
+      } else {
+        substitution.rows.push_back(std::move(row));
+      }
     }
   }
   return substitution;
@@ -41,8 +40,12 @@ SubstitutedEnd run_with_winners(const std::vector<std::string>& command, const P
   const bool is_writable = access(folder.path().c_str(), W_OK) == 0;
   const capture::SpoolFolder spool(is_writable ? folder.path() : std::filesystem::temp_directory_path());
   SubstitutedEnd end{.exit = capture::run_substituted({.command = command}, spool, rows).exit};
-  end.kernels = spool.substitutions();
-  if (end.kernels.empty()) end.why_none_was_seen = capture::why_no_launch_was_seen(spool);
+  try {
+    end.kernels = spool.substitutions();
+    if (end.kernels.empty()) end.why_none_was_seen = capture::why_no_launch_was_seen(spool);
+  } catch (const std::exception& error) {
+    end.why_none_was_seen = fmt::format("the launches could not be counted: {}", error.what());
+  }
   return end;
 }
 

@@ -25,7 +25,7 @@ struct SubstitutedEnd {
   std::string why_none_was_seen;  // If there are no kernels.
 };
 
-// The program has our standard streams. Throws InputError if it cannot be started.
+// The program has our standard streams. It throws only before the program has started.
 SubstitutedEnd run_with_winners(const std::vector<std::string>& command, const ProgramFolder& folder,
                                 const std::vector<capture::BundleRow>& rows);
 

@@ -12,6 +12,7 @@
 #include "problems/problem_kind.hpp"
 #include "system/files.hpp"
 #include "system/hash.hpp"
+#include "tune/checker.hpp"
 #include "tune/device_choice.hpp"
 #include "tune/measurement_setup.hpp"
 #include "workload/instance.hpp"
@@ -50,6 +51,15 @@ bool is_same_code(const Program& one, const Program& other) {
   return code(one) == code(other);
 }
 
+// A profile goes stale with its own size's data. Another size may have been captured again since it was verified there.
+void verify_again(const Instance& instance, const Profile& profile, const Environment& environment) {
+  const MeasureOptions options{.compiler = compiler_option_for(profile.context.compiler)};
+  const Environment quiet{.worker = environment.worker, .notice = [](const std::string& /*said when it was tuned*/) {}};
+  const Outcome outcome =
+      Checker(instance.problem, instance.device, instance.size, options, quiet).verify(profile.best.config);
+  if (!outcome.ok()) throw JobError(fmt::format("at {}, {}", instance.size.text(), outcome.message));
+}
+
 Binary build_winner(const Plan& plan, const DeviceInfo& device, const Profile& profile,
                     const Environment& environment) {
   const std::string& verified_with = profile.context.compiler;
@@ -83,6 +93,7 @@ void WinnerCode::build_into(capture::BundleRow& row, const Problem& problem, con
   const std::optional<DeviceInfo> device = find_device(profile.context.device, environment_);
   if (!device) throw JobError("this machine has no " + profile.context.device.name);
   const Instance instance = make_instance(problem, *device, size);
+  if (!(instance.size == profile.context.size)) verify_again(instance, profile, environment_);
   const std::unique_ptr<Workload> workload = make_workload(instance);
   const Plan plan = workload->plan(profile.best.config);
   const bool has_default_code = is_same_code(plan.programs.front(), workload->plan(instance.defaults).programs.front());

@@ -7,11 +7,24 @@
 namespace warpfit::program {
 namespace {
 
+bool has_sizes_of(const capture::ShapeUse& shape, const SeenLaunch& launch) {
+  return std::ranges::all_of(launch.size_arguments, [&shape](const ArgumentValue& size) {
+    const bool is_known = size.argument < shape.arguments.size() &&
+                          shape.arguments[size.argument].is_constant(size.offset, size.bytes.size());
+    return !is_known || shape.arguments[size.argument].bytes.substr(size.offset, size.bytes.size()) == size.bytes;
+  });
+}
+
 bool made_launch(const capture::KernelUse& kernel, const SeenLaunch& launch) {
-  if (kernel.code != launch.code) return false;
-  // A launch that `capture` saved without a listing could have any of the shapes.
-  if (launch.listed_shape.empty()) return true;
-  return std::ranges::count(kernel.shapes, launch.listed_shape, &capture::ShapeUse::shape) > 0;
+  return kernel.code == launch.code && std::ranges::any_of(kernel.shapes, [&launch](const capture::ShapeUse& shape) {
+           // A launch that `capture` saved without a listing could have any of the shapes.
+           const bool has_shape = launch.listed_shape.empty() || launch.listed_shape == shape.shape;
+           return has_shape && has_sizes_of(shape, launch);
+         });
+}
+
+void hold(const Winner& winner, const std::string& reason, HeldBack& held_back) {
+  for (const Replacement& replacement : winner.replacements) held_back.hold(replacement.launch, reason);
 }
 
 // The failure is stored as a trial, so that no later search picks that configuration again.
@@ -26,16 +39,20 @@ Speedup WinnerTrials::judge_stored_winners(const ProgramFolder& folder, const st
                                            const JudgeSettings& settings) {
   Store store = Store::open_for_writing(db, environment_.notice);
   winners_ = prepare_winners(folder, store, environment_);
-  std::erase_if(winners_.usable, [this](const Winner& winner) { return !applies_to_this_input(winner); });
+  for (Winner& winner : winners_.usable)
+    std::erase_if(winner.replacements, [this](const Replacement& one) { return !is_made_with_this_input(one.launch); });
+  std::erase_if(winners_.usable, [](const Winner& winner) { return winner.replacements.empty(); });
 
   // If this is cut short, `run` must not use a winner that the program may just have failed with.
   for (const Winner& winner : winners_.usable)
-    held_back.hold(winner.profile, "`warpfit tune` was stopped while it tried the winner in the program");
+    hold(winner, "`warpfit tune` was stopped while it tried the winner in the program", held_back);
   held_back.save();
   if (!winners_.usable.empty()) environment_.notice("timing the program with and without the winners, in turns");
 
   const Judgement judgement = judge(*this, winners_.usable.size(), settings);
-  for (const std::size_t kept : judgement.kept) held_back.release(winners_.usable[kept].profile);
+  for (const std::size_t kept : judgement.kept) {
+    for (const Replacement& replacement : winners_.usable[kept].replacements) held_back.release(replacement.launch);
+  }
   for (const Rejection& rejection : judgement.rejections) act_on(rejection, store, held_back);
   held_back.save();
   if (judgement.kept.empty()) substitutions_.clear();
@@ -45,31 +62,27 @@ Speedup WinnerTrials::judge_stored_winners(const ProgramFolder& folder, const st
 FinishedRun WinnerTrials::run_with(const WinnerSet& winners) {
   if (winners.empty()) return program_.run_plain();
   std::vector<capture::BundleRow> rows;
-  for (const std::size_t index : winners) std::ranges::copy(winners_.usable[index].rows, std::back_inserter(rows));
+  for (const std::size_t index : winners) {
+    for (const Replacement& replacement : winners_.usable[index].replacements) rows.push_back(replacement.row);
+  }
   SubstitutedRun substituted = program_.run_substituted(rows);
   substitutions_ = std::move(substituted.substitutions);
   return std::move(substituted.run);
 }
 
-bool WinnerTrials::applies_to_this_input(const Winner& winner) const {
-  return std::ranges::any_of(winner.launches, [this](const SeenLaunch& launch) {
-    return std::ranges::any_of(kernels_,
-                               [&launch](const capture::KernelUse& kernel) { return made_launch(kernel, launch); });
-  });
+bool WinnerTrials::is_made_with_this_input(const SeenLaunch& launch) const {
+  return std::ranges::any_of(kernels_,
+                             [&launch](const capture::KernelUse& kernel) { return made_launch(kernel, launch); });
 }
 
 void WinnerTrials::act_on(const Rejection& rejection, Store& store, HeldBack& held_back) {
   const Winner& winner = winners_.usable[rejection.winner];
   const bool is_wrong = rejection.cause == Rejection::Cause::failure;
-  if (is_wrong) {
-    withdraw(winner.profile, rejection, store);
-    held_back.release(winner.profile);
-  } else {
-    held_back.hold(winner.profile, rejection.reason);
-  }
+  if (is_wrong) withdraw(winner.profile, rejection, store);
   const std::string reason =
       fmt::format("its winner is {}: {}", is_wrong ? "withdrawn" : "held back", rejection.reason);
-  for (const SeenLaunch& launch : winner.launches) rejected_[launch.code] = reason;
+  hold(winner, reason, held_back);
+  for (const Replacement& replacement : winner.replacements) rejected_[replacement.launch.code] = reason;
 }
 
 void WinnerTrials::describe(const capture::KernelUse& kernel, KernelSummary& summary) const {

@@ -31,7 +31,7 @@ class WinnerTrials : private JudgedProgram {
   FinishedRun run_with(const WinnerSet& winners) override;
   FinishedRun run_delayed() override { return program_.run_delayed(); }
 
-  bool applies_to_this_input(const Winner& winner) const;
+  bool is_made_with_this_input(const SeenLaunch& launch) const;
   void act_on(const Rejection& rejection, Store& store, HeldBack& held_back);
   std::string why_not_replaced(const capture::KernelUse& kernel, const KernelSummary& summary) const;
 

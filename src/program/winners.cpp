@@ -16,19 +16,11 @@ namespace {
 // Captured launches that differ only in their data, such as the first and a late one. One row serves them all.
 using AlikeLaunches = std::vector<SeenLaunch>;
 
-bool look_alike(const SeenLaunch& one, const SeenLaunch& other) {
-  const auto is_same = [](const ArgumentValue& a, const ArgumentValue& b) {
-    return a.argument == b.argument && a.offset == b.offset && a.bytes == b.bytes;
-  };
-  return one.code == other.code && one.shape == other.shape &&
-         std::ranges::equal(one.size_arguments, other.size_arguments, is_same);
-}
-
 std::vector<AlikeLaunches> group_alike(const std::vector<SeenLaunch>& launches) {
   std::vector<AlikeLaunches> groups;
   for (const SeenLaunch& launch : launches) {
     const auto group = std::ranges::find_if(
-        groups, [&launch](const AlikeLaunches& others) { return look_alike(others.front(), launch); });
+        groups, [&launch](const AlikeLaunches& others) { return launch_key(others.front()) == launch_key(launch); });
     (group != groups.end() ? *group : groups.emplace_back()).push_back(launch);
   }
   return groups;
@@ -90,13 +82,12 @@ class WinnerCollector {
     if (const auto* none = std::get_if<NoReplacement>(&replacement)) return *none;
     auto& row = std::get<capture::BundleRow>(replacement);
     try {
-      code_.add_to(row, problem, launch.size, profile);
+      code_.add_to(row, problem, problem.size.with(launch.size), profile);
     } catch (const JobError& error) {
-      return NoReplacement{fmt::format("its winner cannot be built: {}", error.what())};
+      return NoReplacement{fmt::format("its winner cannot be used: {}", error.what())};
     }
     Winner& winner = winner_of(profile);
-    winner.rows.push_back(std::move(row));
-    winner.launches.push_back(launch);
+    winner.replacements.push_back({launch, std::move(row)});
     return std::nullopt;
   }
 

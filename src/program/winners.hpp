@@ -11,10 +11,14 @@
 
 namespace warpfit::program {
 
+struct Replacement {
+  SeenLaunch launch;
+  capture::BundleRow row;
+};
+
 struct Winner {
   Profile profile;
-  std::vector<capture::BundleRow> rows;
-  std::vector<SeenLaunch> launches;  // One for each row.
+  std::vector<Replacement> replacements;
 };
 
 // Launches that will run as the program asks.
