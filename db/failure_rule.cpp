@@ -26,7 +26,7 @@ Bearing bearing_of(const KnownFailure& failure, const Support& support, const De
   if (support.profile != nullptr && *support.profile == failed) return Bearing::own_context;
   if (failure.worked_since) return Bearing::passed_since;
   if (!failed.is_measured()) {
-    return was_verified_there(support.profile, failed) ? Bearing::verified_here : Bearing::recorded;
+    return was_verified_there(support.profile, failed) ? Bearing::verified_there : Bearing::recorded;
   }
 
   const Staleness changes = staleness_of(failed, problem, request);

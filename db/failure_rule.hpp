@@ -16,7 +16,7 @@ enum class Bearing : std::uint8_t {
   same_old_source,  // Its source has changed, but the configuration is offered on the strength of that source too.
   // It does not count:
   passed_since,     // The configuration has since passed there, so a driver or a compiler was at fault.
-  verified_here,    // Another tuner saw it, with source that nobody knows, and warpfit verified the profile there.
+  verified_there,   // Another tuner saw it, with source that nobody knows, and warpfit verified the profile there.
   other_source,     // The source or the data has changed.
   other_reference,  // Its results differed from those of a reference that has since changed.
 };
@@ -26,7 +26,7 @@ constexpr bool counts(Bearing bearing) { return bearing <= Bearing::same_old_sou
 // Why a configuration is offered.
 struct Support {
   const Context* profile = nullptr;  // Null for a portable configuration and for the default.
-  bool is_outdated = false;          // It is a portable one that was ranked over stale trials.
+  bool is_outdated = false;          // Its source has changed. Read only where `profile` is null.
 };
 
 Bearing bearing_of(const KnownFailure& failure, const Support& support, const Definition& problem,

@@ -1,7 +1,8 @@
 // The one rule by which `query`, `export`, `run` and the runtime choose a configuration. It knows no SQL.
 //
 // The candidates are the profiles in the order of their Rank, then the portable configurations. The first to which
-// there is no Objection answers. If there is none, the problem's default does.
+// there is no Objection answers. If there is none, the problem's default does. A profile of an unrelated device, with
+// another non-numeric size, or outside the request's filter is no candidate at all, and is not reported.
 #pragma once
 
 #include <cstdint>
@@ -26,9 +27,9 @@ std::string_view to_string(MatchKind match);
 enum class Objection : std::uint8_t {
   failed_at_own_size,  // It has since failed where it was tuned, so it answers nowhere.
   failed_here,         // It failed on this device at this size.
-  stale,               // Its source or problem has changed. staleness.hpp says what counts as a change.
+  stale,               // Its source or problem has changed (staleness.hpp). A new driver or compiler is no objection.
   breaks_constraint,   // At this size, or on this device.
-  own_size_only,       // The tuner found it wrong at another size, or could not check it at any.
+  own_size_only,       // It answers only where it was verified: it was wrong nearby, or could not be tried there.
   wrong_elsewhere,     // A stored trial shows it wrong, so it is trusted only at the sizes where it was verified.
   not_checked_here,    // A portable configuration that did not run at this size, and was never checked at others.
   over_limit,          // Its launch at this size would pass a limit of the device.
@@ -55,7 +56,7 @@ struct SizeLimit {
 struct Answer {
   MatchKind match = MatchKind::defaults;
   Configuration config;
-  Size size;                           // The size that was asked for, in full.
+  Size size;                           // The profile's own for an exact match; otherwise the one asked for, in full.
   const Profile* profile = nullptr;    // For the first three kinds of match.
   const Fallback* fallback = nullptr;  // For a portable one.
   Staleness staleness;
@@ -64,7 +65,8 @@ struct Answer {
   std::vector<Refusal> passed_over;  // The candidates that came before it.
   // False where the problem has gained or lost a parameter, so that `config` is not what was timed.
   bool was_run = true;
-  // If set, `config` failed there and must not be used. find() gives such an answer only when even the default failed.
+  // If set, `config` must not be used. From describe(), it failed where it was tuned. From find(), even the default
+  // failed at the size that was asked for.
   const KnownFailure* failure = nullptr;
 
   bool is_stale() const { return staleness.any(); }
