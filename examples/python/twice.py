@@ -1,6 +1,7 @@
 """Tunes a CUDA kernel on NumPy's arrays, on the first GPU or else on the processor, and looks the winner up again."""
 
 import numpy as np
+
 import warpfit
 
 SOURCE = """

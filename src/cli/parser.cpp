@@ -78,11 +78,15 @@ class ParsedOptions : public Options {
 
   void choice(const std::string& name, std::string& target, const std::vector<std::string>& choices,
               const std::string& help) override {
-    add(name, join(choices, "|"), help, [&target, name, choices](const std::string& given) {
-      const auto match = std::ranges::find(choices, lower_case(given), lower_case);
-      if (match == choices.end()) throw InputError(name + ": " + unknown_name("value", given, choices));
-      target = *match;
-    });
+    // A long list of choices would not fit beside the option's name.
+    const std::string listed = join(choices, "|");
+    const bool fits = name.size() + listed.size() < help_width - 4;
+    add(name, fits ? listed : "NAME", fits ? help : help + ". One of " + join(choices, ", "),
+        [&target, name, choices](const std::string& given) {
+          const auto match = std::ranges::find(choices, lower_case(given), lower_case);
+          if (match == choices.end()) throw InputError(name + ": " + unknown_name("value", given, choices));
+          target = *match;
+        });
   }
 
   void duration(const std::string& name, std::optional<double>& target, const std::string& help) override {

@@ -186,13 +186,17 @@ bool Measurer::has_low_clock() {
 Outcome Measurer::measure(Runner& runner, const SamplingGoal& goal) {
   Outcome checked = verify_on_own_data(runner);
   if (!checked.ok()) return checked;
-  if (is_hopeless(checked.samples_ms, goal, device_.info().identity.is_cpu)) {
+  const bool cannot_win = is_hopeless(checked.samples_ms, goal, device_.info().identity.is_cpu);
+  // A variant that cannot win is spared a second long run. A short one is worth it, for a status that is true.
+  constexpr double long_run_ms = 100;
+  const bool is_spared = cannot_win && std::ranges::min(checked.samples_ms) > long_run_ms;
+  Outcome on_perturbed_data = is_spared ? Outcome() : verify_on_perturbed_data(runner);
+  if (!on_perturbed_data.ok()) return on_perturbed_data;
+  if (cannot_win) {
     Outcome outcome{.cut_short = true};
     outcome.add(runner.counters().with({{"time_ms", std::ranges::min(checked.samples_ms)}}));
     return outcome;
   }
-  Outcome on_perturbed_data = verify_on_perturbed_data(runner);
-  if (!on_perturbed_data.ok()) return on_perturbed_data;
   Outcome outcome = drift_.take_checked_samples(goal, [&](Outcome& so_far) {
     so_far.add(timed_sample(runner));
     so_far.measure_ms += so_far.samples_ms.back();

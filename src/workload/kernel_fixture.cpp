@@ -26,6 +26,28 @@ std::size_t launches_in_a_run(const KernelWorkload& workload) {
   return std::max<std::size_t>(count, 1);
 }
 
+bool points_into(const ArgumentSpec& argument, const std::string& buffer) {
+  if (argument.kind == ArgumentSpec::Kind::buffer) return argument.name == buffer;
+  return std::ranges::any_of(argument.members, [&](const ArgumentSpec& member) { return points_into(member, buffer); });
+}
+
+bool is_passed(const std::vector<LaunchSpec>& launches, const std::string& buffer) {
+  return std::ranges::any_of(launches, [&buffer](const LaunchSpec& launch) {
+    return std::ranges::any_of(launch.args,
+                               [&](const ArgumentSpec& argument) { return points_into(argument, buffer); });
+  });
+}
+
+// A reference that lacks one of the variants' inputs knows its values some other way, as a closed form does. It is then
+// right for the problem's own data alone.
+const BufferSpec* input_that_reference_lacks(const KernelWorkload& workload) {
+  for (const BufferSpec& spec : workload.spec().buffers) {
+    const bool is_read = spec.role == Role::input && spec.perturb && is_passed(workload.spec().launches, spec.name);
+    if (is_read && !is_passed(workload.reference_launches(), spec.name)) return &spec;
+  }
+  return nullptr;
+}
+
 // What the fixture knows of one set of data, beside what its shared buffers keep.
 struct DataSetState {
   std::map<std::string, CombinedResult> combined;  // By the buffer's name.
@@ -89,6 +111,8 @@ class KernelFixture : public Fixture {
   }
 
   PerturbedCheck add_perturbed_data(const WatchedRun& run) override {
+    if (const BufferSpec* lacked = input_that_reference_lacks(workload_))
+      return {.why_impossible = fmt::format("the reference is not given '{}'", lacked->name)};
     bool any_changed = has_perturbed_integers_;
     for (const BufferSpec& spec : workload_.spec().buffers) {
       if (spec.perturb && !is_for_each_variant(spec)) any_changed |= shared_.at(spec.name)->perturb(stream_);

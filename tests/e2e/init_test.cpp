@@ -132,7 +132,7 @@ TEST(Init, SaysWhyItCannotDraftAndWritesNothing) {
   EXPECT_THAT(refusal("__global__ void k(const int* a) {}").err, HasSubstr("no result to verify"));
   EXPECT_THAT(refusal("//" + std::string(4 << 20, 'x')).err, HasSubstr("over 4 MiB"));
   box.set_environment("WARPFIT_LIBCLANG", box.path("none.so"));
-  EXPECT_THAT(refusal(kernel + "\n").err, HasSubstr("libclang"));
+  EXPECT_THAT(refusal(kernel + "\n").err, HasSubstr("WARPFIT_LIBCLANG"));
 }
 
 TEST(Init, ReplacesAFileOnlyWhenForcedAndNeverTheKernel) {

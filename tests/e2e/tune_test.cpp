@@ -108,7 +108,7 @@ TEST_F(Tune, ReusesTrialsUntilTheSourceOrAHeaderChanges) {
   box_.write("factor.h", "3\n");
   const ProcessResult check = warpfit("check");
   EXPECT_EQ(check.exit_code, 1);
-  EXPECT_TRUE(contains(check.out, "the source has changed"));
+  EXPECT_TRUE(contains(check.out, "have changed since it was tuned"));
   EXPECT_EQ(tune("k.toml").fresh(), 3);
 }
 
