@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "backends/cpu/ptx/route/compiler.hpp"
 #include "core/text.hpp"
 #include "system/process.hpp"
 #include "tests/cudart/program.hpp"
@@ -55,6 +56,9 @@ Binary host_binary(const Elf64_Ehdr& header) {
 LoadedImage load_image(const void* image) {
   const auto& header = *static_cast<const Elf64_Ehdr*>(image);
   const bool is_elf = std::strncmp(static_cast<const char*>(image), ELFMAG, SELFMAG) == 0;
+  // The cpu device marks its own PTX, which is for whichever architecture it emulates.
+  const std::string_view text = static_cast<const char*>(image);
+  if (text.starts_with(cpu::checks_exits_mark)) return {program().device->load({.image = std::string(text)})};
   if (!is_elf || header.e_machine == EM_CUDA) {
     return {program().device->load({.image = stand_in::ptx_of(image, device_with_architecture("sm_86"))})};
   }
