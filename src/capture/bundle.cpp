@@ -79,7 +79,7 @@ class BundleReader {
   template <class Integer>
   void number(Integer& value) {
     value = 0;
-    if (const std::string_view bytes = take(sizeof(value)); !ran_out_) std::memcpy(&value, bytes.data(), sizeof(value));
+    if (const std::string_view bytes = take(sizeof(value)); !ran_out_) std::memcpy(&value, bytes.data(), bytes.size());
   }
 
   void text(std::string& value) {

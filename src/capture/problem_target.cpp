@@ -34,7 +34,7 @@ bool history_fits(const ProblemFolder& folder, const EarlierProblem& earlier, co
 // "flux", and then for one of several with that name "flux_float_4", "flux_2", "flux_3" and so on.
 std::string name_to_try(const std::string& kernel, std::size_t attempt) {
   constexpr std::size_t longest_name = 48;
-  const std::string plain = split_kernel_name(kernel).plain;
+  std::string plain = split_kernel_name(kernel).plain;
   if (attempt == 0) return plain;
   if (attempt > 1) return fmt::format("{}_{}", plain, attempt);
   std::string spaced = kernel;

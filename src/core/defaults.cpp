@@ -31,7 +31,7 @@ std::optional<Configuration> apply_entry(const StartSpec& entry, const Configura
 
 std::optional<Configuration> default_for(const SpaceSpec& space, const std::vector<StartSpec>& defaults,
                                          const NamedValues& constants) {
-  const Configuration declared = space.defaults();
+  Configuration declared = space.defaults();
   for (const StartSpec& entry : defaults) {
     if (std::optional<Configuration> config = apply_entry(entry, declared, space, constants)) return config;
   }

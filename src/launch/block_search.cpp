@@ -317,7 +317,7 @@ class BlockSearch {
       if (exact.steps_passed > best.steps_passed || best.obstacle.empty()) best = exact;
       if (best.is_complete()) return best;
     }
-    const Progress same_blocks = try_same_blocks(start, side);
+    Progress same_blocks = try_same_blocks(start, side);
     if (same_blocks.steps_passed > 0 && rounded.is_complete() && same_blocks.smaller_passed) {
       return tell_rules_apart(rounded, same_blocks, side);
     }

@@ -65,7 +65,7 @@ class FormulaFinder {
     };
     if (const auto host = subject_.site.block(axis); host && equals_threads(host->macro))
       return Expression(host->macro);
-    const auto bound = bounded_threads(subject_, sketch_);
+    auto bound = bounded_threads(subject_, sketch_);
     const bool is_whole_block = axis == 0 && sketch_.axes[1].threads == 1 && sketch_.axes[2].threads == 1;
     if (bound && is_whole_block && bound->evaluate(constants_) == threads) return bound;
     for (const std::string& name : step_along(axis).names()) {
@@ -79,7 +79,7 @@ class FormulaFinder {
     const auto host =
         planned.basis == SketchAxis::Basis::host ? host_grid_text(subject_, axis, constants_) : std::nullopt;
     if (host) {
-      const Expression blocks(sized_.expanded(*host, constants_));
+      Expression blocks(sized_.expanded(*host, constants_));
       const auto is_named = [&](const auto& constant) {
         return std::ranges::count(blocks.names(), constant.first) > 0;
       };

@@ -177,7 +177,7 @@ std::string SizedSketch::blocks_text(const Polynomial& extent, const Polynomial&
 }
 
 std::string SizedSketch::grid_text(std::size_t axis) const {
-  const std::string blocks = blocks_text(sketch_.axes.at(axis).extent, sketch_.axes.at(axis).step);
+  std::string blocks = blocks_text(sketch_.axes.at(axis).extent, sketch_.axes.at(axis).step);
   // Blocks that wait for each other must all be resident, and a kernel that reads the grid's size adapts to it.
   if (!footprint_.has_grid_barrier || !footprint_.axes.at(axis).uses_grid_size) return blocks;
   return axis == 0 ? fmt::format("min({}, device.units)", blocks) : "1";

@@ -69,7 +69,8 @@ std::uint64_t bytes_in_spool() {
 
 std::string megabytes_text(std::uint64_t bytes) {
   std::array<char, 32> text{};
-  std::snprintf(text.data(), text.size(), "%.6g MB", static_cast<double>(bytes / 1000) / 1000);
+  const std::uint64_t whole_kilobytes = bytes / 1000;
+  std::snprintf(text.data(), text.size(), "%.6g MB", static_cast<double>(whole_kilobytes) / 1000);
   return text.data();
 }
 
