@@ -13,8 +13,7 @@ void print_effects(const Study& study) {
     Table table{.header = {"parameter", "variance explained", "best value", "worst value", "its best time"}};
     for (const Effect& effect : parameter_effects(study, study.cases[index])) {
       const Factor& factor = study.factors[effect.factor];
-      table.rows.push_back({factor.name,
-                            effect.importance ? fmt::format("{:.0f}%", 100 * *effect.importance) : "too few trials",
+      table.rows.push_back({factor.name, effect.importance ? percent(*effect.importance) : "too few trials",
                             factor.values[effect.best().level].text(), factor.values[effect.worst().level].text(),
                             fmt::format("{:.2f}x", effect.worst().best_ms / effect.best().best_ms)});
     }

@@ -83,6 +83,8 @@ std::string short_number(double number) {
                                                             : fmt::format("{:.4g}", number);
 }
 
+std::string percent(double fraction) { return fmt::format("{:.0f}%", 100 * fraction); }
+
 void notice(const std::string& text) { notice_within(text, notice_width()); }
 
 void notice_within(const std::string& text, std::optional<std::size_t> width) {

@@ -24,6 +24,8 @@ void print_text(const std::string& text);
 void print_paragraph(const std::string& text);
 // Four significant digits, for people.
 std::string short_number(double number);
+// "62%" for 0.62.
+std::string percent(double fraction);
 // "warpfit: <text>" on standard error, wrapped to the width. A line that is indented, such as a command to copy, or one
 // that quotes a command, stays whole.
 void notice(const std::string& text);

@@ -10,8 +10,6 @@
 namespace warpfit {
 namespace {
 
-std::string percent(double fraction) { return fmt::format("{:.0f}%", 100 * fraction); }
-
 // Without the parameters that have one value.
 std::string config_text(const Study& study, ConfigId config) {
   const Configuration whole = study.configuration(config);

@@ -17,8 +17,6 @@ using capture::LaunchOutcome;
 using program::KernelSummary;
 using program::ProgramSummary;
 
-std::string share_text(double share) { return fmt::format("{:.0f}%", 100 * share); }
-
 std::string run_time(double ms) {
   return ms < 1000 ? fmt::format("{:.3g} ms", ms) : fmt::format("{:.2f} s", ms / 1000);
 }
@@ -47,7 +45,7 @@ void print_kernels(const ProgramSummary& summary) {
   double others_share = 0;
   for (const KernelSummary& kernel : summary.kernels) {
     if (is_shown(kernel)) {
-      table.rows.push_back({kernel.kernel, share_text(kernel.share),
+      table.rows.push_back({kernel.kernel, percent(kernel.share),
                             kernel.speedup ? fmt::format("{:.2f}x", *kernel.speedup) : "-", substituted_text(kernel),
                             winner_text(kernel)});
     } else {
@@ -55,7 +53,7 @@ void print_kernels(const ProgramSummary& summary) {
       others_share += kernel.share;
     }
   }
-  if (others > 0) table.rows.push_back({fmt::format("({} more)", others), share_text(others_share), "-", "no", "-"});
+  if (others > 0) table.rows.push_back({fmt::format("({} more)", others), percent(others_share), "-", "no", "-"});
   print_table(table, "table");
 }
 
@@ -84,7 +82,7 @@ std::string run_line(const program::ProgramRequest& request) {
 void print_verdict(const ProgramSummary& summary, const program::ProgramRequest& request) {
   const program::Speedup& speedup = summary.speedup;
   const std::string& name = summary.command.front();
-  const std::string in_kernels = fmt::format("Kernels take {} of its time.", share_text(summary.kernel_share));
+  const std::string in_kernels = fmt::format("Kernels take {} of its time.", percent(summary.kernel_share));
   print_text("");
   if (std::ranges::none_of(summary.kernels, &KernelSummary::is_substituted)) {
     print_paragraph(fmt::format("{} is no faster, since no launch is replaced. It takes {}. {}", name,

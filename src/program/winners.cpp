@@ -6,6 +6,7 @@
 
 #include "answers/verified_profile.hpp"
 #include "capture/capture_kernels.hpp"
+#include "db/reach.hpp"
 #include "problem_file/problem_file.hpp"
 #include "program/replacement.hpp"
 #include "program/winner_code.hpp"
@@ -24,10 +25,6 @@ std::vector<AlikeLaunches> group_alike(const std::vector<SeenLaunch>& launches) 
     (group != groups.end() ? *group : groups.emplace_back()).push_back(launch);
   }
   return groups;
-}
-
-bool was_verified_at(const Profile& profile, const Size& size) {
-  return profile.context.size == size || std::ranges::count(profile.evidence.other_sizes, size) > 0;
 }
 
 bool beat_the_default(const Profile& profile) {
@@ -60,7 +57,7 @@ class WinnerCollector {
     for (const SeenLaunch& launch : launches) {
       VerifiedProfile found = verified_profile(store_, problem, problem.size.with(launch.size), record.device);
       const auto is_covered = [&](const SeenLaunch& other) {
-        return was_verified_at(*found.profile, problem.size.with(other.size));
+        return std::ranges::count(verified_sizes(*found.profile), problem.size.with(other.size)) > 0;
       };
       if (found.profile && std::ranges::all_of(launches, is_covered)) return found;
       if (none.why_none.empty())
