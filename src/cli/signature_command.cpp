@@ -35,7 +35,7 @@ class SignatureCommand : public Command {
     const Problem problem = load_runnable_problem(word_);
     if (!std::holds_alternative<KernelSpec>(problem.body))
       throw InputError(problem.name + " has no [[launch]] tables, so it names no kernel");
-    const Environment quiet{.notice = [](const std::string& /*about times*/) {}};
+    const Environment quiet = Environment().silenced();
     const KernelWorkload workload(make_instance(problem, choose_device(device_, problem, quiet), {}));
     const KnownTypes types = workload.types_for(workload.defaults());
 

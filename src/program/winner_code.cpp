@@ -54,7 +54,7 @@ bool is_same_code(const Program& one, const Program& other) {
 // A profile goes stale with its own size's data. Another size may have been captured again since it was verified there.
 void verify_again(const Instance& instance, const Profile& profile, const Environment& environment) {
   const MeasureOptions options{.compiler = compiler_option_for(profile.context.compiler)};
-  const Environment quiet{.worker = environment.worker, .notice = [](const std::string& /*said when it was tuned*/) {}};
+  const Environment quiet = environment.silenced();
   const Outcome outcome =
       Checker(instance.problem, instance.device, instance.size, options, quiet).verify(profile.best.config);
   if (!outcome.ok()) throw JobError(fmt::format("at {}, {}", instance.size.text(), outcome.message));

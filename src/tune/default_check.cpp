@@ -48,7 +48,7 @@ std::string doubt_about_default(const Instance& instance, const TuningResult& re
   wrong.resize(std::min(disagreeing, most_witnesses));
 
   options.compiler = compiler_option_for(result.context.compiler);
-  const Environment quiet{.worker = environment.worker, .notice = [](const std::string& /*said before*/) {}};
+  const Environment quiet = environment.silenced();
   for (std::size_t tried = 0; tried < most_references && wrong.size() > 1; ++tried) {
     const Configuration reference = wrong.front();
     wrong.erase(wrong.begin());

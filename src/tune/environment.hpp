@@ -28,6 +28,10 @@ struct Environment {
       if (const std::scoped_lock lock(said->mutex); said->texts.insert(text).second) notice(text);
     };
   }
+  // For work whose notices the user has had already, or has no use for. What it leaves unsaid can still be said here.
+  Environment silenced() const {
+    return {.worker = worker, .notice = [](const std::string& /*text*/) {}};
+  }
 };
 
 }  // namespace warpfit

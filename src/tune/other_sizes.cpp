@@ -159,8 +159,8 @@ WinnerCheck check_at_other_sizes(const Instance& instance, const Context& contex
   if (kind_of(instance.problem)->command() != nullptr) return {};
   MeasureOptions same_compiler = options;
   same_compiler.compiler = compiler_option_for(context.compiler);
-  return [instance, same_compiler, worker = environment.worker](const Configuration& config, const StopToken& stop) {
-    Environment quiet{.worker = worker, .notice = [](const std::string& /*said at the tuned size*/) {}};
+  return [instance, same_compiler, environment](const Configuration& config, const StopToken& stop) {
+    Environment quiet = environment.silenced();
     quiet.worker.stop = stop;
     return OtherSizes(instance, config, same_compiler, quiet).judge();
   };
