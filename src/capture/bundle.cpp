@@ -9,7 +9,7 @@
 namespace warpfit::capture {
 namespace {
 
-constexpr std::string_view bundle_format = "warpfit bundle 1";
+constexpr std::string_view bundle_format = "warpfit bundle 2";
 
 // FNV-1a.
 std::uint64_t bundle_checksum(std::string_view bytes) {
@@ -28,6 +28,14 @@ void visit_row(Stream& stream, Row& row) {
     stream.number(guard.argument);
     stream.number(guard.offset);
     stream.text(guard.bytes);
+  });
+  stream.list(row.range_guards, [&stream](auto& guard) {
+    stream.number(guard.argument);
+    stream.number(guard.offset);
+    stream.number(guard.bytes);
+    stream.number(guard.range.lowest);
+    stream.number(guard.range.highest);
+    stream.number(guard.range.stride);
   });
   stream.text(row.image);
   stream.text(row.entry);
@@ -115,6 +123,8 @@ bool is_possible_launch(const BundleRow& row) {
   const auto is_extent = [](std::int64_t extent) { return extent > 0 && extent <= UINT32_MAX; };
   if (!std::ranges::all_of(row.grid, is_extent) || !std::ranges::all_of(row.block, is_extent)) return false;
   if (row.shared_bytes > UINT32_MAX) return false;
+  const auto is_integer = [](const RangeGuard& guard) { return is_integer_size(guard.bytes); };
+  if (!std::ranges::all_of(row.range_guards, is_integer)) return false;
   return row.image.empty() || !row.entry.empty();
 }
 

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "capture/integer_range.hpp"
+
 namespace warpfit::capture {
 
 // Bytes of an argument that must be the same for a row to apply: a size, or a constant that the variant fixes.
@@ -18,6 +20,16 @@ struct Guard {
   std::string bytes;
 
   bool operator==(const Guard&) const = default;
+};
+
+// An integer that changes from launch to launch, and the values that it may have for a row to apply.
+struct RangeGuard {
+  std::uint64_t argument = 0;
+  std::uint64_t offset = 0;  // Within that argument.
+  std::uint64_t bytes = 0;   // From 1 to 8.
+  IntegerRange range;
+
+  bool operator==(const RangeGuard&) const = default;
 };
 
 // The size of an OpenCL argument in local memory.
@@ -43,6 +55,7 @@ struct BundleRow {
   std::string code;    // As in LaunchFacts.
   std::string shape;   // As in LaunchFacts.
   std::vector<Guard> guards;
+  std::vector<RangeGuard> range_guards;
 
   // Binary::image, which is launched as the tuner launched it: in three dimensions and with no offset. If it is empty,
   // the program's own kernel is launched, with the program's dimensions and offset.

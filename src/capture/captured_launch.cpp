@@ -103,6 +103,11 @@ struct ValuePlace {
   ValuePlace inner(const std::string& suffix, std::size_t at) const {
     return {path + suffix, bytes.substr(at), argument, offset + at};
   }
+  // None in a variable.
+  std::optional<ArgumentValue> among_arguments(std::size_t size) const {
+    if (!argument) return std::nullopt;
+    return ArgumentValue{path, *argument, offset, std::string(bytes.substr(0, size))};
+  }
 };
 
 void add_layout(Hasher& hasher, const CapturedValue& value) {
@@ -347,9 +352,9 @@ class LaunchInterpreter {
 
   CapturedValue number_at(const ValuePlace& place, const SourceType& type) {
     if (type.kind == TypeKind::number && !is_floating(type.element)) launch_.integers.push_back(place.path);
-    if (place.argument) {
-      launch_.numbers.push_back(
-          {place.path, *place.argument, place.offset, std::string(place.bytes.substr(0, type.size))});
+    if (const std::optional<ArgumentValue> number = place.among_arguments(type.size)) {
+      launch_.numbers.push_back(*number);
+      if (!is_floating(type.element)) launch_.integer_arguments.push_back(*number);
     }
     return scalar_at(place, type.element);
   }
@@ -360,7 +365,10 @@ class LaunchInterpreter {
       if (i % sizeof(std::uint64_t) == 0 && is_device_address(address_in(place.bytes.substr(i, count - i)))) {
         throw JobError(place.path + " is a union that holds a pointer, which cannot be replayed");
       }
-      list.members.push_back(scalar_at(place.inner(fmt::format("[{}]", i), i), ElementType::u8));
+      const ValuePlace byte = place.inner(fmt::format("[{}]", i), i);
+      if (const std::optional<ArgumentValue> number = byte.among_arguments(1))
+        launch_.integer_arguments.push_back(*number);
+      list.members.push_back(scalar_at(byte, ElementType::u8));
     }
     return list;
   }

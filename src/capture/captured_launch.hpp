@@ -54,6 +54,8 @@ struct CapturedLaunch {
   std::vector<CapturedValue> arguments;
   std::vector<std::pair<std::string, CapturedValue>> variables;  // Those that hold pointers, by name.
   std::vector<ArgumentValue> numbers;                            // Among the arguments. Their names are their keys.
+  // The numbers that are not floats, and each byte of what has no known parts, such as a union.
+  std::vector<ArgumentValue> integer_arguments;
   std::vector<std::string> integers;        // The keys of the integer arguments, which may be sizes.
   std::vector<std::string> integer_macros;  // Likewise, for a program that builds its kernel for one size.
   LaunchValues values;

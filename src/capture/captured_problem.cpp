@@ -25,6 +25,10 @@ SeenLaunch seen_launch_of(const SavedLaunch& saved) {
   for (const ArgumentValue& number : saved.launch.numbers) {
     if (was_always(number, saved.kernel_arguments)) seen.constant_arguments.push_back(number);
   }
+  for (const ArgumentValue& integer : saved.launch.integer_arguments) {
+    const bool is_constant = std::ranges::count(seen.constant_arguments, integer.name, &ArgumentValue::name) > 0;
+    if (!is_constant) seen.other_integers.push_back(integer);
+  }
   for (const CodeAddress& caller : saved.facts.callers) seen.callers.push_back({caller.object, caller.address});
   return seen;
 }

@@ -36,6 +36,11 @@ void add_shape_use(KernelUse& kernel, const ShapeUse& more) {
   merge_arguments(known->arguments, more.arguments);
 }
 
+void merge_ranges(std::vector<IntegerRange>& into, const std::vector<IntegerRange>& more) {
+  into.resize(std::max(into.size(), more.size()));
+  for (std::size_t i = 0; i < more.size(); ++i) into[i].include(more[i]);
+}
+
 using NameAndCode = std::pair<std::string, std::string>;
 
 template <class T>
@@ -70,6 +75,7 @@ std::vector<KernelSubstitutions> sum_substitutions(const std::vector<Tally>& tal
   for (const Tally& tally : tallies) {
     const KernelSubstitutions none = {source_name(tally.kernel), tally.code};
     KernelSubstitutions& kernel = by_kernel.try_emplace({none.name, none.code}, none).first->second;
+    if (tally.row) merge_ranges(kernel.used_rows[*tally.row], tally.ranges);
     for (std::size_t outcome = 0; outcome < tally.outcomes.size(); ++outcome) {
       if (tally.outcomes[outcome] > 0) kernel.launches[static_cast<LaunchOutcome>(outcome)] += tally.outcomes[outcome];
     }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "capture/integer_range.hpp"
 #include "capture/launch_outcome.hpp"
 #include "device/device_info.hpp"
 
@@ -54,6 +55,8 @@ struct KernelSubstitutions {
   std::string name;                                 // As in KernelUse.
   std::string code;                                 // As in KernelUse.
   std::map<LaunchOutcome, std::uint64_t> launches;  // No count is zero.
+  // The rows of the bundle that replaced a launch, by index, with the values that each of their range guards met.
+  std::map<std::size_t, std::vector<IntegerRange>> used_rows;
 };
 
 struct Tally;

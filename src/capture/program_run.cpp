@@ -180,6 +180,8 @@ void refuse_static_runtime(const ProgramRun& run) {
   if (links_cuda_statically(path)) throw InputError(static_runtime_advice(name));
 }
 
+std::string nanoseconds_text(double ms) { return fmt::format("{:.0f}", ms * 1e6); }
+
 Records wanted_records(const RecordingRequest& request) {
   Records records = {{"limit", std::to_string(request.most_bytes)}};
   for (const WantedLaunch& launch : request.launches) {
@@ -199,8 +201,7 @@ ProgramEnd run_listing(const ProgramRun& run, const SpoolFolder& spool) { return
 
 ProgramEnd run_delayed(const ProgramRun& run, const SpoolFolder& spool, double delay_ms) {
   refuse_static_runtime(run);
-  const std::string nanoseconds = fmt::format("{:.0f}", delay_ms * 1e6);
-  return run_injected(run, {{task_variable, listing_task}, {delay_variable, nanoseconds}}, spool);
+  return run_injected(run, {{task_variable, listing_task}, {delay_variable, nanoseconds_text(delay_ms)}}, spool);
 }
 
 ProgramEnd run_recording(const ProgramRun& run, const SpoolFolder& spool, const RecordingRequest& request,
@@ -210,9 +211,11 @@ ProgramEnd run_recording(const ProgramRun& run, const SpoolFolder& spool, const 
   return run_injected(run, {{task_variable, recording_task}}, spool, meanwhile);
 }
 
-ProgramEnd run_substituted(const ProgramRun& run, const SpoolFolder& spool, const std::vector<BundleRow>& rows) {
+ProgramEnd run_substituted(const ProgramRun& run, const SpoolFolder& spool, const std::vector<BundleRow>& rows,
+                           double delay_ms) {
   write_file_atomically(spool.path() / bundle_file, encode_bundle(with_linked_images(rows)));
-  const ProgramEnd end = run_injected(run, {{task_variable, substituting_task}}, spool);
+  const ProgramEnd end =
+      run_injected(run, {{task_variable, substituting_task}, {delay_variable, nanoseconds_text(delay_ms)}}, spool);
   try {
     keep_linked_images(spool, rows);
   } catch (const std::exception&) {

@@ -54,7 +54,8 @@ ProgramEnd run_delayed(const ProgramRun& run, const SpoolFolder& spool, double d
 ProgramEnd run_recording(const ProgramRun& run, const SpoolFolder& spool, const RecordingRequest& request,
                          const std::function<void()>& meanwhile);
 
-// Launches the rows' winners in place of the program's own, for SpoolFolder::substitutions().
-ProgramEnd run_substituted(const ProgramRun& run, const SpoolFolder& spool, const std::vector<BundleRow>& rows);
+// Launches the rows' winners in place of the program's own, for SpoolFolder::substitutions(). `delay_ms` is as above.
+ProgramEnd run_substituted(const ProgramRun& run, const SpoolFolder& spool, const std::vector<BundleRow>& rows,
+                           double delay_ms = 0);
 
 }  // namespace warpfit::capture

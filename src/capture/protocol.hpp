@@ -18,7 +18,7 @@ constexpr const char* task_variable = "WARPFIT_CAPTURE_TASK";
 constexpr const char* listing_task = "list";
 constexpr const char* recording_task = "record";
 constexpr const char* substituting_task = "substitute";
-// While listing, the nanoseconds that the host sleeps before each launch.
+// While listing or substituting, the nanoseconds that the host sleeps at each launch.
 constexpr const char* delay_variable = "WARPFIT_CAPTURE_DELAY";
 
 // warpfit holds an exclusive flock on this file for as long as it runs.
@@ -76,6 +76,9 @@ constexpr std::size_t most_shapes = 256;
 //   - the bytes of the arguments at the first launch, one argument after another
 //   - as many bytes again, which are zero until a launch differs from the first in that byte
 // Padding to 8 bytes follows those. A record with no text ends the file.
+//
+// The launches that one row of the bundle replaced have a record too. Its list has `row INDEX` and no shape, and in
+// place of the arguments it has an IntegerRange for each of the row's range guards: the values that those launches had.
 struct TallyRecord {
   struct Timings {
     std::uint64_t count;

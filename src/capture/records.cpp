@@ -72,6 +72,13 @@ std::vector<ArgumentUse> split_arguments(std::string_view sizes, std::string_vie
   return arguments;
 }
 
+std::vector<IntegerRange> split_ranges(std::string_view bytes) {
+  if (bytes.size() % sizeof(IntegerRange) != 0) refuse_damaged_record();
+  std::vector<IntegerRange> ranges(bytes.size() / sizeof(IntegerRange));
+  if (!ranges.empty()) std::memcpy(static_cast<void*>(ranges.data()), bytes.data(), bytes.size());
+  return ranges;
+}
+
 // `parts` is what follows the record in its file.
 Tally tally_of(const TallyRecord& record, std::string_view parts) {
   Tally tally;
@@ -93,7 +100,9 @@ Tally tally_of(const TallyRecord& record, std::string_view parts) {
     if (key == "buffer_bytes") use.buffer_bytes = take_number<std::uint64_t>(rest);
     if (key == "first") use.is_first = true;
     if (key == "argument_bytes") use.arguments = split_arguments(value, bytes, varied);
+    if (key == "row") tally.row = take_number<std::size_t>(rest);
   }
+  if (tally.row) tally.ranges = split_ranges(bytes);
   return tally;
 }
 

@@ -90,6 +90,9 @@ struct Tally {
   std::string device;
   ShapeUse use;
   std::array<std::uint64_t, launch_outcome_count> outcomes{};
+  // Where these are the launches that one row of the bundle replaced.
+  std::optional<std::size_t> row;
+  std::vector<IntegerRange> ranges;
 };
 
 // Those of one tally file that were launched.

@@ -156,6 +156,7 @@ struct SeenLaunch {
   double share = 0;  // Of the kernel's time in that run, what launches of this shape took. Zero if it is not known.
   std::vector<ArgumentValue> size_arguments;  // Those that are sizes, and did not vary among launches of this shape.
   std::vector<ArgumentValue> constant_arguments;  // Those that were the same at every launch of the kernel in that run.
+  std::vector<ArgumentValue> other_integers;      // Those that are not known to be constant, as they were here.
   std::vector<CallSite> callers;                  // From the innermost outward.
   // Every number of the launch as an expression with no names, by keys such as "grid.nx" and "threads 0". When a size
   // is added, the problem's expressions are fitted to these again.

@@ -75,7 +75,8 @@ WARPFIT_FIELDS(LaunchSpec, kernel, grid, block, shared, args, place, loop, coope
 WARPFIT_FIELDS(Tolerance, rtol, atol)
 WARPFIT_FIELDS(ArgumentValue, name, argument, offset, bytes)
 WARPFIT_FIELDS(CallSite, object, address)
-WARPFIT_FIELDS(SeenLaunch, size, code, shape, listed_shape, share, size_arguments, constant_arguments, callers, values)
+WARPFIT_FIELDS(SeenLaunch, size, code, shape, listed_shape, share, size_arguments, constant_arguments, other_integers,
+               callers, values)
 WARPFIT_FIELDS(OriginalFile, copy, path, hash)
 WARPFIT_FIELDS(CaptureRecord, kernel, device, structure, parameter_options, size_keys, files, source_root, build_macros,
                launches, code_as_written, entries_as_written, later_edits)

@@ -60,13 +60,14 @@ std::string call_site_text(const CallSite& site) {
 }
 
 SeenLaunch read_seen_launch(const TomlNode& node) {
-  node.allow(
-      {"size", "code", "shape", "listed_shape", "share", "size_arguments", "constant_arguments", "callers", "values"});
+  node.allow({"size", "code", "shape", "listed_shape", "share", "size_arguments", "constant_arguments",
+              "other_integers", "callers", "values"});
   SeenLaunch launch{.code = node.at("code").text(),
                     .shape = node.at("shape").text(),
                     .share = node.at("share").number(),
                     .size_arguments = read_argument_values(node, "size_arguments"),
-                    .constant_arguments = read_argument_values(node, "constant_arguments")};
+                    .constant_arguments = read_argument_values(node, "constant_arguments"),
+                    .other_integers = read_argument_values(node, "other_integers")};
   if (const TomlNode* listed = node.find("listed_shape")) launch.listed_shape = listed->text();
   for (const TomlNode& entry : node.at("size").entries()) launch.size.set(entry.key, entry.scalar());
   for (const TomlNode& entry : node.entries_of("values")) launch.values.emplace_back(entry.key, entry.scalar().text());
@@ -149,6 +150,7 @@ std::string seen_launch_text(const SeenLaunch& launch) {
   };
   add_list("size_arguments", as_toml::each(launch.size_arguments, argument_value_text));
   add_list("constant_arguments", as_toml::each(launch.constant_arguments, argument_value_text));
+  add_list("other_integers", as_toml::each(launch.other_integers, argument_value_text));
   add_list("callers", as_toml::each(launch.callers, call_site_text));
   return as_toml::table(fields);
 }

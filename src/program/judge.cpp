@@ -15,28 +15,19 @@ namespace {
 struct Comparison {
   std::optional<Outcome> failure;
   Speedup speedup;
-  OutputLines lost_lines;  // Every plain run printed these, and no substituted run did.
+  OutputChange output;
 };
-
-void keep_those_in(OutputLines& lines, const OutputLines& others) {
-  std::erase_if(lines, [&others](const std::string& line) { return !others.contains(line); });
-}
-
-void drop_those_in(OutputLines& lines, const OutputLines& others) {
-  std::erase_if(lines, [&others](const std::string& line) { return others.contains(line); });
-}
 
 Rejection rejection_for(const Outcome& failure) {
   return {.cause = Rejection::Cause::failure, .reason = "with it, " + failure.message, .status = failure.status};
 }
 
-Rejection rejection_for(const std::string& lost_line) {
-  constexpr std::size_t longest_quotation = 100;
+Rejection rejection_for(const std::string& change_of_output) {
   return {
       .cause = Rejection::Cause::other_output,
-      .reason = fmt::format("with it, the program no longer prints \"{:.{}}\"; if only rounding changes there, give "
-                            "--check a command that says what is right",
-                            lost_line, longest_quotation)};
+      .reason = fmt::format("with it, the program {}; if that is harmless, as rounding may be, give --check a command "
+                            "that says what is right",
+                            change_of_output)};
 }
 
 class Judge {
@@ -50,11 +41,11 @@ class Judge {
   // Each turn either accepts the winners that are left, or rejects at least one.
   Judgement decide() && {
     while (!judgement_.kept.empty()) {
-      const Comparison comparison = compare();
+      Comparison comparison = compare();
       if (comparison.failure) {
         blame_for_failure(*comparison.failure);
-      } else if (const OutputLines lost = lost_results(comparison); !lost.empty()) {
-        blame_for_output(lost);
+      } else if (settings_.compares_output && changes_more_than_times(comparison.output)) {
+        blame_for_output(comparison.output);
       } else if (comparison.speedup.is_slower()) {
         reject_all({.cause = Rejection::Cause::slower,
                     .reason = fmt::format("with the winners, the program took {:.2f} times as long",
@@ -85,10 +76,11 @@ class Judge {
 
   Comparison compare() {
     // This run is not timed, because a driver compiles what it has not seen before, and then keeps it.
-    FinishedRun first = run_with(judgement_.kept);
+    const FinishedRun first = run_with(judgement_.kept);
     if (first.failure) return {.failure = first.failure};
 
     Comparison comparison;
+    comparison.output.add_substituted_run(first.lines);
     std::vector<TimedPair> pairs;
     do {
       // The order alternates, so that a steady drift of the machine favours neither.
@@ -99,12 +91,8 @@ class Judge {
       if (substituted.failure) return {.failure = substituted.failure};
       if (!plain_goes_first) plain = run_plain();
 
-      if (pairs.empty()) {
-        comparison.lost_lines = plain.lines;
-        drop_those_in(comparison.lost_lines, first.lines);
-      }
-      keep_those_in(comparison.lost_lines, plain.lines);
-      drop_those_in(comparison.lost_lines, substituted.lines);
+      comparison.output.add_plain_run(plain.lines);
+      comparison.output.add_substituted_run(substituted.lines);
       pairs.push_back({.plain_ms = plain.wall_ms, .substituted_ms = substituted.wall_ms});
     } while (wants_another_pair(pairs));
     comparison.speedup = speedup_of(pairs);
@@ -117,13 +105,17 @@ class Judge {
     return !speedup_of(pairs).is_settled();
   }
 
-  // A line such as "took 1.2 s" is lost for the best of reasons. A delayed run loses those too, and keeps the results.
-  OutputLines lost_results(const Comparison& comparison) {
-    if (!settings_.compares_output || comparison.lost_lines.empty()) return {};
-    OutputLines lost = comparison.lost_lines;
-    const FinishedRun delayed = program_.run_delayed();
-    if (!delayed.failure) keep_those_in(lost, delayed.lines);
-    return lost;
+  // Each delayed run is made only if there is something that it could excuse.
+  bool changes_more_than_times(OutputChange& change) {
+    if (change.has_lost_lines() || change.has_added_lines()) {
+      const FinishedRun delayed = program_.run_delayed({});
+      if (!delayed.failure) change.excuse_by_delayed_plain_run(delayed.lines);
+    }
+    if (change.has_added_lines()) {
+      const FinishedRun delayed = program_.run_delayed(judgement_.kept);
+      if (!delayed.failure) change.excuse_by_delayed_substituted_run(delayed.lines);
+    }
+    return change.has_lost_lines() || change.has_added_lines();
   }
 
   void blame_for_failure(const Outcome& failure) {
@@ -137,14 +129,13 @@ class Judge {
                 .reason = fmt::format("once with the winners, {}; it did not happen again", failure.message)});
   }
 
-  void blame_for_output(const OutputLines& lost) {
-    const auto find_lost_line = [&lost](const FinishedRun& run) -> std::optional<Rejection> {
+  void blame_for_output(const OutputChange& change) {
+    const auto find_change = [&change](const FinishedRun& run) -> std::optional<Rejection> {
       if (run.failure) return rejection_for(*run.failure);
-      const auto line =
-          std::ranges::find_if(lost, [&run](const std::string& text) { return !run.lines.contains(text); });
-      return line != lost.end() ? std::optional(rejection_for(*line)) : std::nullopt;
+      const std::optional<std::string> shown = change.shown_by(run.lines);
+      return shown ? std::optional(rejection_for(*shown)) : std::nullopt;
     };
-    if (!reject_each_at_fault(find_lost_line)) reject_all(rejection_for(*lost.begin()));
+    if (!reject_each_at_fault(find_change)) reject_all(rejection_for(change.text()));
   }
 
   // Adds the winners one at a time, so a fault that needs two of them falls on the later. False if none was at fault.

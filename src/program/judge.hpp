@@ -3,16 +3,15 @@
 
 #include <cstdint>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
 #include "core/outcome.hpp"
+#include "program/output_change.hpp"
 #include "program/speedup.hpp"
 
 namespace warpfit::program {
 
-using OutputLines = std::set<std::string>;
 // Positions in the caller's list of winners, rising.
 using WinnerSet = std::vector<std::size_t>;
 
@@ -29,8 +28,8 @@ class JudgedProgram {
 
   // With none, it is the user's own program.
   virtual FinishedRun run_with(const WinnerSet& winners) = 0;
-  // Unchanged but for a pause before each launch, so that only the lines that report times differ.
-  virtual FinishedRun run_delayed() = 0;
+  // The same but for a pause at each launch, so that only the lines that report times differ.
+  virtual FinishedRun run_delayed(const WinnerSet& winners) = 0;
 };
 
 struct Rejection {

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,23 +20,6 @@ class ProgramFolder {
 
  private:
   std::filesystem::path path_;
-};
-
-// Launches that the program was worse off with replaced. No winner is used for them until one passes in the program, so
-// none can slip in from another size. The winners stay in the store, since a patch may still use them.
-class HeldBack {
- public:
-  // Throws InputError if the folder's list is damaged.
-  explicit HeldBack(const ProgramFolder& folder);
-
-  std::optional<std::string> reason_for(const SeenLaunch& launch) const;
-  void hold(const SeenLaunch& launch, const std::string& reason);
-  void release(const SeenLaunch& launch);
-  void save() const;
-
- private:
-  std::filesystem::path file_;
-  std::map<std::string, std::string> reasons_;  // By launch_key().
 };
 
 // Equal for launches that the injected libraries cannot tell apart.

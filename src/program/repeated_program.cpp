@@ -74,21 +74,26 @@ capture::ProgramRun RepeatedProgram::quiet_run() const {
 
 FinishedRun RepeatedProgram::run_plain() const { return examine(capture::run_plain(quiet_run())); }
 
-FinishedRun RepeatedProgram::run_delayed() const {
-  // Winners can save no more than the program's whole time, so a clock that sees their gain sees this delay too.
-  const double delay_ms = listing_ms_ / static_cast<double>(launches_);
-  const capture::SpoolFolder spool(folder_);
-  return examine(capture::run_delayed(quiet_run(), spool, delay_ms));
-}
-
-SubstitutedRun RepeatedProgram::run_substituted(const std::vector<capture::BundleRow>& rows) const {
-  // A wrong result can keep a solver from ever converging. The allowance is for a driver that compiles the winners.
+// A wrong result can keep a solver from ever converging. The allowance is for a driver that compiles the winners.
+capture::ProgramRun RepeatedProgram::watched_run() const {
   constexpr double slowest_ratio = 10;
   constexpr double allowance_s = 60;
   capture::ProgramRun run = quiet_run();
   run.timeout_s = slowest_ratio * listing_ms_ / 1000 + allowance_s;
+  return run;
+}
+
+FinishedRun RepeatedProgram::run_delayed(const std::vector<capture::BundleRow>& rows) const {
+  // Winners can save no more than the program's whole time, so a clock that sees their gain sees this delay too.
+  const double delay_ms = listing_ms_ / static_cast<double>(launches_);
   const capture::SpoolFolder spool(folder_);
-  FinishedRun finished = examine(capture::run_substituted(run, spool, rows));
+  if (rows.empty()) return examine(capture::run_delayed(quiet_run(), spool, delay_ms));
+  return examine(capture::run_substituted(watched_run(), spool, rows, delay_ms));
+}
+
+SubstitutedRun RepeatedProgram::run_substituted(const std::vector<capture::BundleRow>& rows) const {
+  const capture::SpoolFolder spool(folder_);
+  FinishedRun finished = examine(capture::run_substituted(watched_run(), spool, rows));
   return {.run = std::move(finished), .substitutions = spool.substitutions()};
 }
 

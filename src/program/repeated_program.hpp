@@ -33,10 +33,12 @@ class RepeatedProgram {
   // A run whose output is not shown.
   capture::ProgramRun quiet_run() const;
   FinishedRun run_plain() const;
-  FinishedRun run_delayed() const;
+  // With a pause before each launch. There may be no rows.
+  FinishedRun run_delayed(const std::vector<capture::BundleRow>& rows) const;
   SubstitutedRun run_substituted(const std::vector<capture::BundleRow>& rows) const;
 
  private:
+  capture::ProgramRun watched_run() const;
   FinishedRun examine(const capture::ProgramEnd& end) const;
   std::optional<Outcome> failure_of_check() const;
   std::string output_file() const { return scratch_ / "output"; }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "capture/capture_kernels.hpp"
 #include "core/defaults.hpp"
 #include "workload/arguments.hpp"
 #include "workload/launch_loops.hpp"
@@ -38,10 +37,11 @@ struct LaunchChange {
 };
 
 // Launch bounds and constant arguments change how the code is built, and not which thread does which work.
-bool may_divide_work_differently(const Problem& problem, const Configuration& own, const Configuration& winner) {
+bool may_divide_work_differently(const ProgramProblem& captured, const Configuration& own,
+                                 const Configuration& winner) {
   // After an edit, nothing says what the program's own configuration is.
-  if (!capture::has_code_as_captured(problem)) return true;
-  return std::ranges::any_of(problem.space.parameters, [&](const Parameter& parameter) {
+  if (!captured.has_code_as_captured) return true;
+  return std::ranges::any_of(captured.problem.space.parameters, [&](const Parameter& parameter) {
     const bool only_changes_build = parameter.launch_bounds || !parameter.fixes.empty();
     return !only_changes_build && !(own.at(parameter.name) == winner.at(parameter.name));
   });
@@ -67,13 +67,43 @@ std::optional<std::string> why_host_would_notice(const LaunchChange& change) {
   return std::nullopt;
 }
 
-capture::Guard guard_on(const ArgumentValue& value) { return {value.argument, value.offset, value.bytes}; }
+bool is_guarded(const ArgumentValue& value, const capture::BundleRow& row) {
+  return std::ranges::any_of(row.guards, [&value](const capture::Guard& guard) {
+    return guard.argument == value.argument && guard.offset == value.offset;
+  });
+}
+
+void add_guard(const ArgumentValue& value, capture::BundleRow& row) {
+  if (!is_guarded(value, row)) row.guards.push_back({value.argument, value.offset, value.bytes});
+}
+
+capture::RangeGuard range_guard_on(const ArgumentValue& integer, const AlikeLaunches& launches) {
+  capture::RangeGuard guard{.argument = integer.argument, .offset = integer.offset, .bytes = integer.bytes.size()};
+  for (const SeenLaunch& launch : launches) {
+    for (const auto* values : {&launch.other_integers, &launch.constant_arguments}) {
+      const auto seen = std::ranges::find(*values, integer.name, &ArgumentValue::name);
+      if (seen != values->end() && capture::is_integer_size(seen->bytes.size()))
+        guard.range.include(capture::integer_in(seen->bytes));
+    }
+  }
+  return guard;
+}
 
 bool may_be_integer(const ArgumentValue& value, const LaunchChange& change) {
   const std::vector<ArgumentSpec>& arguments = change.launch().args;
   if (value.argument >= arguments.size() || arguments[value.argument].kind != ArgumentSpec::Kind::scalar) return true;
   const std::optional<ElementType> type = parse_element_type(arguments[value.argument].name);
   return !type || !is_floating(*type);
+}
+
+// Any integer may bound the work, so a launch that covers it for one value may fall short for another.
+void guard_integers(const AlikeLaunches& launches, const LaunchChange& change, capture::BundleRow& row) {
+  for (const ArgumentValue& constant : launches.front().constant_arguments) {
+    if (may_be_integer(constant, change)) add_guard(constant, row);
+  }
+  for (const ArgumentValue& integer : launches.front().other_integers) {
+    if (!is_guarded(integer, row)) row.range_guards.push_back(range_guard_on(integer, launches));
+  }
 }
 
 std::vector<std::string> fixed_arguments(const Problem& problem, const Configuration& config) {
@@ -97,8 +127,10 @@ std::vector<capture::LocalSize> local_sizes(const LaunchChange& change) {
 
 }  // namespace
 
-std::variant<capture::BundleRow, NoReplacement> replacement_for(const Problem& problem, const SeenLaunch& launch,
-                                                                const Profile& profile) {
+std::variant<capture::BundleRow, NoReplacement> replacement_for(const ProgramProblem& captured,
+                                                                const AlikeLaunches& launches, const Profile& profile) {
+  const Problem& problem = captured.problem;
+  const SeenLaunch& launch = launches.front();
   const auto& kernel = std::get<KernelSpec>(problem.body);
   const bool is_one_launch = kernel.launches.size() == 1 && !kernel.launches.front().loop;
   if (!is_one_launch) return NoReplacement{"its problem makes several launches where the program makes one"};
@@ -111,7 +143,7 @@ std::variant<capture::BundleRow, NoReplacement> replacement_for(const Problem& p
       .kernel = kernel,
       .before = constants.with(*own),
       .after = constants.with(profile.best.config),
-      .may_divide_work_differently = may_divide_work_differently(problem, *own, profile.best.config)};
+      .may_divide_work_differently = may_divide_work_differently(captured, *own, profile.best.config)};
   if (const std::optional<std::string> why = why_host_would_notice(change))
     return NoReplacement{*why + ", so the host's code must change too; see `warpfit export --as patch`"};
 
@@ -123,17 +155,13 @@ std::variant<capture::BundleRow, NoReplacement> replacement_for(const Problem& p
                          .block = shape.block,
                          .shared_bytes = static_cast<std::uint64_t>(shape.shared_bytes),
                          .local_sizes = local_sizes(change)};
-  for (const ArgumentValue& size : launch.size_arguments) row.guards.push_back(guard_on(size));
-  // Any integer may bound the work, so a launch that covers it for one value may fall short for another.
-  for (const ArgumentValue& constant : launch.constant_arguments) {
-    if (change.may_divide_work_differently && may_be_integer(constant, change))
-      row.guards.push_back(guard_on(constant));
-  }
+  for (const ArgumentValue& size : launch.size_arguments) add_guard(size, row);
+  if (change.may_divide_work_differently) guard_integers(launches, change, row);
   for (const std::string& name : fixed_arguments(problem, profile.best.config)) {
     const auto constant = std::ranges::find(launch.constant_arguments, name, &ArgumentValue::name);
     if (constant == launch.constant_arguments.end())
       return NoReplacement{fmt::format("the winner is compiled for one value of {}, which the program varies", name)};
-    row.guards.push_back(guard_on(*constant));
+    add_guard(*constant, row);
   }
   return row;
 }

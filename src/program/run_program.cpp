@@ -3,8 +3,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <set>
+
 #include "capture/capture_kernels.hpp"
 #include "capture/unseen_launches.hpp"
+#include "core/text.hpp"
+#include "program/verdicts.hpp"
 
 namespace warpfit::program {
 
@@ -14,17 +18,27 @@ Substitution plan_substitution(const ProgramFolder& folder, const std::string& d
                                    folder.path().string()));
     return {};
   }
-  const HeldBack held_back(folder);
+  const Verdicts verdicts(folder);
   Winners winners = prepare_winners(folder, Store::open_for_reading(db), environment);
   Substitution substitution{.unchanged = std::move(winners.unchanged)};
+  std::set<std::string> tuned_as_files;
   for (Winner& winner : winners.usable) {
-    for (auto& [launch, row] : winner.replacements) {
-      if (const std::optional<std::string> reason = held_back.reason_for(launch)) {
-        substitution.unchanged.push_back({row.kernel, row.code, *reason});
-      } else {
-        substitution.rows.push_back(std::move(row));
+    for (Replacement& replacement : winner.replacements) {
+      const Verdict verdict = verdicts.on(replacement);
+      capture::BundleRow& row = replacement.row;
+      if (verdict.kind == Verdict::Kind::held_back) {
+        substitution.unchanged.push_back({row.kernel, row.code, verdict.reason});
+        continue;
       }
+      if (verdict.kind == Verdict::Kind::tuned_as_file) tuned_as_files.insert(row.kernel);
+      include_values(row.range_guards, verdict.integers);
+      substitution.rows.push_back(std::move(row));
     }
+  }
+  if (!tuned_as_files.empty()) {
+    environment.notice(fmt::format(
+        "{}: verified on the captured launches alone; `warpfit tune` with the same program checks its whole run",
+        join({tuned_as_files.begin(), tuned_as_files.end()}, ", ")));
   }
   return substitution;
 } catch (const Interrupted&) {

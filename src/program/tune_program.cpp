@@ -8,6 +8,7 @@
 #include "program/program_folder.hpp"
 #include "program/repeated_program.hpp"
 #include "program/time_plan.hpp"
+#include "program/verdicts.hpp"
 #include "program/winner_trials.hpp"
 
 namespace warpfit::program {
@@ -59,12 +60,12 @@ class ProgramTuner {
         observer_(observer),
         environment_{.worker = worker, .notice = [&observer](const std::string& text) { observer.on_notice(text); }},
         folder_(request.folder, request.command),
-        program_(request.command, request.check, folder_.path()) {}
+        program_(request.command, request.check, folder_.path()),
+        verdicts_(folder_) {}
 
   ProgramSummary tune() && {
-    // A file that is no store, or a damaged list, is refused before the program has run for minutes.
+    // A file that is no store is refused before the program has run for minutes.
     if (std::filesystem::exists(request_.tuning.db)) Store::open_for_writing(request_.tuning.db, environment_.notice);
-    HeldBack held_back(folder_);
 
     environment_.notice(fmt::format("running {} to find its kernels", request_.command.front()));
     listing_ = program_.list_kernels(request_.output_to_stderr);
@@ -79,7 +80,7 @@ class ProgramTuner {
 
     const JudgeSettings judging{.compares_output = request_.check.empty(), .seconds = plan.judging_s(clock_.seconds())};
     WinnerTrials trials(program_, listing_.kernels, environment_);
-    summary_.speedup = trials.judge_stored_winners(folder_, request_.tuning.db, held_back, judging);
+    summary_.speedup = trials.judge_stored_winners(folder_, request_.tuning.db, verdicts_, judging);
     for (std::size_t position = 0; position < listing_.kernels.size(); ++position)
       trials.describe(listing_.kernels[position], summary_.kernels[position]);
     // Kernels of several queues or ranks may run at once.
@@ -156,10 +157,19 @@ class ProgramTuner {
     }
   }
 
+  // The search stores its winner at once, and this command may never get as far as trying it in the program.
+  void await_verdicts(const Problem& problem) {
+    const auto* kernel = std::get_if<KernelSpec>(&problem.body);
+    if (kernel == nullptr || !kernel->capture) return;
+    for (const SeenLaunch& launch : kernel->capture->launches) verdicts_.await(launch);
+    verdicts_.save();
+  }
+
   void search_one(const capture::CapturedProblem& captured, double seconds, KernelSummary& summary) try {
     summary.file = captured.path;
     const Problem problem = read_problem_file(captured.path);
     summary.problem = problem.name;
+    await_verdicts(problem);
     TuneRequest request = request_.tuning;
     request.search.seconds = seconds;
     if (request.measure.device.empty()) request.measure.device = captured.device.label();
@@ -179,6 +189,7 @@ class ProgramTuner {
   Stopwatch clock_;
   ProgramFolder folder_;
   RepeatedProgram program_;
+  Verdicts verdicts_;
   KernelListing listing_;
   ProgramSummary summary_;
 };

@@ -6,27 +6,20 @@
 #include <tuple>
 
 #include "backends/registry.hpp"
-#include "capture/capture_kernels.hpp"
 #include "measure/build.hpp"
 #include "measure/compile_choice.hpp"
 #include "problems/problem_kind.hpp"
+#include "program/integer_use.hpp"
 #include "system/files.hpp"
 #include "system/hash.hpp"
 #include "tune/checker.hpp"
 #include "tune/device_choice.hpp"
 #include "tune/measurement_setup.hpp"
 #include "workload/instance.hpp"
+#include "workload/kernel_programs.hpp"
 
 namespace warpfit::program {
 namespace {
-
-// The row holds the launch's code, device and shape, and the profile all that was compiled.
-std::string key_of(const capture::BundleRow& row, const Size& size, const Profile& profile) {
-  const Context& context = profile.context;
-  Hasher hasher;
-  hasher.add(capture::encode_bundle({row})).add(size.key()).add(profile.best.config.key());
-  return hasher.add(context.fingerprint).add(context.compiler).add(context.driver).hex();
-}
 
 std::optional<capture::BundleRow> kept_row(const std::filesystem::path& file) {
   if (!std::filesystem::is_regular_file(file)) return std::nullopt;
@@ -60,6 +53,22 @@ void verify_again(const Instance& instance, const Profile& profile, const Enviro
   if (!outcome.ok()) throw JobError(fmt::format("at {}, {}", instance.size.text(), outcome.message));
 }
 
+// So that a production run may have more steps than the one that was tuned.
+void drop_needless_guards(capture::BundleRow& row, const Instance& instance, const Configuration& config) {
+  const auto& kernel = std::get<KernelSpec>(instance.problem.body);
+  if (row.range_guards.empty() || kernel.language == Language::ptx) return;
+  const KernelPrograms programs(instance);
+  // A parameter may choose between branches of the source, so both the program's own code and the winner's are read.
+  const Survey own = programs.survey(instance.defaults);
+  const Survey winners = programs.survey(config);
+  const std::string own_name = programs.kernel_names(kernel.launches, instance.defaults).front();
+  const std::string winners_name = programs.kernel_names(kernel.launches, config).front();
+  std::erase_if(row.range_guards, [&](const capture::RangeGuard& guard) {
+    return is_only_computed_with(own, own_name, guard.argument) &&
+           is_only_computed_with(winners, winners_name, guard.argument);
+  });
+}
+
 Binary build_winner(const Plan& plan, const DeviceInfo& device, const Profile& profile,
                     const Environment& environment) {
   const std::string& verified_with = profile.context.compiler;
@@ -77,27 +86,36 @@ Binary build_winner(const Plan& plan, const DeviceInfo& device, const Profile& p
 
 }  // namespace
 
-void WinnerCode::add_to(capture::BundleRow& row, const Problem& problem, const Size& size,
+// The row holds the launch's code, device and shape, and the profile all that was compiled.
+std::string winner_key(const capture::BundleRow& row, const Size& size, const Profile& profile) {
+  const Context& context = profile.context;
+  Hasher hasher;
+  hasher.add(capture::encode_bundle({row})).add(size.key()).add(profile.best.config.key());
+  return hasher.add(context.fingerprint).add(context.compiler).add(context.driver).hex();
+}
+
+void WinnerCode::add_to(capture::BundleRow& row, const ProgramProblem& captured, const Size& size,
                         const Profile& profile) const {
-  const std::filesystem::path file = folder_ / key_of(row, size, profile);
+  const std::filesystem::path file = folder_ / winner_key(row, size, profile);
   if (std::optional<capture::BundleRow> kept = kept_row(file)) {
     row = std::move(*kept);
     return;
   }
-  build_into(row, problem, size, profile);
+  build_into(row, captured, size, profile);
   keep_row(file, row);
 }
 
-void WinnerCode::build_into(capture::BundleRow& row, const Problem& problem, const Size& size,
+void WinnerCode::build_into(capture::BundleRow& row, const ProgramProblem& captured, const Size& size,
                             const Profile& profile) const {
   const std::optional<DeviceInfo> device = find_device(profile.context.device, environment_);
   if (!device) throw JobError("this machine has no " + profile.context.device.name);
-  const Instance instance = make_instance(problem, *device, size);
+  const Instance instance = make_instance(captured.problem, *device, size);
   if (!(instance.size == profile.context.size)) verify_again(instance, profile, environment_);
+  if (captured.has_code_as_captured) drop_needless_guards(row, instance, profile.best.config);
   const std::unique_ptr<Workload> workload = make_workload(instance);
   const Plan plan = workload->plan(profile.best.config);
   const bool has_default_code = is_same_code(plan.programs.front(), workload->plan(instance.defaults).programs.front());
-  if (has_default_code && capture::has_code_as_captured(problem)) return;
+  if (has_default_code && captured.has_code_as_captured) return;
 
   Binary binary = build_winner(plan, instance.device, profile, environment_);
   const auto kernel = std::ranges::find(binary.kernels, plan.launches.front().kernel, &KernelInfo::name);

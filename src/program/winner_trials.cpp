@@ -23,8 +23,14 @@ bool made_launch(const capture::KernelUse& kernel, const SeenLaunch& launch) {
          });
 }
 
-void hold(const Winner& winner, const std::string& reason, HeldBack& held_back) {
-  for (const Replacement& replacement : winner.replacements) held_back.hold(replacement.launch, reason);
+std::vector<SeenLaunch> launches_with_unpassed_winner(const Winners& winners, const Verdicts& verdicts) {
+  std::vector<SeenLaunch> launches = winners.unbuilt;
+  for (const Winner& winner : winners.usable) {
+    for (const Replacement& replacement : winner.replacements) {
+      if (verdicts.on(replacement).kind != Verdict::Kind::passed) launches.push_back(replacement.launch);
+    }
+  }
+  return launches;
 }
 
 // The failure is stored as a trial, so that no later search picks that configuration again.
@@ -35,39 +41,81 @@ void withdraw(const Profile& profile, const Rejection& rejection, Store& store) 
 
 }  // namespace
 
-Speedup WinnerTrials::judge_stored_winners(const ProgramFolder& folder, const std::string& db, HeldBack& held_back,
+Speedup WinnerTrials::judge_stored_winners(const ProgramFolder& folder, const std::string& db, Verdicts& verdicts,
                                            const JudgeSettings& settings) {
   Store store = Store::open_for_writing(db, environment_.notice);
   winners_ = prepare_winners(folder, store, environment_);
+  verdicts.await_only(launches_with_unpassed_winner(winners_, verdicts));
   for (Winner& winner : winners_.usable)
     std::erase_if(winner.replacements, [this](const Replacement& one) { return !is_made_with_this_input(one.launch); });
   std::erase_if(winners_.usable, [](const Winner& winner) { return winner.replacements.empty(); });
 
   // If this is cut short, `run` must not use a winner that the program may just have failed with.
-  for (const Winner& winner : winners_.usable)
-    hold(winner, "`warpfit tune` was stopped while it tried the winner in the program", held_back);
-  held_back.save();
+  for (const Winner& winner : winners_.usable) {
+    for (const Replacement& replacement : winner.replacements)
+      verdicts.hold(replacement.launch, "`warpfit tune` was stopped while it tried the winner in the program");
+  }
+  verdicts.save();
   if (!winners_.usable.empty()) environment_.notice("timing the program with and without the winners, in turns");
 
   const Judgement judgement = judge(*this, winners_.usable.size(), settings);
-  for (const std::size_t kept : judgement.kept) {
-    for (const Replacement& replacement : winners_.usable[kept].replacements) held_back.release(replacement.launch);
-  }
-  for (const Rejection& rejection : judgement.rejections) act_on(rejection, store, held_back);
-  held_back.save();
+  for (const std::size_t kept : judgement.kept) pass(winners_.usable[kept], verdicts);
+  for (const Rejection& rejection : judgement.rejections) act_on(rejection, store, verdicts);
+  verdicts.save();
   if (judgement.kept.empty()) substitutions_.clear();
   return judgement.speedup;
 }
 
 FinishedRun WinnerTrials::run_with(const WinnerSet& winners) {
   if (winners.empty()) return program_.run_plain();
-  std::vector<capture::BundleRow> rows;
-  for (const std::size_t index : winners) {
-    for (const Replacement& replacement : winners_.usable[index].replacements) rows.push_back(replacement.row);
-  }
-  SubstitutedRun substituted = program_.run_substituted(rows);
+  SubstitutedRun substituted = program_.run_substituted(rows_to_try(winners));
   substitutions_ = std::move(substituted.substitutions);
+  note_used_rows(winners);
   return std::move(substituted.run);
+}
+
+FinishedRun WinnerTrials::run_delayed(const WinnerSet& winners) { return program_.run_delayed(rows_to_try(winners)); }
+
+std::vector<const Replacement*> WinnerTrials::replacements_of(const WinnerSet& winners) const {
+  std::vector<const Replacement*> replacements;
+  for (const std::size_t index : winners) {
+    for (const Replacement& replacement : winners_.usable[index].replacements) replacements.push_back(&replacement);
+  }
+  return replacements;
+}
+
+// A trial replaces launches with any integers, since it is there to find out whether that is right.
+std::vector<capture::BundleRow> WinnerTrials::rows_to_try(const WinnerSet& winners) const {
+  std::vector<capture::BundleRow> rows;
+  for (const Replacement* replacement : replacements_of(winners)) {
+    rows.push_back(replacement->row);
+    for (capture::RangeGuard& guard : rows.back().range_guards) guard.range = capture::IntegerRange::everything();
+  }
+  return rows;
+}
+
+void WinnerTrials::note_used_rows(const WinnerSet& winners) {
+  if (winners != last_tried_) covered_.clear();
+  last_tried_ = winners;
+  const std::vector<const Replacement*> replacements = replacements_of(winners);
+  for (const capture::KernelSubstitutions& kernel : substitutions_) {
+    for (const auto& [row, ranges] : kernel.used_rows) {
+      const Replacement& replacement = *replacements.at(row);
+      std::vector<capture::RangeGuard>& guards =
+          covered_.try_emplace(replacement.key, replacement.row.range_guards).first->second;
+      for (std::size_t i = 0; i < guards.size(); ++i) guards[i].range.include(ranges.at(i));
+    }
+  }
+}
+
+void WinnerTrials::pass(const Winner& winner, Verdicts& verdicts) const {
+  for (const Replacement& replacement : winner.replacements) {
+    if (const auto covered = covered_.find(replacement.key); covered != covered_.end()) {
+      verdicts.pass(replacement, covered->second);
+    } else {
+      verdicts.leave_untried(replacement);
+    }
+  }
 }
 
 bool WinnerTrials::is_made_with_this_input(const SeenLaunch& launch) const {
@@ -75,14 +123,16 @@ bool WinnerTrials::is_made_with_this_input(const SeenLaunch& launch) const {
                              [&launch](const capture::KernelUse& kernel) { return made_launch(kernel, launch); });
 }
 
-void WinnerTrials::act_on(const Rejection& rejection, Store& store, HeldBack& held_back) {
+void WinnerTrials::act_on(const Rejection& rejection, Store& store, Verdicts& verdicts) {
   const Winner& winner = winners_.usable[rejection.winner];
   const bool is_wrong = rejection.cause == Rejection::Cause::failure;
   if (is_wrong) withdraw(winner.profile, rejection, store);
   const std::string reason =
       fmt::format("its winner is {}: {}", is_wrong ? "withdrawn" : "held back", rejection.reason);
-  hold(winner, reason, held_back);
-  for (const Replacement& replacement : winner.replacements) rejected_[replacement.launch.code] = reason;
+  for (const Replacement& replacement : winner.replacements) {
+    verdicts.reject(replacement.launch, reason);
+    rejected_[replacement.launch.code] = reason;
+  }
 }
 
 void WinnerTrials::describe(const capture::KernelUse& kernel, KernelSummary& summary) const {

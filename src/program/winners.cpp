@@ -14,9 +14,6 @@
 namespace warpfit::program {
 namespace {
 
-// Captured launches that differ only in their data, such as the first and a late one. One row serves them all.
-using AlikeLaunches = std::vector<SeenLaunch>;
-
 std::vector<AlikeLaunches> group_alike(const std::vector<SeenLaunch>& launches) {
   std::vector<AlikeLaunches> groups;
   for (const SeenLaunch& launch : launches) {
@@ -37,11 +34,12 @@ class WinnerCollector {
       : store_(store), code_(folder.built_winners(), environment) {}
 
   void add_problem(const std::string& file) try {
-    const Problem problem = read_problem_file(file);
-    const auto* kernel = std::get_if<KernelSpec>(&problem.body);
+    ProgramProblem captured{.problem = read_problem_file(file)};
+    const auto* kernel = std::get_if<KernelSpec>(&captured.problem.body);
     if (kernel == nullptr || !kernel->capture) return;
+    captured.has_code_as_captured = capture::has_code_as_captured(captured.problem);
     for (const AlikeLaunches& launches : group_alike(kernel->capture->launches)) {
-      if (const std::optional<NoReplacement> none = add_launches(problem, *kernel->capture, launches))
+      if (const std::optional<NoReplacement> none = add_launches(captured, *kernel->capture, launches))
         winners_.unchanged.push_back({kernel->capture->kernel, launches.front().code, none->reason});
     }
   } catch (const InputError& error) {
@@ -67,24 +65,27 @@ class WinnerCollector {
     return none;
   }
 
-  std::optional<NoReplacement> add_launches(const Problem& problem, const CaptureRecord& record,
+  std::optional<NoReplacement> add_launches(const ProgramProblem& captured, const CaptureRecord& record,
                                             const AlikeLaunches& launches) {
-    const VerifiedProfile found = profile_for(problem, record, launches);
+    const VerifiedProfile found = profile_for(captured.problem, record, launches);
     if (!found.profile) return NoReplacement{found.why_none};
     const Profile& profile = *found.profile;
     if (!beat_the_default(profile)) return NoReplacement{"nothing that was tried beat the program's own launch"};
 
     const SeenLaunch& launch = launches.front();
-    std::variant<capture::BundleRow, NoReplacement> replacement = replacement_for(problem, launch, profile);
+    std::variant<capture::BundleRow, NoReplacement> replacement = replacement_for(captured, launches, profile);
     if (const auto* none = std::get_if<NoReplacement>(&replacement)) return *none;
     auto& row = std::get<capture::BundleRow>(replacement);
+    const Size size = captured.problem.size.with(launch.size);
+    std::string key = winner_key(row, size, profile);
     try {
-      code_.add_to(row, problem, problem.size.with(launch.size), profile);
+      code_.add_to(row, captured, size, profile);
     } catch (const JobError& error) {
+      winners_.unbuilt.push_back(launch);
       return NoReplacement{fmt::format("its winner cannot be used: {}", error.what())};
     }
     Winner& winner = winner_of(profile);
-    winner.replacements.push_back({launch, std::move(row)});
+    winner.replacements.push_back({launch, std::move(row), std::move(key)});
     return std::nullopt;
   }
 

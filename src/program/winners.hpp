@@ -13,7 +13,8 @@ namespace warpfit::program {
 
 struct Replacement {
   SeenLaunch launch;
-  capture::BundleRow row;
+  capture::BundleRow row;  // Its range guards admit only the integers that the winner was verified with.
+  std::string key;         // As winner_key() gives it.
 };
 
 struct Winner {
@@ -31,6 +32,8 @@ struct UnchangedLaunch {
 struct Winners {
   std::vector<Winner> usable;
   std::vector<UnchangedLaunch> unchanged;
+  // Their winners could not be built or verified here and now, but another time they might.
+  std::vector<SeenLaunch> unbuilt;
 };
 
 // A winner is usable for a launch only if it beat the program's own, and was verified on every captured launch that the

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "data/known_types.hpp"
 #include "device/compiler_options.hpp"
+#include "frontend/survey.hpp"
 #include "source/compiler_macros.hpp"
 #include "source/kernel_tuner_macros.hpp"
 #include "source/layout_checks.hpp"
@@ -171,6 +172,13 @@ std::shared_ptr<const Declarations> KernelPrograms::read(Program program, Declar
   program.compiler_macros = compiler_macros_;
   request.vendor = vendor_;
   return read_declarations(program, request);
+}
+
+Survey KernelPrograms::survey(const Configuration& config) const {
+  Program program = unedited_program(spec_.launches, config);
+  std::ranges::move(override_edits(program, config), std::back_inserter(program.edits));
+  program.compiler_macros = compiler_macros_;
+  return survey_source(program, vendor_).survey;
 }
 
 std::shared_ptr<const Declarations> KernelPrograms::read_types(const Configuration& config) const {

@@ -11,6 +11,8 @@
 
 namespace warpfit {
 
+struct Survey;
+
 class KernelPrograms {
  public:
   explicit KernelPrograms(const Instance& instance);
@@ -28,6 +30,8 @@ class KernelPrograms {
   std::shared_ptr<const Declarations> read_types(const Configuration& config) const;
   // Asks libclang about one of this problem's unedited programs, with the macros of the instance's compiler.
   std::shared_ptr<const Declarations> read(Program program, DeclarationRequest request) const;
+  // The syntax trees of the kernels and their callees, as this configuration builds them.
+  Survey survey(const Configuration& config) const;
   // Makes the compiler of this program refuse it, if it lays out one of the problem's types otherwise than libclang
   // did.
   void add_layout_checks(Program& program) const;

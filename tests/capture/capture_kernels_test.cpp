@@ -71,7 +71,23 @@ TEST_F(CaptureKernels, TheFirstLaunchAndALateOneAreSizesAndAFailureHasItsReason)
   const auto is_n = ::testing::Field(&ArgumentValue::name, "n");
   EXPECT_THAT(seen.size_arguments, ElementsAre(is_n));
   EXPECT_THAT(seen.constant_arguments, ElementsAre(is_n));
+  EXPECT_THAT(seen.other_integers, ElementsAre(::testing::Field(&ArgumentValue::name, "step")));
   EXPECT_TRUE(has_code_as_captured(problem));
+
+  // With another default, nothing says any more what the program itself does.
+  Problem edited = problem;
+  edited.space.parameters.back().default_value = 1;
+  EXPECT_FALSE(has_code_as_captured(edited));
+}
+
+TEST_F(CaptureKernels, EachDeviceGetsAProblemOfItsOwn) {
+  const std::string path = problem_of(capture_at("32")).path;
+  std::string text = read_text(path);
+  const std::string key = "\ndevice = \"";
+  ASSERT_THAT(text, HasSubstr(key));
+  write_file_atomically(path, text.insert(text.find(key) + key.size(), "another "));
+  EXPECT_NE(problem_of(capture_at("64")).path, path);
+  EXPECT_EQ(read_text(path), text);
 }
 
 TEST_F(CaptureKernels, ItResumesAddsSizesAndStartsAfreshWithoutLosingEdits) {

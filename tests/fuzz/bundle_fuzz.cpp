@@ -13,7 +13,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   capture::parse_shape(bytes);
 
   // No fuzzer would find the checksum.
-  const std::string summed = capture::with_bundle_checksum("warpfit bundle 1" + bytes);
+  const std::string summed = capture::with_bundle_checksum("warpfit bundle 2" + bytes);
   const auto rows = capture::decode_bundle(summed);
   if (!rows) return 0;
   if (capture::encode_bundle(*rows) != summed) std::abort();

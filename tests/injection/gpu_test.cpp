@@ -101,6 +101,17 @@ TEST_P(InjectedGpu, AnyOtherLaunchRunsAsTheProgramAsked) {
   expect_unchanged(gpu_start + "launch", row, {{"other_code", 1}});
 }
 
+TEST_P(InjectedGpu, AnIntegerMustBeInItsRangeAndTheValuesThatWereReplacedAreReported) {
+  BundleRow row = winner();
+  row.range_guards = {{.argument = 2, .bytes = 4, .range = {.lowest = -2, .highest = 10, .stride = 2}}};
+  expect_unchanged(gpu_start + "amount=-4 launch amount=3 launch amount=12 launch", row, {{"other_integers", 3}});
+  EXPECT_THAT(spool_->substitutions().at(0).used_rows, ::testing::IsEmpty());
+
+  substituted(gpu_start + "amount=8 launch amount=3 launch amount=0 launch amount=4 launch", {{}, row});
+  const std::vector<IntegerRange> met = {{.lowest = 0, .highest = 8, .stride = 4}};
+  EXPECT_THAT(spool_->substitutions().at(0).used_rows, ::testing::ElementsAre(::testing::Pair(1U, met)));
+}
+
 TEST_P(InjectedGpu, AKernelWithADeviceVariableGetsOnlyAnotherShape) {
   box_.write("mark.ptx", MarkingPtx{.space = "global"}.text());
   const std::string steps = "build=mark.ptx kernel=mark variable=factor set=5 launch";

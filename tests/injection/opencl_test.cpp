@@ -111,6 +111,15 @@ TEST_F(InjectedOpencl, AWinnerThatIsACompiledObjectIsLinkedInTheFirstRunOnly) {
   unsetenv("WARPFIT_CACHE");
 }
 
+TEST_F(InjectedOpencl, ACacheThatCannotKeepTheLinkedWinnerDoesNotHideHowTheProgramEnded) {
+  setenv("WARPFIT_CACHE", box_.write("cache", "a file, where a folder is needed").c_str(), 1);
+  plain("options=-Iwinner compile=mark.cl save_binary=winner.o");
+  BundleRow row = row_for(opencl_start + "launch");
+  row.image = box_.read("winner.o");
+  EXPECT_EQ(substituted(opencl_start + "launch", {row}).output, "1 7 32 256\n");
+  unsetenv("WARPFIT_CACHE");
+}
+
 TEST_F(InjectedOpencl, AnyOtherLaunchRunsAsTheProgramAsked) {
   BundleRow row = winner();
   row.guards = {{4, 0, bytes_of(1)}};
@@ -123,6 +132,17 @@ TEST_F(InjectedOpencl, AnyOtherLaunchRunsAsTheProgramAsked) {
                    {{"other_arguments", 1}, {"no_winner", 1}});
   row.code.back() ^= 1;
   expect_unchanged(opencl_start + "launch", row, {{"other_device", 1}});
+}
+
+TEST_F(InjectedOpencl, AnIntegerMustBeInItsRangeAndTheValuesThatWereReplacedAreReported) {
+  BundleRow row = winner();
+  row.range_guards = {{.argument = 4, .bytes = 4, .range = {.lowest = -2, .highest = 10, .stride = 2}}};
+  expect_unchanged(opencl_start + "amount=-4 launch amount=3 launch amount=12 launch", row, {{"other_integers", 3}});
+  EXPECT_THAT(spool_->substitutions().at(0).used_rows, ::testing::IsEmpty());
+
+  substituted(opencl_start + "amount=8 launch amount=3 launch amount=0 launch amount=4 launch", {{}, row});
+  const std::vector<IntegerRange> met = {{.lowest = 0, .highest = 8, .stride = 4}};
+  EXPECT_THAT(spool_->substitutions().at(0).used_rows, ::testing::ElementsAre(::testing::Pair(1U, met)));
 }
 
 TEST_F(InjectedOpencl, AnEditEndsSubstitutionAndAMoveDoesNot) {

@@ -1,4 +1,5 @@
-warpfit_test(program SOURCES judge_test.cpp kernel_choice_test.cpp speedup_test.cpp USES warpfit_program)
+warpfit_test(program SOURCES integer_use_test.cpp judge_test.cpp kernel_choice_test.cpp replacement_test.cpp
+                             speedup_test.cpp verdicts_test.cpp USES warpfit_program)
 
 warpfit_test(whole_program LABEL e2e SOURCES whole_program_test.cpp USES nlohmann_json::nlohmann_json)
 add_dependencies(whole_program_tests warpfit)

@@ -34,7 +34,11 @@ class ScriptedProgram : public JudgedProgram {
     runs_.push_back(winners);
     return run;
   }
-  FinishedRun run_delayed() override { return run_taking(200); }
+  FinishedRun run_delayed(const WinnerSet& winners) override {
+    FinishedRun run = run_taking(200);
+    spoil_(winners, run);
+    return run;
+  }
 
   const std::vector<WinnerSet>& runs() const { return runs_; }
 
@@ -108,6 +112,50 @@ TEST(Judge, RejectsTheWinnerThatChangesAPrintedResult) {
   EXPECT_THAT(judgement.kept, ElementsAre(1));
   EXPECT_THAT(judgement.rejections, ElementsAre(AllOf(rejected(0, Cause::other_output),
                                                       Field(&Rejection::reason, HasSubstr("energy 1.25")))));
+}
+
+TEST(Judge, RejectsTheWinnerThatAddsALineEvenIfItsNumbersDifferEachTime) {
+  int warnings = 0;
+  ScriptedProgram program([&warnings](const WinnerSet& winners, FinishedRun& run) {
+    if (has(winners, 1)) run.lines.insert("warning: cell " + std::to_string(++warnings) + " is negative");
+  });
+  const Judgement judgement = judge(program, 3, unhurried);
+  EXPECT_THAT(judgement.kept, ElementsAre(0, 2));
+  EXPECT_THAT(judgement.rejections,
+              ElementsAre(AllOf(rejected(1, Cause::other_output),
+                                Field(&Rejection::reason, HasSubstr("also prints \"warning: cell")))));
+}
+
+TEST(Judge, RejectsTheWinnerThatRepeatsALineOfThePlainProgram) {
+  ScriptedProgram program([](const WinnerSet& winners, FinishedRun& run) {
+    run.lines.insert("retrying with a shorter step");
+    if (has(winners, 0)) run.lines.insert("retrying with a shorter step");
+  });
+  EXPECT_THAT(judge(program, 2, unhurried).kept, ElementsAre(1));
+}
+
+TEST(Judge, KeepsWinnersWhoseAddedLinesAreAboutTime) {
+  ScriptedProgram too_fast([](const WinnerSet& /*winners*/, FinishedRun& run) {
+    if (run.wall_ms < 90) run.lines.insert("too short a run to time well");
+  });
+  EXPECT_THAT(judge(too_fast, 1, unhurried).kept, ElementsAre(0));
+
+  // The winner costs a millisecond, which is enough for one more report of progress.
+  ScriptedProgram ticking([](const WinnerSet& winners, FinishedRun& run) {
+    run.wall_ms = std::max(run.wall_ms, 100.0) + static_cast<double>(winners.size());
+    for (int ms = 0; ms < run.wall_ms; ms += 50) run.lines.insert("still working");
+  });
+  EXPECT_THAT(judge(ticking, 1, unhurried).kept, ElementsAre(0));
+}
+
+TEST(Judge, ATimeInAnotherNotationIsNoAddedLine) {
+  // Like the times of OpenCL's events, these do not follow a delay of the host.
+  int runs = 0;
+  ScriptedProgram program([&runs](const WinnerSet& winners, FinishedRun& run) {
+    const std::string digit = std::to_string(++runs);
+    run.lines.insert(winners.empty() ? "kernel:  0.0001" + digit + " s" : "kernel: 9." + digit + "e-05 s");
+  });
+  EXPECT_THAT(judge(program, 1, unhurried).kept, ElementsAre(0));
 }
 
 TEST(Judge, LeavesTheResultsToTheUsersCheckIfThereIsOne) {

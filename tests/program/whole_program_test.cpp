@@ -48,17 +48,17 @@ class WholeProgram : public ::testing::Test {
     return box_.run({"bash", "-c", "PATH=" + shell_quote(build_path("")) + ":$PATH; " + line});
   }
 
-  json tune(const std::string& options = "", int cells = 1000) const {
-    const ProcessResult result = shell("echo " + std::to_string(cells) + " | warpfit tune --budget 3 --format json " +
-                                       options + " -- ./stepper");
+  json tune(const std::string& options = "", const std::string& input = "1000") const {
+    const ProcessResult result =
+        shell("echo " + input + " | warpfit tune --budget 3 --format json " + options + " -- ./stepper");
     EXPECT_EQ(result.exit_code, 0) << result.err;
     EXPECT_THAT(result.err, HasSubstr("checksum"));
     return json::parse(result.out);
   }
 
   // Returns what warpfit said.
-  std::string run_with_same_output(int cells = 1000) const {
-    const std::string input = "echo " + std::to_string(cells) + " | ";
+  std::string run_with_same_output(const std::string& cells_and_steps = "1000") const {
+    const std::string input = "echo " + cells_and_steps + " | ";
     const ProcessResult result = shell(input + "warpfit run -- ./stepper");
     EXPECT_EQ(result.exit_code, 0) << result.err;
     EXPECT_EQ(result.out, shell(input + "./stepper").out);
@@ -88,12 +88,17 @@ TEST_F(WholeProgram, IsTunedAndThenRunsWithItsWinners) {
 
 TEST_F(WholeProgram, RunsUnchangedWhereverItsWinnersWereNotVerified) {
   tune();
-  EXPECT_THAT(run_with_same_output(999), HasSubstr("replaced 0 of 18"));
+  EXPECT_THAT(run_with_same_output("999"), HasSubstr("replaced 0 of 18"));
 
   box_.write("kernels.cl", kernels_adding("3"));
   EXPECT_THAT(run_with_same_output(), Not(HasSubstr("replaced 9")));
   box_.write("kernels.cl", kernels_adding("1"));
   ASSERT_THAT(run_with_same_output(), HasSubstr("replaced 9"));
+
+  // No file may grow, as on a full disk.
+  const ProcessResult no_room = shell("echo 1000 | (ulimit -f 0; warpfit run --dir stepper.warpfit -- echo ran)");
+  EXPECT_EQ(no_room.out, "ran\n");
+  EXPECT_THAT(no_room.err, HasSubstr("runs unchanged"));
 
   box_.write("warpfit.db", "This is not a store, and is long enough to be taken for a damaged one.");
   EXPECT_THAT(run_with_same_output(), HasSubstr("runs unchanged"));
@@ -102,10 +107,10 @@ TEST_F(WholeProgram, RunsUnchangedWhereverItsWinnersWereNotVerified) {
 }
 
 TEST_F(WholeProgram, OtherInputAddsASizeAndKeepsTheFirst) {
-  tune("", 1000);
-  tune("", 1500);
-  EXPECT_THAT(run_with_same_output(1500), HasSubstr("replaced 9"));
-  EXPECT_THAT(run_with_same_output(1000), HasSubstr("replaced 9"));
+  tune("", "1000");
+  tune("", "1500");
+  EXPECT_THAT(run_with_same_output("1500"), HasSubstr("replaced 9"));
+  EXPECT_THAT(run_with_same_output("1000"), HasSubstr("replaced 9"));
 }
 
 TEST_F(WholeProgram, AWinnerThatChangesItsOutputIsHeldBack) {
@@ -114,6 +119,54 @@ TEST_F(WholeProgram, AWinnerThatChangesItsOutputIsHeldBack) {
   EXPECT_EQ(heavy["substituted"], false);
   EXPECT_THAT(heavy["reason"].get<std::string>(), HasSubstr("no longer prints \"checksum"));
   EXPECT_THAT(run_with_same_output(), HasSubstr("held back"));
+}
+
+TEST_F(WholeProgram, AWinnerThatOnlyAddsALineIsHeldBack) {
+  box_.write("kernels.cl", kernels_adding(R"(1; if (i == 0 && step == 1 && get_local_size(0) != 4) printf("lost\n"))"));
+  EXPECT_THAT(tune()["kernels"][0]["reason"].get<std::string>(), HasSubstr("also prints \"lost\""));
+  EXPECT_THAT(run_with_same_output(), HasSubstr("held back"));
+}
+
+TEST_F(WholeProgram, AWinnerThatWasStoredBeforeTuneWasStoppedIsNotUsed) {
+  box_.write("kernels.cl", kernels_adding(wrong_at_second_step));
+  // It is stopped when it turns to the second kernel.
+  box_.write("stop.sh", R"(echo 1000 | warpfit tune --top 2 --budget 3 -- ./stepper > /dev/null 2> said &
+                           grep -q -m 1 'tuning light' < said
+                           kill -KILL $!; wait)");
+  shell("mkfifo said && . ./stop.sh");
+  ASSERT_THAT(shell("warpfit query heavy").out, HasSubstr("BLOCK"));
+  EXPECT_THAT(run_with_same_output(), HasSubstr("runs unchanged"));
+}
+
+TEST_F(WholeProgram, AWinnerOfAProblemThatWasTunedAsAFileIsUsedForTheIntegersThatWereCaptured) {
+  box_.write("kernels.cl", kernels_adding(wrong_at_second_step));
+  for (const std::string cells : {"1000", "1500"})
+    ASSERT_TRUE(shell("echo " + cells + " | warpfit capture --kernel heavy -o stepper.warpfit -- ./stepper").ok());
+  ASSERT_TRUE(shell("warpfit tune stepper.warpfit/heavy.toml --budget 3").ok());
+  const std::string said = run_with_same_output();
+  EXPECT_THAT(said, HasSubstr("replaced 1 of 18"));
+  EXPECT_THAT(said, HasSubstr("on the captured launches alone"));
+
+  // The second size is as if captured again, with other results than the winner gave there.
+  ASSERT_THAT(run_with_same_output("1500"), HasSubstr("replaced 1 of 18"));
+  const std::string expected = "stepper.warpfit/heavy.data/1500/values.expected.bin";
+  box_.write(expected, std::string(box_.read(expected).size(), '\0'));
+  std::filesystem::remove_all(box_.path("stepper.warpfit/.winners"));
+  EXPECT_THAT(run_with_same_output("1500"), HasSubstr("replaced 0 of 18"));
+}
+
+TEST_F(WholeProgram, AnIntegerThatSteersTheKernelMustBeOneThatTheProgramWasJudgedWith) {
+  box_.write("kernels.cl", kernels_adding("1 + (step >= 12 && get_local_size(0) != 4)"));
+  tune();
+  EXPECT_THAT(run_with_same_output("1000 20"), HasSubstr("replaced 9 of 40"));
+  tune("", "1000 12");
+  EXPECT_THAT(run_with_same_output("1000 20"), HasSubstr("replaced 12 of 40"));
+}
+
+TEST_F(WholeProgram, AStepThatIsOnlyComputedWithMayGoBeyondThoseThatWereTuned) {
+  box_.write("kernels.cl", kernels_adding("3 * step + 1"));
+  tune();
+  EXPECT_THAT(run_with_same_output("1000 20"), HasSubstr("replaced 20 of 40"));
 }
 
 TEST_F(WholeProgram, AWinnerThatFailsTheCheckIsWithdrawnFromTheStore) {

@@ -76,7 +76,7 @@ int watch_gpu_launch(GpuKernel& kernel, const GpuLaunch& launch, const ForwardLa
   WatchedKernel& watched = watched_on_device(kernel, device);
 
   if (request().task == Task::substitute) {
-    const LaunchOutcome outcome = replace_gpu_launch(kernel, device, launch, forward, watched.winners());
+    const LaunchOutcome outcome = replace_gpu_launch(kernel, device, launch, forward, watched);
     watched.count_outcome(outcome);
     return outcome == LaunchOutcome::replaced ? 0 : forward(launch);
   }

@@ -94,17 +94,23 @@ LaunchOutcome launch_gpu_winner(GpuKernel& kernel, int device, GpuLaunch launch,
 }  // namespace
 
 LaunchOutcome replace_gpu_launch(GpuKernel& kernel, int device, const GpuLaunch& launch, const ForwardLaunch& forward,
-                                 const KernelWinners& winners) {
+                                 WatchedKernel& watched) {
+  const KernelWinners& winners = watched.winners();
   if (winners.empty()) return winners.why_none();
   if (launch.is_cooperative || launch.has_attributes) return LaunchOutcome::special_launch;
-  const WinnerChoice choice = winners.choose(GpuRegistry::instance().observe(launch, winners.argument_bytes()));
+  const ObservedLaunch observed = GpuRegistry::instance().observe(launch, winners.argument_bytes());
+  const WinnerChoice choice = winners.choose(observed);
   if (choice.winner == nullptr) return choice.outcome;
 
   // A runtime keeps only the last error, so a failure of ours would take the place of the program's.
   const GpuRuntime::Calls& calls = kernel.runtime().calls();
   if (calls.peek_at_last_error() != 0) return LaunchOutcome::pending_error;
   const LaunchOutcome outcome = launch_gpu_winner(kernel, device, launch, forward, *choice.winner);
-  if (outcome != LaunchOutcome::replaced) calls.get_last_error();
+  if (outcome == LaunchOutcome::replaced) {
+    watched.note_replaced(*choice.winner->row, observed);
+  } else {
+    calls.get_last_error();
+  }
   return outcome;
 }
 

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "capture/injected/spool.hpp"
+#include "capture/integer_range.hpp"
 
 namespace warpfit::capture {
 namespace {
@@ -56,6 +57,14 @@ void ObservedLaunch::add_memory(MemoryUse use) {
 
 void ObservedLaunch::add_local_memory(std::uint64_t argument, std::uint64_t bytes) {
   shape.memory.push_back({.argument = argument, .allocation = MemoryUse::local_memory, .bytes = bytes});
+}
+
+std::optional<std::int64_t> ObservedLaunch::integer_at(std::uint64_t argument, std::uint64_t offset,
+                                                       std::uint64_t bytes) const {
+  if (argument >= arguments.size()) return std::nullopt;
+  const std::string_view whole = arguments[argument];
+  if (offset > whole.size() || bytes > whole.size() - offset) return std::nullopt;
+  return integer_in(whole.substr(offset, bytes));
 }
 
 std::uint64_t ObservedLaunch::buffer_bytes() const {

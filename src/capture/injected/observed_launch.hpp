@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -52,6 +53,9 @@ struct ObservedLaunch {
   // `use.allocation` is any number that tells the allocation from all others, such as its address.
   void add_memory(MemoryUse use);
   void add_local_memory(std::uint64_t argument, std::uint64_t bytes);
+
+  // The integer at that place among the arguments, of one to eight bytes. Nothing if the launch has no such bytes.
+  std::optional<std::int64_t> integer_at(std::uint64_t argument, std::uint64_t offset, std::uint64_t bytes) const;
 
   // What a recording would save, or somewhat more.
   std::uint64_t buffer_bytes() const;

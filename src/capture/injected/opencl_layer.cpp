@@ -24,7 +24,7 @@ cl_int enqueue_kernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensio
   WatchedKernel& watched = kernel->watched_on(device);
 
   if (request().task == Task::substitute) {
-    const LaunchOutcome outcome = replace_opencl_launch(launch, *kernel, device, watched.winners());
+    const LaunchOutcome outcome = replace_opencl_launch(launch, *kernel, device, watched);
     watched.count_outcome(outcome);
     return outcome == LaunchOutcome::replaced ? CL_SUCCESS : launch.enqueue();
   }

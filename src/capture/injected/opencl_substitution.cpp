@@ -122,10 +122,12 @@ LaunchOutcome enqueue_winner(OpenclLaunch launch, const BundleRow& row) {
 }  // namespace
 
 LaunchOutcome replace_opencl_launch(const OpenclLaunch& launch, OpenclKernel& kernel, cl_device_id device,
-                                    const KernelWinners& winners) {
+                                    WatchedKernel& watched) {
+  const KernelWinners& winners = watched.winners();
   if (winners.empty()) return winners.why_none();
   if (has_unseen_state(kernel)) return LaunchOutcome::special_launch;
-  const WinnerChoice choice = winners.choose(kernel.observe(launch));
+  const ObservedLaunch observed = kernel.observe(launch);
+  const WinnerChoice choice = winners.choose(observed);
   if (choice.winner == nullptr) return choice.outcome;
 
   const BundleRow& row = *choice.winner->row;
@@ -139,7 +141,9 @@ LaunchOutcome replace_opencl_launch(const OpenclLaunch& launch, OpenclKernel& ke
     if (!pass_changed_arguments(kernel, variant, row)) return LaunchOutcome::refused;
     replacement.kernel = variant.kernel.get();
   }
-  return enqueue_winner(replacement, row);
+  const LaunchOutcome outcome = enqueue_winner(replacement, row);
+  if (outcome == LaunchOutcome::replaced) watched.note_replaced(row, observed);
+  return outcome;
 }
 
 }  // namespace warpfit::capture

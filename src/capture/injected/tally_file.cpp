@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <cstring>
 #include <mutex>
 #include <system_error>
 
@@ -54,6 +55,8 @@ TallyRecord& append_tally(const std::string& text, const std::string& arguments)
   return *record;
 }
 
+char* arguments_of(TallyRecord& record) { return reinterpret_cast<char*>(&record + 1) + record.text_bytes; }
+
 std::string identity_records(const KernelIdentity& kernel) {
   std::string text;
   append_record(text, "api", kernel.api);
@@ -80,8 +83,30 @@ TallyRecord& new_tally(const KernelIdentity& kernel, const ObservedLaunch& launc
   return append_tally(text, arguments);
 }
 
+TallyRecord& new_tally(const KernelIdentity& kernel, const BundleRow& row, std::size_t index) {
+  std::string text = identity_records(kernel);
+  append_record(text, "row", std::to_string(index));
+  const IntegerRange none;
+  std::string ranges;
+  for (std::size_t i = 0; i < row.range_guards.size(); ++i)
+    ranges.append(reinterpret_cast<const char*>(&none), sizeof(none));
+  return append_tally(text, ranges);
+}
+
+void note_guarded_integers(TallyRecord& record, const BundleRow& row, const ObservedLaunch& launch) {
+  // The ranges follow a text, so they are not aligned.
+  char* place = arguments_of(record);
+  for (const RangeGuard& guard : row.range_guards) {
+    IntegerRange seen;
+    std::memcpy(static_cast<void*>(&seen), place, sizeof(seen));
+    if (const auto value = launch.integer_at(guard.argument, guard.offset, guard.bytes)) seen.include(*value);
+    std::memcpy(place, &seen, sizeof(seen));
+    place += sizeof(seen);
+  }
+}
+
 void note_varied_arguments(TallyRecord& record, const ObservedLaunch& launch) {
-  char* const first = reinterpret_cast<char*>(&record + 1) + record.text_bytes;
+  char* const first = arguments_of(record);
   char* const varied = first + record.argument_bytes;
   std::size_t at = 0;
   for (const std::string_view argument : launch.arguments) {

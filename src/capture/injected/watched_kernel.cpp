@@ -119,6 +119,15 @@ WatchedKernel::Choice WatchedKernel::count_launch(const ObservedLaunch& launch) 
 void WatchedKernel::count_outcome(LaunchOutcome outcome) {
   count_one(other_shapes_.launches);
   count_one(other_shapes_.outcomes[static_cast<std::size_t>(outcome)]);
+  std::this_thread::sleep_for(request().delay);
+}
+
+void WatchedKernel::note_replaced(const BundleRow& row, const ObservedLaunch& launch) {
+  const std::scoped_lock lock(mutex_);
+  TallyRecord*& record = used_rows_[&row];
+  if (record == nullptr) record = &new_tally(identity_, row, static_cast<std::size_t>(&row - bundle_rows().data()));
+  note_guarded_integers(*record, row, launch);
+  count_one(record->launches);
 }
 
 }  // namespace warpfit::capture

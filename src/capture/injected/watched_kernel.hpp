@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -33,6 +34,8 @@ class WatchedKernel {
   // While substituting.
   const KernelWinners& winners() const { return winners_; }
   void count_outcome(LaunchOutcome outcome);
+  // So that warpfit learns which rows a run has tried, and with which integers.
+  void note_replaced(const BundleRow& row, const ObservedLaunch& launch);
 
  private:
   struct Wanted;
@@ -47,6 +50,7 @@ class WatchedKernel {
 
   std::mutex mutex_;
   std::vector<std::pair<ShapeKey, TallyRecord*>> shapes_;
+  std::map<const BundleRow*, TallyRecord*> used_rows_;
 };
 
 }  // namespace warpfit::capture

@@ -15,11 +15,18 @@ bool guard_holds(const Guard& guard, const ObservedLaunch& launch) {
   return guard.offset <= argument.size() && argument.substr(guard.offset).starts_with(guard.bytes);
 }
 
+bool guard_holds(const RangeGuard& guard, const ObservedLaunch& launch) {
+  const std::optional<std::int64_t> value = launch.integer_at(guard.argument, guard.offset, guard.bytes);
+  return value && guard.range.contains(*value);
+}
+
 LaunchOutcome compare_with_winner(const Winner& winner, const ObservedLaunch& launch) {
   if (winner.shape.key.geometry != launch.shape.geometry) return LaunchOutcome::other_shape;
   if (winner.shape.key.memory != launch.shape.memory) return LaunchOutcome::other_buffers;
-  const auto holds = [&launch](const Guard& guard) { return guard_holds(guard, launch); };
-  return std::ranges::all_of(winner.row->guards, holds) ? LaunchOutcome::replaced : LaunchOutcome::other_arguments;
+  const auto holds = [&launch](const auto& guard) { return guard_holds(guard, launch); };
+  if (!std::ranges::all_of(winner.row->guards, holds)) return LaunchOutcome::other_arguments;
+  if (!std::ranges::all_of(winner.row->range_guards, holds)) return LaunchOutcome::other_integers;
+  return LaunchOutcome::replaced;
 }
 
 }  // namespace

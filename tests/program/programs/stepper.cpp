@@ -1,5 +1,6 @@
 // Launches the kernels `heavy` and `light` of kernels.cl for nine steps, in work-groups of 4, and prints a checksum.
-// It reads the number of cells from standard input. Usage: stepper [EXIT_STATUS | abort]
+// It reads the number of cells from standard input, and then perhaps another number of steps.
+// Usage: stepper [EXIT_STATUS | abort]
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
@@ -12,10 +13,11 @@
 #include <vector>
 
 int main(int argc, char** argv) {
-  constexpr int steps = 9;
   constexpr int no_device = 77;
   int cells = 0;
   if (!(std::cin >> cells)) return 2;
+  int steps = 0;
+  if (!(std::cin >> steps)) steps = 9;
 
   cl_platform_id platform = nullptr;
   cl_device_id device = nullptr;
