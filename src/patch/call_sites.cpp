@@ -46,7 +46,7 @@ bool is_on_the_way_to_the_driver(const StackFrame& frame, const std::string& ker
   const std::string function = frame.function.substr(0, frame.function.find_first_of("<("));
   const std::string name = kernel.substr(0, kernel.find('<'));
   const bool is_stub =
-      function == name || function.ends_with(" " + name) || function.find("__device_stub__") != std::string::npos;
+      function == name || function.ends_with(" " + name) || function.find("__device_stub_") != std::string::npos;
   const bool is_library =
       frame.file.starts_with("/usr/include/") || (!frame.file.empty() && is_toolkit_path(frame.file));
   return is_stub || is_library || function.ends_with("LaunchKernel") || function.starts_with("cl::");

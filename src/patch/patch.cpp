@@ -197,6 +197,7 @@ class ProblemPatch {
           fmt::format("  the launch of {}{} becomes {}{}{}", launch.kernel, where.empty() ? "" : " at " + where, sizes,
                       shape.shared_bytes > 0 ? fmt::format(", with {} bytes of shared memory", shape.shared_bytes) : "",
                       instance_.size.empty() ? "" : ", for " + instance_.size.text()));
+      note_launch_bounds(shape, notes);
     }
     for (const LaunchSpec& launch : kernel_.launches) {
       notes.push_back(fmt::format("  in general it has {} blocks", formulas_of(launch.grid)));
@@ -205,6 +206,16 @@ class ProblemPatch {
     }
     for (const BufferSpec& buffer : kernel_.buffers) {
       if (buffer.count) note_if_it_changes("the number of elements in " + buffer.name, *buffer.count, notes);
+    }
+  }
+
+  // Bounds hold the block's size, so those of a patch would refuse the winner's launch if it is larger.
+  void note_launch_bounds(const LaunchShape& shape, std::vector<std::string>& notes) const {
+    for (const Parameter& parameter : instance_.problem.space.parameters) {
+      const Value& min_blocks = winner_.at(parameter.name);
+      if (!parameter.launch_bounds || !min_blocks.truthy()) continue;
+      notes.push_back(fmt::format("  with that launch, the kernel needs __launch_bounds__({}, {})", shape.threads(),
+                                  min_blocks.text()));
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/defaults.hpp"
 #include "core/text.hpp"
 #include "offers/kernel_view.hpp"
 #include "source/placeholders.hpp"
@@ -49,9 +50,11 @@ Placements::Placements(const Instance& instance)
       own_files_(kernel_, program_),
       declarations_(programs_.read(program_, whole_source())) {
   const std::string other_block = other_block_in_source();
+  const std::string other_default = other_default_at_another_size();
   for (const Parameter& parameter : instance.problem.space.parameters) {
     Placement& placement = placements_[parameter.name] = place(parameter);
     keep_first(placement.obstacle, other_block);
+    keep_first(placement.obstacle, other_default);
   }
 }
 
@@ -70,6 +73,29 @@ std::string Placements::other_block_in_source() const {
   };
   for_each_launch(kernel_.launches, constants_of(instance_).with(instance_.defaults), compare);
   return obstacle;
+}
+
+// A patch would meet the program's own launch at that size, and the winner was verified there with this size's.
+std::string Placements::other_default_at_another_size() const {
+  const Problem& problem = instance_.problem;
+  std::vector<Size> sizes = kernel_.other_sizes;
+  sizes.push_back(problem.size);
+  for (const Size& size : sizes) {
+    const NamedValues constants = constants_of(instance_).with(problem.size).with(size);
+    const std::optional<Configuration> own = default_for(problem.space, problem.defaults, constants);
+    if (!own || *own == instance_.defaults) continue;
+    return fmt::format("at {} the program runs {}, and a patch was not verified with that", size.text(),
+                       own->text(" "));
+  }
+  return "";
+}
+
+bool Placements::has_block_that_follows_size() const {
+  const auto is_size = [this](const std::string& name) { return instance_.size.find(name) != nullptr; };
+  const auto follows_size = [&is_size](const Expression& side) { return std::ranges::any_of(side.names(), is_size); };
+  return std::ranges::any_of(kernel_.launches, [&follows_size](const LaunchSpec& launch) {
+    return std::ranges::any_of(launch.block, follows_size);
+  });
 }
 
 Placement Placements::place(const Parameter& parameter) const {
@@ -190,6 +216,8 @@ Placement Placements::place_launch_bounds() const {
     if (definition.mentions.size() > 1 && std::ranges::any_of(definition.mentions, has_unknown_block))
       keep_first(placement.obstacle, "the kernel is launched in several places, perhaps with larger blocks");
   }
+  if (has_block_that_follows_size())
+    keep_first(placement.obstacle, "its block follows the size, and may outgrow the bounds");
   return placement;
 }
 

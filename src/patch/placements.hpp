@@ -44,6 +44,8 @@ class Placements {
   std::string obstacle_to(const ConstantDefinition& constant, const Declarations& declarations) const;
   std::string obstacle_at(const std::optional<SourceSpan>& span) const;
   std::string other_block_in_source() const;
+  std::string other_default_at_another_size() const;
+  bool has_block_that_follows_size() const;
 
   const Instance& instance_;
   const KernelSpec& kernel_;

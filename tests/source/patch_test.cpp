@@ -1,10 +1,14 @@
 // `export --as patch`. The tests name the winner themselves, so that no timing decides what is patched.
+#include <filesystem>
+
 #include "db/store.hpp"
 #include "tests/source/source_fixture.hpp"
+#include "tests/support/paths.hpp"
 
 namespace warpfit::testing {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::HasSubstr;
 
 // Every value of STEP gives the same result.
@@ -99,6 +103,95 @@ TEST_F(Patch, ChangesTheProgramsOwnFileAndNamesTheLineOfItsLaunch) {
   tune_with_winner("STEP=8,BLOCK=32", "STEP=8,BLOCK=16");
   EXPECT_THAT(apply_patch(), HasSubstr("app.c:17 (in main) becomes local size 32 and global size 64"));
   EXPECT_EQ(box_.read("k.cl"), "#define STEP 8" + kernel);
+}
+
+TEST_F(Patch, GivesAKernelLaunchBoundsOrChangesThoseThatItHas) {
+  for (const std::string bounds : {"", "__launch_bounds__(256) "}) {
+    std::filesystem::remove(box_.path("store.db"));
+    box_.write("k.cu", "__global__ void " + bounds + "k(int* x) { x[threadIdx.x] += 5; }\n");
+    write_problem("MIN_BLOCKS = { values = [0, 4], launch_bounds = true }", "k", "", "grid = [1], block = [64]");
+    tune_with_winner("MIN_BLOCKS=4");
+    EXPECT_THAT(apply_patch(), HasSubstr("a launch of a larger block than the problem's will fail"));
+    EXPECT_EQ(box_.read("k.cu"), "__global__ void __launch_bounds__(64, 4) k(int* x) { x[threadIdx.x] += 5; }\n");
+  }
+}
+
+TEST_F(Patch, GivesNoLaunchBoundsWhereAnotherSizeHasALargerBlock) {
+  const std::string source = "__global__ void k(int* x) { x[threadIdx.x] += 5; }\n";
+  const std::string bounds = "MIN_BLOCKS = { values = [0, 4], launch_bounds = true }";
+  const std::string sizes = "size = { n = 16 }\nother_sizes = [{ n = 64 }]\n";
+  box_.write("k.cu", source);
+
+  write_problem(bounds, "k", "", "grid = [1], block = ['n']");
+  box_.write("k.toml", sizes + box_.read("k.toml"));
+  tune_with_winner("MIN_BLOCKS=4");
+  EXPECT_THAT(apply_patch(), HasSubstr("its block follows the size"));
+  EXPECT_EQ(box_.read("k.cu"), source);
+
+  std::filesystem::remove(box_.path("store.db"));
+  box_.write("k.cu", "__global__ void k(int* x) { for (int i = threadIdx.x; i < 64; i += blockDim.x) x[i] += 5; }\n");
+  write_problem(bounds + ", BLOCK = [16, 64]", "k", "", "grid = [1], block = ['BLOCK']");
+  box_.write("k.toml", sizes + "defaults = [{ BLOCK = 'min(n, 64)' }]\n" + box_.read("k.toml"));
+  tune_with_winner("MIN_BLOCKS=4,BLOCK=16");
+  EXPECT_THAT(apply_patch(), HasSubstr("at n=64 the program runs MIN_BLOCKS=0 BLOCK=64"));
+  EXPECT_EQ(box_.read("change.diff"), "");
+}
+
+class PatchOfCudaProgram : public Patch {
+ protected:
+  void SetUp() override {
+    Patch::SetUp();
+    const std::string runtime = build_path("stand_in/cudart/lib");
+    if (!std::filesystem::exists(runtime + "/libcudart.so.13") || !find_program("nvcc") || !find_program("addr2line"))
+      GTEST_SKIP() << "no CUDA 13, or no addr2line";
+    box_.set_environment("LD_LIBRARY_PATH", runtime);
+    tuned_ = "cap/k.toml";
+  }
+
+  std::string output_after_building() const {
+    const ProcessResult built = box_.run({"nvcc", "-g", "-arch=compute_80", "--compress-mode=none", "--no-device-link",
+                                          "-cudart", "shared", "src/app.cu", "-o", "app"});
+    EXPECT_EQ(built.exit_code, 0) << built.err;
+    return box_.run({"./app"}).out;
+  }
+};
+
+TEST_F(PatchOfCudaProgram, SetsItsConstantTemplateArgumentAndBoundsAndTheRebuiltProgramIsRight) {
+  box_.write("src/k.cuh", R"(constexpr int STEP = 2;
+    template <int FIRST>
+    __global__ void k(int* x) {
+      int* own = x + 8 * (blockIdx.x * blockDim.x + threadIdx.x);
+      for (int i = 0; i < 8; i += STEP)
+        for (int j = 0; j < STEP; ++j) own[(FIRST + i + j) % 8] += 5;
+    })");
+  box_.write("src/app.cu", R"(#include "k.cuh"
+    extern "C" int printf(const char*, ...);
+    int main() {
+      int host[512] = {}, *x;
+      cudaMalloc(&x, sizeof host);
+      cudaMemcpy(x, host, sizeof host, cudaMemcpyHostToDevice);
+      k<1><<<4, 16>>>(x);
+      cudaMemcpy(host, x, sizeof host, cudaMemcpyDeviceToHost);
+      printf("%d", host[511]);
+    })");
+  ASSERT_EQ(output_after_building(), "5");
+  const ProcessResult captured = warpfit(
+      "capture --kernel k --source src/app.cu --parameter STEP=2,8 --parameter FIRST=1,3 --parameter BLOCK=16,32 -o "
+      "cap -- ./app");
+  ASSERT_EQ(captured.exit_code, 0) << captured.err;
+  // So small a kernel is offered no launch bounds.
+  std::string problem = box_.read(tuned_);
+  const std::string table = "[parameters]\n";
+  box_.write(tuned_, problem.insert(problem.find(table) + table.size(),
+                                    "MIN_BLOCKS = { values = [0, 4], launch_bounds = true }\n"));
+
+  tune_with_winner("MIN_BLOCKS=4,STEP=8,FIRST=3,BLOCK=32", "MIN_BLOCKS=4,STEP=8,FIRST=3,BLOCK=16");
+  const std::string notes = apply_patch();
+  EXPECT_THAT(notes, HasSubstr("needs __launch_bounds__(32, 4)"));
+  EXPECT_THAT(notes, HasSubstr("src/app.cu:7 (in main) becomes block 32 and grid 2"));
+  EXPECT_THAT(box_.read("src/k.cuh"), AllOf(HasSubstr("STEP = 8;"), HasSubstr("void __launch_bounds__(16, 4) k(")));
+  EXPECT_THAT(box_.read("src/app.cu"), HasSubstr("k<3><<<4, 16>>>"));
+  EXPECT_EQ(output_after_building(), "5");
 }
 
 TEST_F(Patch, NeverSetsATileWithoutItsLaunch) {
