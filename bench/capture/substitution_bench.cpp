@@ -25,12 +25,16 @@ class LaunchCost {
              .output = capture::ProgramRun::Output::to_file,
              .output_file = folder_ / "output"} {}
 
-  // It keeps the program's own code, and has a guard on the size.
+  // It keeps the program's own code, and has a guard on the size. A range guards the size again, as it would a step.
   BundleRow fitting_row() const {
     const capture::SpoolFolder spool(folder_.path());
     run_listing(run_, spool);
     const capture::KernelUse kernel = spool.kernels().at(0);
-    return {kernel.name, kernel.code, kernel.shapes.at(0).shape, {{5, 0, kernel.arguments.at(5).bytes}}};
+    return {kernel.name,
+            kernel.code,
+            kernel.shapes.at(0).shape,
+            {{5, 0, kernel.arguments.at(5).bytes}},
+            {{5, 0, 4, {0, INT32_MAX, 1}}}};
   }
 
   // The median of several runs of each.

@@ -193,8 +193,11 @@ class ProblemPatch {
           kernel_.language == Language::opencl
               ? fmt::format("local size {} and global size {}", sides_of(shape.block), sides_of(threads))
               : fmt::format("block {} and grid {}", sides_of(shape.block), sides_of(shape.grid));
+      // PTX knows a kernel only by its mangled name.
+      const std::string& name =
+          kernel_.language == Language::ptx && kernel_.capture ? kernel_.capture->kernel : launch.kernel;
       notes.push_back(
-          fmt::format("  the launch of {}{} becomes {}{}{}", launch.kernel, where.empty() ? "" : " at " + where, sizes,
+          fmt::format("  the launch of {}{} becomes {}{}{}", name, where.empty() ? "" : " at " + where, sizes,
                       shape.shared_bytes > 0 ? fmt::format(", with {} bytes of shared memory", shape.shared_bytes) : "",
                       instance_.size.empty() ? "" : ", for " + instance_.size.text()));
       note_launch_bounds(shape, notes);

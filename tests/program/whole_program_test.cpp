@@ -131,9 +131,9 @@ TEST_F(WholeProgram, AWinnerThatWasStoredBeforeTuneWasStoppedIsNotUsed) {
   box_.write("kernels.cl", kernels_adding(wrong_at_second_step));
   // It is stopped when it turns to the second kernel.
   box_.write("stop.sh", R"(echo 1000 | warpfit tune --top 2 --budget 3 -- ./stepper > /dev/null 2> said &
-                           grep -q -m 1 'tuning light' < said
-                           kill -KILL $!; wait)");
-  shell("mkfifo said && . ./stop.sh");
+                           grep -q -m 1 'tuning light' < said && kill -KILL $!
+                           wait $!)");
+  ASSERT_NE(shell("mkfifo said && . ./stop.sh").exit_code, 0);
   ASSERT_THAT(shell("warpfit query heavy").out, HasSubstr("BLOCK"));
   EXPECT_THAT(run_with_same_output(), HasSubstr("runs unchanged"));
 }
