@@ -89,7 +89,8 @@ std::pair<AddressSpace::Allocation&, std::size_t> AddressSpace::find(DevicePoint
     auto& [start, allocation] = *std::prev(after);
     if (pointer.address - start <= allocation.bytes) return {allocation, pointer.address - start};
   }
-  throw DeviceError(DeviceError::Kind::refused, fmt::format("address {:#x} is in no buffer", pointer.address));
+  // On a processor, a kernel's stray write can have damaged this very table. Only a new worker is then of any use.
+  throw DeviceError(DeviceError::Kind::fault, fmt::format("address {:#x} is in no buffer", pointer.address));
 }
 
 AddressSpace::Location AddressSpace::locate(DevicePointer pointer) {

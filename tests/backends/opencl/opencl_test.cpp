@@ -41,6 +41,16 @@ TEST_F(OpenClDevice, ALackOfMemoryShowsAtTheAllocation) {
   }
 }
 
+TEST_F(OpenClDevice, AnAddressThatIsInNoBufferIsAFaultAndNoMereRefusal) {
+  const DevicePointer freed = device_->allocate(1024)->pointer();
+  try {
+    device_->create_stream()->fill(freed, 0, 1024);
+    ADD_FAILURE() << "the address was used";
+  } catch (const DeviceError& error) {
+    EXPECT_EQ(error.kind(), DeviceError::Kind::fault);
+  }
+}
+
 TEST_F(OpenClDevice, AFunctionThatIsNeverDefinedIsNamed) {
   const CompileResult result = compile("int elsewhere(int);\n__kernel void k(__global int* x) { *x = elsewhere(1); }");
   EXPECT_EQ(result.status, Status::compile_error);
