@@ -13,7 +13,7 @@ namespace warpfit {
 namespace {
 
 // Each offer is tried at several values before tuning starts, so a kernel with many constants gets the likeliest.
-constexpr std::size_t most_offered_constants = 4;
+constexpr std::size_t most_offered_constants = 8;
 // No tile is larger than a block can be.
 constexpr std::int64_t largest_offered_value = 1024;
 constexpr auto block_parameter_names = std::to_array<std::string_view>({"BLOCK", "BLOCK_X", "BLOCK_Y", "BLOCK_Z"});
@@ -164,6 +164,10 @@ class AskedParameter {
     if (const auto place = std::ranges::find(kernel.template_parameters, name_);
         place != kernel.template_parameters.end())
       return defaulted_template_argument(static_cast<std::size_t>(place - kernel.template_parameters.begin()));
+    if (view_.is_template_parameter(name_)) {
+      throw InputError(
+          fmt::format("--parameter {} is a parameter of another template, and not of {}", name_, view_.kernel()));
+    }
     if (!is_for_the_block && !view_.sources().may_use(name_)) {
       std::vector<std::string> known = kernel.template_parameters;
       for (const UsedName& used : kernel.used_names) known.push_back(used.name);

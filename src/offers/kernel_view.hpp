@@ -21,6 +21,10 @@ class KernelView {
 
   const std::string& kernel() const { return program_.kernels.front(); }
   const SourceTree& sources() const { return programs_.sources(); }
+  // Of any template in the user's files.
+  bool is_template_parameter(const std::string& name) const {
+    return declarations_->template_parameters.contains(name);
+  }
   // The value that the problem's [defines] or -D options give a macro.
   std::optional<std::string> given_macro(const std::string& name) const;
   // The integer that a macro comes to at the end of the source.

@@ -94,6 +94,13 @@ TEST_F(Offers, AnAskedNameThatIsNoConstantIsRefused) {
   EXPECT_THAT([&] { ask(problem, "TIEL"); }, ::testing::ThrowsMessage<InputError>(HasSubstr("did you mean 'TILE'")));
 }
 
+TEST_F(Offers, AParameterOfAnotherKernelsTemplateIsRefused) {
+  Problem problem = problem_of(
+      "template <int U> __global__ void other(int* x) { *x = U; }\n"
+      "__global__ void k(int* x, int n) { *x = n; }");
+  EXPECT_THAT([&] { ask(problem, "U"); }, ::testing::ThrowsMessage<InputError>(HasSubstr("of another template")));
+}
+
 TEST_F(Offers, LaunchBoundsAreOfferedOnlyWhereRegistersMatter) {
   if (!has("nvrtc")) GTEST_SKIP() << "no NVRTC";
   write_problem("B = [256]", "k", "", "grid = [1], block = ['B']");
