@@ -42,9 +42,7 @@ std::string block_as_words(const GivenLaunch& given, const LaunchNumbers& number
 
 std::string obstacle_of(const GivenLaunch& given, const Attempt& attempt, const Tried& tried) {
   if (tried.verdict == Verdict::unsafe) return "a larger block might overrun the kernel's fixed shared array";
-  const std::string& message = tried.outcome.message;
-  return fmt::format("a block of {} fails: {}", block_as_words(given, attempt.numbers),
-                     message.substr(0, message.find('\n')));
+  return fmt::format("a block of {} fails: {}", block_as_words(given, attempt.numbers), tried.reason());
 }
 
 class BlockSearch {
@@ -257,19 +255,28 @@ class BlockSearch {
     return progress;
   }
 
+  bool has_guard(const LaunchRule& rule, std::size_t axis) {
+    const std::optional<Attempt> overshooting = overshooting_attempt(trials_, rule, axis);
+    const Verdict verdict = trials_.verdict(overshooting);
+    if (!overshooting || verdict == Verdict::failed) return false;
+    // Spare threads that only read past the end leave the results right. A kernel that does so in the given launch too
+    // cannot be judged by it.
+    const bool can_see_reads =
+        verdict == Verdict::passed && trials_.stays_in_bounds(trials_.given_attempt(rule.results));
+    return !can_see_reads || trials_.stays_in_bounds(*overshooting);
+  }
+
   Progress try_rounded_up(const LaunchRule& start, const Side& side) {
     Progress progress = try_steps(with_side(start, side, GridRule::rounded_up), side);
     if (progress.steps_passed == 0) return progress;
-    const auto has_guard = [&](std::size_t axis) {
-      const Verdict verdict = trials_.verdict(overshooting_attempt(trials_, progress.rule, axis));
-      return verdict != Verdict::failed && verdict != Verdict::untried;
-    };
-    if (!std::ranges::all_of(side.axes, has_guard)) progress = {.rule = start, .steps_failed = 1};
+    const auto is_guarded = [&](std::size_t axis) { return has_guard(progress.rule, axis); };
+    if (!std::ranges::all_of(side.axes, is_guarded)) progress = {.rule = start, .steps_failed = 1};
     return progress;
   }
 
   Progress try_same_blocks(const LaunchRule& start, const Side& side) {
-    if (given_.is_left_to_driver()) return {start};
+    // With one thread along the axis, no smaller block can show that the threads share the work.
+    if (given_.is_left_to_driver() || given_.numbers().block.at(side.axes.front()) == 1) return {start};
     Progress progress = try_steps(with_side(start, side, GridRule::same_blocks), side);
     // Where only more threads pass, they repeat each other's work or do none.
     const bool only_larger_passed = !progress.smaller_passed && progress.steps_failed > 0;

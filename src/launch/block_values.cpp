@@ -27,7 +27,10 @@ SideRange range_of(const GivenLaunch& given, std::size_t axis) {
   constexpr std::array<SideRange, 3> on_a_processor = {{{1, 512}, {1, 64}, {1, 8}}};
   const bool is_only_axis = given.axes().size() == 1;
   if (runs_groups_as_loops(given)) return is_only_axis ? SideRange{1, largest_gpu_block} : on_a_processor.at(axis);
-  return is_only_axis ? SideRange{warp_threads, largest_gpu_block} : on_a_gpu.at(axis);
+  if (is_only_axis) return {warp_threads, largest_gpu_block};
+  // The grid's other axes may only count rows, each of which has a flat block.
+  const bool is_flat = given.numbers().block.at(axis) == given.numbers().block_threads() && axis == 0;
+  return is_flat ? SideRange{on_a_gpu[0].lowest, largest_gpu_block} : on_a_gpu.at(axis);
 }
 
 std::int64_t largest_divisor(std::int64_t threads, std::int64_t most) {
@@ -96,7 +99,7 @@ std::vector<Value> grid_values(const GivenLaunch& given) {
   }
   for (std::size_t size = 0; size < given.sizes().size(); ++size) grids.insert(given.numbers(size).grid[0]);
   // The size that is meant for a GPU has a default grid too.
-  grids.insert(numbers_of(given.launch(), given.scope(0).with(given.request().problem.size)).grid[0]);
+  grids.insert(numbers_of(given.launch(), given.scope_for_a_gpu()).grid[0]);
   return {grids.begin(), grids.end()};
 }
 

@@ -9,7 +9,6 @@ namespace warpfit::settling {
 namespace {
 
 // Each costs a compile for every value, and multiplies the space.
-constexpr int most_offers_tried = 8;
 constexpr int most_offers_kept = 4;
 
 // How a constant bears on the launch.
@@ -39,8 +38,7 @@ class ConstantSearch {
   bool is_asked() const { return constant_.origin == Constant::Origin::asked; }
 
   bool can_use_formula(const LaunchRule& start) const {
-    const std::optional<LaunchFormula>& formula = given_.request().formula;
-    if (!formula || formula->constants.find(name_) == nullptr) return false;
+    if (!given_.is_in_formula(name_) || given_.has_asked_block()) return false;
     const auto is_as_given = [](const AxisRule& axis) { return axis.grid == GridRule::as_given; };
     return std::ranges::all_of(start.axes, is_as_given);
   }
@@ -152,7 +150,10 @@ class ConstantSearch {
       if (most_kept == values.size()) break;
       const std::vector<Value> passed = values_that_pass(start, values);
       LaunchRule rule = with_values(start, passed);
-      if (passed.size() <= most_kept || !holds_at_its_corners(trials_, rule)) continue;
+      if (passed.size() <= most_kept) continue;
+      // The user's values stay whatever the corners show, and then a launch that follows them is better than none.
+      const bool is_last_resort = is_asked() && !best && &start == &rules.back();
+      if (!holds_at_its_corners(trials_, rule) && !is_last_resort) continue;
       most_kept = passed.size();
       best = rule;
     }
@@ -177,16 +178,14 @@ bool follows_the_block(const LaunchRule& rule, const std::string& name) {
 }  // namespace
 
 LaunchRule with_constants(LaunchTrials& trials, LaunchRule rule) {
-  const std::optional<LaunchFormula>& formula = trials.given().request().formula;
-  int offers_tried = 0;
   int offers_kept = 0;
   for (const Constant& constant : trials.given().constants()) {
-    const bool is_in_formula = formula && formula->constants.find(constant.name()) != nullptr;
+    const bool is_in_formula = trials.given().is_in_formula(constant.name());
     if (follows_the_block(rule, constant.name()) || (constant.origin == Constant::Origin::used && !is_in_formula)) {
       continue;
     }
     const bool is_offer = constant.origin != Constant::Origin::asked;
-    if (is_offer && (offers_kept == most_offers_kept || ++offers_tried > most_offers_tried)) continue;
+    if (is_offer && offers_kept == most_offers_kept) continue;
     if (is_offer && !trials.has_time_for_more()) break;
     if (const std::optional<LaunchRule> wider = ConstantSearch(trials, constant).run(rule)) {
       rule = *wider;

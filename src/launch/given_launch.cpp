@@ -65,6 +65,8 @@ NamedValues GivenLaunch::scope(std::size_t size) const {
   return sizes_.at(size).with(device().facts()).with(request_.problem.space.defaults());
 }
 
+NamedValues GivenLaunch::scope_for_a_gpu() const { return scope(0).with(request_.problem.size); }
+
 std::int64_t GivenLaunch::value_of(const std::string& expression, std::size_t size) const {
   return evaluate_whole(Expression(expression), scope(size));
 }
@@ -91,11 +93,14 @@ std::string GivenLaunch::needed_threads(std::size_t axis) const {
 }
 
 std::string GivenLaunch::launched_threads(std::size_t axis) const {
-  for (std::size_t size = 0; size < sizes_.size(); ++size) {
-    const bool has_spare_threads = value_of(needed_threads(axis), size) != numbers(size).threads(axis);
-    if (has_spare_threads) return product_text({grid_text(axis), block_text(axis)});
-  }
-  return needed_threads(axis);
+  std::vector<NamedValues> scopes = {scope_for_a_gpu()};
+  for (std::size_t size = 0; size < sizes_.size(); ++size) scopes.push_back(scope(size));
+  const Expression needed(needed_threads(axis));
+  const auto has_spare_threads = [&](const NamedValues& at) {
+    return evaluate_whole(needed, at) != numbers_of(launch(), at).threads(axis);
+  };
+  return std::ranges::any_of(scopes, has_spare_threads) ? product_text({grid_text(axis), block_text(axis)})
+                                                        : needed.text();
 }
 
 const Constant* GivenLaunch::constant(const std::string& name) const {
@@ -109,12 +114,20 @@ Value GivenLaunch::value_of(const Constant& constant, std::size_t size) const {
   return define->expression.evaluate(scope(size));
 }
 
+bool GivenLaunch::is_in_formula(const std::string& constant) const {
+  return request_.formula && request_.formula->constants.find(constant) != nullptr;
+}
+
 const Parameter* GivenLaunch::asked_for_axis(std::size_t axis) const {
   for (const Parameter& parameter : request_.problem.space.parameters) {
     const bool names_it = parameter.name == axis_names.at(axis) || (axis == 0 && parameter.name == only_axis_name);
     if (names_it && gives_block_values(parameter)) return &parameter;
   }
   return nullptr;
+}
+
+bool GivenLaunch::has_asked_block() const {
+  return std::ranges::any_of(axes_, [this](std::size_t axis) { return asked_for_axis(axis) != nullptr; });
 }
 
 std::string GivenLaunch::name_for_axis(std::size_t axis) const {
@@ -177,8 +190,9 @@ void GivenLaunch::find_constants() {
     if (!varies_with_size(offer.parameter.name)) add_constant(offer, Constant::Origin::offered);
   }
   for (const SourceParameter& used : used_constants(whole, device())) {
-    const bool is_in_formula = request_.formula && request_.formula->constants.find(used.parameter.name) != nullptr;
-    if (is_in_formula || might_state_block(used.parameter.default_value)) add_constant(used, Constant::Origin::used);
+    const bool may_bear_on_launch =
+        is_in_formula(used.parameter.name) || might_state_block(used.parameter.default_value);
+    if (may_bear_on_launch) add_constant(used, Constant::Origin::used);
   }
 }
 

@@ -58,6 +58,8 @@ class GivenLaunch {
   bool has_only_these_sizes() const { return kernel().capture.has_value(); }
   // The size, the device's facts, and the defaults of the parameters that were asked for.
   NamedValues scope(std::size_t size) const;
+  // The same without the problem's [cpu_size]. Nothing may have run there.
+  NamedValues scope_for_a_gpu() const;
   const LaunchNumbers& numbers(std::size_t size = 0) const { return numbers_.at(size); }
   std::int64_t value_of(const std::string& expression, std::size_t size) const;
 
@@ -75,11 +77,13 @@ class GivenLaunch {
   const std::vector<Constant>& constants() const { return constants_; }
   const Constant* constant(const std::string& name) const;
   Value value_of(const Constant& constant, std::size_t size) const;
+  bool is_in_formula(const std::string& constant) const;
 
   // BLOCK, or BLOCK_X and so on, with a prefix where the source has a use of its own for that name.
   std::string name_for_axis(std::size_t axis) const;
   // The parameter by which the user gave this axis's values, if any.
   const Parameter* asked_for_axis(std::size_t axis) const;
+  bool has_asked_block() const;
   std::string unused_name(std::string name) const;
   // In the source or the user's headers, outside comments.
   bool code_mentions(std::string_view word) const;

@@ -56,6 +56,7 @@ class RuleWriter {
     put_back_unused_offers();
     set_grid_and_block();
     if (rule_.varies_block()) limit_threads();
+    if (!rule_.combinations.empty()) require_a_combination();
     add_defaults_by_size();
     grow_shared_memory();
     std::vector<std::string> grid;
@@ -93,9 +94,9 @@ class RuleWriter {
   }
 
   std::string block_text(std::size_t axis) const {
-    if (rule_.uses_formula) return formula_text(given_.request().formula->block, axis);
     const std::string& parameter = rule_.axes.at(axis).parameter;
     if (!parameter.empty()) return parameter;
+    if (rule_.uses_formula) return formula_text(given_.request().formula->block, axis);
     const bool has_one_thread = std::ranges::count(given_.axes(), axis) == 0;
     return has_one_thread && axis > 0 ? "1" : given_.block_text(axis);
   }
@@ -225,6 +226,17 @@ class RuleWriter {
     }
   }
 
+  void require_a_combination() {
+    const auto as_tuple = [](const std::vector<std::string>& parts) { return "[" + join(parts, ", ") + "]"; };
+    std::vector<std::string> tuples;
+    for (const Configuration& combination : rule_.combinations) {
+      std::vector<std::string> values;
+      for (const auto& [name, value] : combination) values.push_back(value.text());
+      tuples.push_back(as_tuple(values));
+    }
+    require(fmt::format("{} in {}", as_tuple(rule_.combinations.front().names()), as_tuple(tuples)));
+  }
+
   // A parameter has one default, but a program may launch another block at each size.
   void add_defaults_by_size() {
     StartSpec defaults;
@@ -236,7 +248,8 @@ class RuleWriter {
     for (std::size_t axis = 0; axis < rule_.axes.size(); ++axis) {
       const AxisRule& rule = rule_.axes.at(axis);
       add(rule.parameter, given_.block_text(axis));
-      const bool only_names_the_block = !rule.parameter.empty() && rule.grid == GridRule::as_given;
+      const bool only_names_the_block =
+          !rule.parameter.empty() && rule.grid == GridRule::as_given && !rule_.uses_formula;
       if (only_names_the_block && rule_.parameter(rule.parameter)->values.size() > 1) {
         require(fmt::format("{} == {}", rule.parameter, as_operand(given_.block_text(axis))));
       }
@@ -265,7 +278,8 @@ class RuleWriter {
 
     if (is_per_thread) {
       std::vector<std::string> factors = {std::to_string(given.shared_bytes[index] / given_share), threads_text()};
-      factors.insert(factors.end(), items.begin(), items.end());
+      // The bytes may be for each thread and not for each item, as a reduction's are.
+      for (const std::string& name : items) factors.push_back(fmt::format("max({}, {})", name, given_items({name})));
       return fmt::format("max({}, {})", bytes.text(), product_text(factors));
     }
     std::vector<std::string> factors = {bytes.text()};
@@ -332,6 +346,10 @@ void LaunchRule::set(const Parameter& parameter) {
 bool LaunchRule::varies_block() const {
   const auto varies = [](const AxisRule& axis) { return !axis.parameter.empty() && axis.grid != GridRule::as_given; };
   return uses_formula || std::ranges::any_of(axes, varies);
+}
+
+bool LaunchRule::varies_anything() const {
+  return std::ranges::any_of(parameters, [](const Parameter& parameter) { return parameter.values.size() > 1; });
 }
 
 LaunchRule unchanged_launch(const GivenLaunch& given) {

@@ -51,6 +51,8 @@ struct LaunchRule {
   std::vector<Parameter> parameters;  // Without the macros that only follow the block.
   std::vector<BlockMacro> macros;
   std::vector<ResultRule> results;
+  // Where some parameters can only change together: the values that they may have.
+  std::vector<Configuration> combinations;
   std::string grid_parameter;     // For GridRule::any.
   bool uses_formula = false;      // The request's, in place of `axes`.
   bool tables_grow = false;       // Shared memory that is no multiple of the block grows with it too.
@@ -61,6 +63,7 @@ struct LaunchRule {
   // Adds it, or replaces the one of that name.
   void set(const Parameter& parameter);
   bool varies_block() const;
+  bool varies_anything() const;
 };
 
 // Nothing varies. The constants that were asked for are parameters with only their defaults.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/space.hpp"
+#include "core/text.hpp"
 #include "launch/block_values.hpp"
 
 namespace warpfit::settling {
@@ -37,12 +38,16 @@ std::int64_t array_bytes(const Attempt& attempt, const Outcome& outcome) {
 
 }  // namespace
 
-LaunchTrials::LaunchTrials(const GivenLaunch& given, const Environment& environment)
-    : given_(given), environment_(environment) {
-  // Launches are tried here that are expected to crash, which is no news to the user.
-  environment_.notice = [](const std::string& /*text*/) {};
-  environment_.said = std::make_shared<NoticesGiven>();
+// A worker that ends says how on its first line, and why on the next.
+std::string Tried::reason() const {
+  const std::vector<std::string> lines = split(outcome.message, '\n');
+  if (lines.empty()) return "";
+  return outcome.status == Status::crash && lines.size() > 1 ? lines[1] : lines[0];
 }
+
+// Launches are tried here that are expected to crash, which is no news to the user.
+LaunchTrials::LaunchTrials(const GivenLaunch& given, const Environment& environment)
+    : given_(given), environment_(environment.silenced()) {}
 
 Attempt LaunchTrials::given_attempt(const std::vector<ResultRule>& results) const {
   Attempt attempt{.numbers = given_.numbers(size_), .results = results};
@@ -156,6 +161,12 @@ std::vector<Outcome> LaunchTrials::outcomes_of(const std::vector<Attempt>& attem
     environment_.stop().throw_if_interrupted();
     checkers_.erase(bounds);
     fresh.assign(untried.size(), Outcome::failure(Status::crash, error.what()));
+  } catch (const InputError& error) {
+    // Once the given launch has run, it is the tried constants that do not suit the problem, or the checks that do not
+    // suit the compiler.
+    if (!timeout_s_) throw;
+    checkers_.erase(bounds);
+    fresh.assign(untried.size(), Outcome::failure(Status::compile_error, error.what()));
   }
   for (std::size_t i = 0; i < untried.size(); ++i) {
     if (fresh[i].status == Status::timeout) timeouts_.emplace(key_of_any_results + untried[i].key(), fresh[i]);
@@ -199,16 +210,16 @@ bool LaunchTrials::may_overrun_shared_array(const Attempt& attempt, const Outcom
   if (given_array_bytes_ > 0) {
     const bool has_more_threads = attempt.numbers.block_threads() > given.block_threads();
     const bool arrays_grew = array_bytes(attempt, outcome) > given_array_bytes_;
-    return !is_stated || (has_more_threads && !arrays_grew);
+    const bool is_sized_for_it = is_stated && (!has_more_threads || arrays_grew);
+    return !is_sized_for_it && !stays_in_bounds(attempt);
   }
   // The host's compiler does not say how much shared memory there is, but it can check every access.
   const bool may_have_arrays = given_.is_on_cpu_device() && given_.code_mentions("__shared__");
-  if (!may_have_arrays || is_stated) return false;
-  try {
-    return !outcomes_of({attempt}, Bounds::checked).front().ok();
-  } catch (const InputError&) {
-    return true;  // This compiler has no such checks.
-  }
+  return may_have_arrays && !is_stated && !stays_in_bounds(attempt);
+}
+
+bool LaunchTrials::stays_in_bounds(const Attempt& attempt) {
+  return given_.is_on_cpu_device() && outcomes_of({attempt}, Bounds::checked).front().ok();
 }
 
 Verdict LaunchTrials::judge(const Attempt& attempt, const Outcome& outcome) {

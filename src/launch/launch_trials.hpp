@@ -34,6 +34,9 @@ enum class Verdict : std::uint8_t {
 struct Tried {
   Verdict verdict = Verdict::untried;
   Outcome outcome;
+
+  // Why it failed, in one line.
+  std::string reason() const;
 };
 
 class LaunchTrials {
@@ -58,6 +61,9 @@ class LaunchTrials {
   Verdict verdict(const std::optional<Attempt>& attempt) { return run({attempt}).front().verdict; }
   bool passes(const std::optional<Attempt>& attempt) { return verdict(attempt) == Verdict::passed; }
   bool fails(const std::optional<Attempt>& attempt) { return verdict(attempt) == Verdict::failed; }
+
+  // Whether it verifies with every access checked. Only the cpu device can check.
+  bool stays_in_bounds(const Attempt& attempt);
 
   // Asked before each part of the search that can be done without.
   bool has_time_for_more();

@@ -33,6 +33,7 @@ std::string axis_in_words(const AxisRule& axis) {
 }
 
 std::string grid_comment(const GivenLaunch& given, const LaunchRule& rule) {
+  if (!rule.combinations.empty()) return "Found by trying: the tiles and the block change together, as listed above.";
   if (rule.uses_formula) return "Found by trying: the grid and the block follow the kernel's constants.";
   std::vector<std::string> alike;
   std::vector<std::string> each;

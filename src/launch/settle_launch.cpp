@@ -10,6 +10,7 @@
 #include "launch/result_rules.hpp"
 #include "launch/rule_checks.hpp"
 #include "launch/rule_comments.hpp"
+#include "launch/tile_search.hpp"
 
 namespace warpfit {
 namespace settling {
@@ -81,12 +82,15 @@ class Settler {
     start_ = verified_start();
     find_block();
     rule_ = with_constants(trials_, block_only_);
+    if (!rule_.varies_anything() && given_.request().why_block_is_fixed.empty())
+      rule_ = with_tiles(trials_, rule_).value_or(rule_);
+    warn_of_asked_values_that_fail();
     std::vector<Size> other_sizes;
     for (std::size_t size = 1; size < given_.sizes().size(); ++size) {
       if (confirm_at(size)) other_sizes.push_back(given_.sizes()[size]);
     }
-    const bool has_users_values = given_.asked_for_axis(given_.axes().front()) != nullptr;
-    if (!rule_.varies_block() && obstacle_.empty() && !has_users_values) obstacle_ = "no other size suits this launch";
+    if (!rule_.varies_block() && obstacle_.empty() && !given_.has_asked_block())
+      obstacle_ = "no other size suits this launch";
 
     SettledLaunch settled = written_out(given_, rule_, rule_.uses_formula ? "" : obstacle_);
     std::get<KernelSpec>(settled.problem.body).other_sizes = other_sizes;
@@ -117,6 +121,25 @@ class Settler {
     BlockFinding finding = find_block_rule(trials_, start_);
     block_only_ = std::move(finding.rule);
     obstacle_ = std::move(finding.obstacle);
+  }
+
+  // They stay, since a variant may really be wrong. But the user should know that it could be the launch instead.
+  void warn_of_asked_values_that_fail() {
+    const LaunchRule rule = with_all_asked_values(given_, rule_);
+    for (const Constant& constant : given_.constants()) {
+      const Parameter& asked = constant.source.parameter;
+      const auto other =
+          std::ranges::find_if(asked.values, [&](const Value& v) { return !(v == asked.default_value); });
+      const bool is_untried = constant.origin == Constant::Origin::asked && other != asked.values.end() &&
+                              rule_.parameter(asked.name)->values.size() == 1;
+      if (!is_untried || !trials_.has_time_for_more()) continue;
+      const Tried tried = trials_.run({trials_.attempt_of(rule, {{asked.name, *other}})}).front();
+      if (tried.verdict != Verdict::failed) continue;
+      notices_.push_back(
+          fmt::format("no launch was found in which {0}={1} verifies: {2}. If the launch must change with "
+                      "{0}, say how in the problem file",
+                      asked.name, other->text(), tried.reason()));
+    }
   }
 
   // Narrows the rule until it holds at this size too. Returns false if the given launch itself fails there.

@@ -11,6 +11,7 @@
 #include "measure/probe.hpp"
 #include "problem_file/problem_file.hpp"
 #include "system/files.hpp"
+#include "system/process.hpp"
 #include "tests/support/paths.hpp"
 #include "tune/checker.hpp"
 #include "workload/instance.hpp"
@@ -18,6 +19,7 @@
 namespace warpfit {
 namespace {
 
+using ::testing::AllOf;
 using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
@@ -223,6 +225,21 @@ __global__ void k(const float* x, float* y, int n) {
   EXPECT_THAT(values_of("BLOCK"), ElementsAre(32, 64));
 }
 
+TEST_F(SettleLaunch, AFixedSharedArrayGetsTheLargerBlocksThatStayInItsBoundsAsPtx) {
+  if (!find_program("nvcc")) GTEST_SKIP() << "nvcc is not installed";
+  LaunchRequest request = request_for({R"(
+__global__ void k(const float* x, float* y, int n) {
+  __shared__ float tile[256];
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  tile[threadIdx.x] = i < n ? x[i] : 0;
+  __syncthreads();
+  if (i < n) y[i] = tile[threadIdx.x ^ 1];
+})"});
+  std::get<KernelSpec>(request.problem.body).compiler = "nvcc";
+  settle_request(request);
+  EXPECT_THAT(values_of("BLOCK"), ElementsAre(32, 64, 128, 256));
+}
+
 TEST_F(SettleLaunch, ItemsForEachThreadDivideTheGrid) {
   settle({.code = R"(
 #define ITEMS 4
@@ -236,6 +253,114 @@ __global__ void k(const float* x, float* y, int n) {
           .threads = {Expression("ceil_div(n, 4)")}});
   EXPECT_EQ(grid(), "ceil_div(n, ITEMS * BLOCK)");
   EXPECT_THAT(values_of("ITEMS"), ElementsAre(1, 2, 4, 8, 16));
+}
+
+TEST_F(SettleLaunch, AReductionKeepsItsSharedMemoryForEachThreadWhenItHasFewerItems) {
+  LaunchRequest request = request_for({.code = R"(
+#define ITEMS 4
+__global__ void k(const float* x, float* y, int n) {
+  extern __shared__ float pot[];
+  int first = (blockIdx.x * blockDim.x + threadIdx.x) * ITEMS;
+  pot[threadIdx.x] = 0;
+  for (int j = 0; j < ITEMS; ++j) if (first + j < n) pot[threadIdx.x] += x[first + j] * x[first + j];
+  __syncthreads();
+  float sum = 0;
+  for (int t = 0; t < blockDim.x && threadIdx.x == 0; ++t) sum += pot[t];
+  if (threadIdx.x == 0) y[blockIdx.x] = sum;
+})",
+                                       .grid = R"x("ceil_div(n, 256)")x",
+                                       .buffers = R"x(
+x = { type = "f32", count = "n" }
+y = { type = "f32", count = "ceil_div(n, 256)", role = "output" }
+)x",
+                                       .shared = "256",
+                                       .threads = {Expression("ceil_div(n, 4)")}});
+  request.problem.space.parameters = {{.name = "ITEMS", .values = {2, 4}, .default_value = 4, .overrides = true}};
+  settle_request(request);
+  EXPECT_EQ(grid(), "ceil_div(n, ITEMS * BLOCK)");
+  EXPECT_THAT(notices_, IsEmpty());
+  expect_all_verify();
+}
+
+TEST_F(SettleLaunch, AValueOfTheUsersThatFailsInEveryLaunchStaysWithANotice) {
+  LaunchRequest request = request_for({R"(
+#define GAIN 2
+__global__ void k(const float* x, float* y, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] = GAIN * x[i];
+})"});
+  request.problem.space.parameters = {{.name = "GAIN", .values = {2, 3}, .default_value = 2, .overrides = true}};
+  settle_request(request);
+  EXPECT_THAT(values_of("GAIN"), ElementsAre(2, 3));
+  EXPECT_THAT(notices_, ElementsAre(HasSubstr("no launch was found in which GAIN=3 verifies")));
+}
+
+TEST_F(SettleLaunch, SpareThreadsThatOnlyReadPastTheEndAreNotLaunched) {
+  settle({.code = R"(
+__global__ void k(const float* x, float* y, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  float mine = ((const volatile float*)x)[i];
+  if (i < n) y[i] = 2 * mine;
+})",
+          .n = 640});
+  EXPECT_THAT(values_of("BLOCK"), Contains(128));
+  for (const std::int64_t block : values_of("BLOCK")) EXPECT_EQ(640 % block, 0);
+}
+
+TEST_F(SettleLaunch, TheGivenLaunchStaysValidAtASizeForAGpuThatNoBlockDivides) {
+  LaunchRequest request =
+      request_for({"__global__ void k(const float* x, float* y, int n) {"
+                   "  int i = blockIdx.x * blockDim.x + threadIdx.x; y[i] = 2 * x[i]; }"});
+  request.problem.cpu_size = {{"n", 640}};
+  settle_request(request);
+  problem_.cpu_size = {};
+  EXPECT_THAT(values_of("BLOCK"), Contains(64));
+}
+
+TEST_F(SettleLaunch, ThreadsThatOnlyRepeatEachOthersWorkAreNoParameter) {
+  settle({.code = "__global__ void k(const float* x, float* y, int n) {"
+                  "  for (int c = threadIdx.x; c < 100; c += blockDim.x) y[blockIdx.y * 100 + c] = x[c]; }",
+          .grid = "1, 10",
+          .block = "64, 1",
+          .threads = {}});
+  EXPECT_THAT(problem_.space.names(), AllOf(Contains("BLOCK_X"), Not(Contains("BLOCK_Y"))));
+}
+
+TEST_F(SettleLaunch, TilesThatCannotChangeAloneChangeTogetherWithTheBlock) {
+  LaunchRequest request = request_for({.code = R"(
+#define SIDE 8
+__global__ void k(const float* x, float* y, int n) {
+  __shared__ float tile[SIDE][SIDE];
+  int row = threadIdx.x / SIDE, col = threadIdx.x % SIDE;
+  int at = (blockIdx.y * SIDE + row) * 32 + blockIdx.x * SIDE + col;
+  tile[row][col] = x[at];
+  __syncthreads();
+  y[at] = tile[row][col] + tile[row][col ^ 1];
+})",
+                                       .n = 1024,
+                                       .grid = "4, 4",
+                                       .block = "64, 1",
+                                       .threads = {}});
+  const Expression tiles("32 // SIDE");
+  request.formula = {.grid = {tiles, tiles}, .block = {Expression("64"), Expression("1")}, .constants = {{"SIDE", 8}}};
+  settle_request(request);
+  EXPECT_THAT(values_of("SIDE"), ElementsAre(8, 16, 32));
+  for (const Configuration& config : configurations()) {
+    EXPECT_EQ(config.at("BLOCK_X").as_int(), config.at("SIDE").as_int() * config.at("SIDE").as_int());
+  }
+  expect_all_verify();
+}
+
+TEST_F(SettleLaunch, AConstantThatResizesAVariableIsLeftAlone) {
+  settle({.code = R"(
+#define HALF 2
+__constant__ float taps[2 * HALF];
+__global__ void k(const float* x, float* y, int n) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] = x[i] * taps[i % (2 * HALF)];
+})",
+          .buffers = floats_to_floats + std::string(R"(taps = { type = "f32", count = 4, symbol = "taps" })") + "\n"});
+  EXPECT_THAT(problem_.space.names(), AllOf(Contains("BLOCK"), Not(Contains("HALF"))));
 }
 
 TEST_F(SettleLaunch, WhereNoRuleHoldsTheBlockIsFixedAndTheNoticeSaysWhy) {
