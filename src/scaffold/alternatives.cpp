@@ -56,6 +56,7 @@ class AlternativeSearch {
     // No launch or data mends a source that does not compile.
     if (!runner_.compile_error().empty()) try_settings();
     if (!runner_.compile_error().empty() && !best_.run.fault.empty()) return std::move(best_);
+    if (best_.run.fault == too_much_work) try_less_work();
     if (best_.run.fault.find("WARPFIT_ALLOW_EARLY_EXIT") != std::string::npos) allow_early_exit();
     try_blocks();
     try_data();
@@ -95,6 +96,20 @@ class AlternativeSearch {
     Sketch sketch = best_.sketch();
     sketch.allows_early_exit = true;
     best_ = make_attempt(subject_, std::move(sketch), runner_);
+  }
+
+  void try_less_work() {
+    // Where the mesh's sides are compiled in, a CPU can still run the first few rows of its blocks.
+    const auto count_last_rows = [this](Sketch& sketch) {
+      for (std::size_t axis = axis_count; axis-- > 0;) {
+        const SketchAxis& planned = sketch.axes[axis];
+        if (planned.basis == SketchAxis::Basis::unused) continue;
+        if (const auto extent = planned.extent.constant()) sketch.invent_extent(axis, subject_.names, extent);
+        return;
+      }
+    };
+    const auto with_few_blocks = [](Sketch& sketch) { sketch.has_few_blocks = true; };
+    try_each(Choice::integers, {best_.sized.size().empty() ? Change(count_last_rows) : Change(with_few_blocks)});
   }
 
   void try_blocks() {

@@ -13,7 +13,8 @@ TrialRun run_sized(const SizedSketch& sized, const Size& size, TrialRunner& runn
   Problem problem = problem_of(sized);
   problem.size = size;
   problem.cpu_size = {};
-  return runner.run(problem, {.grid = grid, .totals = totals_of(sized)});
+  const bool adapts_to_grid = std::ranges::any_of(sized.footprint().axes, &AxisUse::uses_grid_size);
+  return runner.run(problem, {.grid = grid, .totals = totals_of(sized), .adapts_to_grid = adapts_to_grid});
 }
 
 Attempt with_settled_launch(Attempt attempt, TrialRunner& runner) {

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "scaffold/polynomial.hpp"
@@ -17,7 +18,9 @@ struct Varying {
   std::vector<Polynomial> lows;
   std::vector<Polynomial> highs;
   std::optional<Polynomial> estimate;  // What it nearly equals, such as a quotient before rounding.
-  std::string loaded_from;             // The buffer, if it is a number that was read from one.
+  // The dividend and the divisor of a quotient that has no estimate, because the divisor is a sum.
+  std::optional<std::pair<Polynomial, Polynomial>> division;
+  std::string loaded_from;  // The buffer, if it is a number that was read from one.
 };
 
 // It eliminates the varying quantities one at a time, latest first, as Fourier and Motzkin do. Sizes stay symbols.

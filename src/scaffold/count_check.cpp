@@ -69,7 +69,8 @@ class CountCheck {
     };
     if (!attempt_.run.sees_reads || sketch_.fitted_ends.contains(name) || extent.is_guess) return false;
     if (reached <= 0 || reached >= bytes_in(extent) || std::ranges::any_of(use.ends, depends_on_data)) return false;
-    return (use.is_written && !use.is_atomic) || std::ranges::any_of(use.ends, is_estimate);
+    const bool is_mostly_unused = 2 * reached < bytes_in(extent);
+    return (use.is_written && !use.is_atomic) || is_mostly_unused || std::ranges::any_of(use.ends, is_estimate);
   }
 
   void tighten(const std::string& name, const Measure& end, double cell) {

@@ -1,4 +1,4 @@
-// The sketch that the source suggests. What an integer is for follows from how the kernel and its launch use it.
+// The sketch that the source suggests: its quantities, its block, and what the grid covers.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,6 +6,8 @@
 
 #include "core/text.hpp"
 #include "scaffold/block_shapes.hpp"
+#include "scaffold/integer_values.hpp"
+#include "scaffold/packed_strides.hpp"
 #include "scaffold/sized_sketch.hpp"
 #include "scaffold/sketch.hpp"
 
@@ -15,13 +17,8 @@ namespace {
 using QuantityKind = Quantity::Kind;
 using AxisBasis = SketchAxis::Basis;
 
-// A smaller number in the source is more likely a width or an offset than an extent of the data.
-constexpr double smallest_known_size = 16;
 constexpr double smallest_extent_macro = 128;
 // For what the source leaves open.
-constexpr double usual_radius = 2;
-constexpr double usual_window = 3;
-constexpr double usual_repeats = 4;
 constexpr int usual_items = 4;
 constexpr int usual_tile_depth = 8;
 
@@ -36,6 +33,12 @@ std::map<HostVariable, std::string> passed_variables(const Subject& subject) {
   return passed;
 }
 
+bool names_variable(const SyntaxNode& node, int variable) {
+  if (node.kind == SyntaxNode::Kind::variable && node.id == variable) return true;
+  return std::ranges::any_of(node.children,
+                             [variable](const SyntaxNode& child) { return names_variable(child, variable); });
+}
+
 class FirstSketch {
  public:
   explicit FirstSketch(const Subject& subject)
@@ -45,6 +48,7 @@ class FirstSketch {
     for (const Setting& setting : subject_.chosen.settings) add_setting(setting);
     for (const KernelInput* input : subject_.inputs.of_kind(KernelInput::Kind::integer)) add_argument(*input);
     for (const KernelInput* input : subject_.inputs.of_kind(KernelInput::Kind::integer)) follow_host(*input);
+    pack_strides();
     for (std::size_t axis = 0; axis < axis_count; ++axis) sketch_.axes[axis].step = step_along(axis);
     choose_block();
     for (std::size_t axis = 0; axis < axis_count; ++axis) choose_extent(axis);
@@ -56,41 +60,6 @@ class FirstSketch {
   }
 
  private:
-  bool ends_a_region(const std::string& name) const {
-    return std::ranges::any_of(uses_.regions, [&](const auto& entry) {
-      return std::ranges::any_of(entry.second.ends, [&](const Polynomial& end) { return end.has(name); });
-    });
-  }
-
-  bool limits_grid(const std::string& name) const {
-    return std::ranges::any_of(uses_.axes, [&](const AxisUse& axis) { return axis.extent && axis.extent->has(name); });
-  }
-
-  // As `k` in `x[i + k]`: it adds to an extent of the grid, along the same dimension of the data.
-  bool widens_an_extent(const std::string& name) const {
-    if (!uses_.limits.contains(name)) return false;
-    for (const AxisUse& axis : uses_.axes) {
-      for (const std::string& other : axis.extent.value_or(1).names()) {
-        const bool is_second = other != name && (!limits_grid(name) || !uses_.offsets.contains(other));
-        if (is_second && (!limits_grid(name) || uses_.offsets.contains(name)) && adds_to(name, other)) return true;
-      }
-    }
-    return false;
-  }
-
-  bool adds_to(const std::string& name, const std::string& other) const {
-    for (const auto& [region, use] : uses_.regions) {
-      for (const Polynomial& end : use.ends) {
-        const Polynomial factor = end.coefficient_of(name);
-        if (factor.has(other)) continue;
-        const Polynomial other_factor = end.coefficient_of(other);
-        const auto is_shared_term = [&](const auto& term) { return other_factor.terms().contains(term.first); };
-        if (std::ranges::any_of(factor.terms(), is_shared_term)) return true;
-      }
-    }
-    return false;
-  }
-
   // In `x + y * pitch + z * plane`, two threads share an element unless each stride spans all that the smaller ones do.
   bool spans_another_stride(const std::string& name) const {
     return std::ranges::any_of(uses_.strides, [&](const std::vector<std::string>& strides) {
@@ -128,7 +97,7 @@ class FirstSketch {
     const bool may_be_size = setting.value.is_int() && !setting.template_position && !setting.is_asked;
     const bool is_large = may_be_size && !is_open && setting.value.as_double() >= smallest_extent_macro;
     const auto in_step = [&](const AxisUse& axis) { return axis.step && axis.step->has(setting.name); };
-    const bool measures_data = limits_grid(setting.name) ||
+    const bool measures_data = uses_.limits_grid(setting.name) ||
                                (is_large && uses_.extents.contains(setting.name) && !sizes_fixed_array(setting.name));
     if (may_be_size && (is_open || is_large) && measures_data && std::ranges::none_of(uses_.axes, in_step)) {
       sketch_.quantities.push_back(
@@ -149,36 +118,10 @@ class FirstSketch {
         uses_.regions, [&](const auto& entry) { return std::ranges::count(entry.second.size_names, name) > 0; });
   }
 
-  // The value of an integer that is no size, or nothing if it is one.
-  std::optional<double> constant_for(const KernelInput& input) const {
-    const std::string& name = input.name;
-    const bool is_offset = uses_.offsets.contains(name);
-    const bool only_shifts =
-        is_offset && !uses_.divisors.contains(name) && !(uses_.extents.contains(name) && ends_a_region(name));
-    const bool has_no_use = !is_offset && !uses_.extents.contains(name) && !ends_a_region(name);
-    if (const auto known = input.host_value) {
-      // An offset that the source chose for its own sizes could lie beyond the smaller ones for a CPU.
-      if (only_shifts && !uses_.overlaps.contains(name)) return std::abs(*known) < smallest_known_size ? *known : 0;
-      const bool is_size = *known >= smallest_known_size || (*known > 1 && limits_grid(name) && !is_offset);
-      return is_size && (!has_no_use || uses_.is_partial()) && input.type->size > 1 ? std::nullopt : known;
-    }
-    if (uses_.overlaps.contains(name) || input.type->size == 1) return 1;
-    if (has_no_use) return uses_.is_partial() ? std::nullopt : std::optional(1);
-    if (uses_.team_sizes.contains(name)) return warp_threads;
-    if (uses_.shorten_rows.contains(name)) return usual_radius;
-    if (only_shifts) return uses_.bounds_a_loop(name) ? usual_radius : 0;
-    const bool is_padding = uses_.subtracted.contains(name) && !uses_.multipliers.contains(name);
-    if (is_padding && !limits_grid(name)) return uses_.bounds_a_loop(name) ? usual_radius : 1;
-    if (widens_an_extent(name)) return is_offset ? usual_radius : usual_window;
-    const auto is_in_step = [&](const AxisUse& axis) { return axis.extent && axis.step->has(name); };
-    const bool only_repeats = uses_.bounds_a_loop(name) && !ends_a_region(name) && !uses_.is_partial();
-    if (!limits_grid(name) && (only_repeats || std::ranges::any_of(uses_.axes, is_in_step))) return usual_repeats;
-    return std::nullopt;
-  }
-
   QuantityKind kind_of_size(const std::string& name) const {
     if (!uses_.extents.contains(name) || uses_.limits.contains(name) || uses_.divisors.contains(name))
       return QuantityKind::length;
+    if (grid_axes() == 1 && uses_.only_counts_rows(name)) return QuantityKind::length;
     if (spans_another_stride(name)) return QuantityKind::plane;
     const bool is_row_of_a_thread = grid_axes() == 1 && uses_.axes[0].stride.value_or(1).has(name);
     return is_row_of_a_thread ? QuantityKind::length : QuantityKind::pitch;
@@ -186,11 +129,11 @@ class FirstSketch {
 
   void add_argument(const KernelInput& input) {
     if (sketch_.find(input.name) != nullptr) return;
-    const std::optional<double> constant = constant_for(input);
+    const std::optional<double> constant = constant_for(input, uses_);
     sketch_.quantities.push_back({.name = input.name,
                                   .kind = constant ? QuantityKind::constant : kind_of_size(input.name),
                                   .number = constant.value_or(0),
-                                  .known = input.host_value});
+                                  .known = known_value(input, uses_)});
   }
 
   // An argument that the host code computes from others keeps that relation at every size.
@@ -212,6 +155,24 @@ class FirstSketch {
     quantity.formula = expression;
   }
 
+  void pack_strides() {
+    std::set<std::string> open;
+    for (const KernelInput* input : subject_.inputs.of_kind(KernelInput::Kind::integer)) {
+      const Quantity& quantity = *sketch_.find(input->name);
+      const auto follows_it = [&](const Quantity& other) {
+        return other.kind == QuantityKind::formula && depends_on(other.name, quantity.name);
+      };
+      if (quantity.is_size() && !quantity.known && std::ranges::none_of(sketch_.quantities, follows_it))
+        open.insert(quantity.name);
+    }
+    for (const auto& [name, stride] : packed_strides(uses_, open)) {
+      const auto is_circular = [&](const std::string& other) { return depends_on(other, name); };
+      if (std::ranges::any_of(stride.names(), is_circular)) continue;
+      *sketch_.find(name) = {
+          .name = name, .kind = QuantityKind::formula, .formula = Expression(stride.text()), .packed_stride = stride};
+    }
+  }
+
   bool depends_on(const std::string& name, const std::string& other) const {
     return sketch_.sources_of(Polynomial::named(name)).contains(other);
   }
@@ -227,7 +188,7 @@ class FirstSketch {
   void keep_divisors_of_formulas_small() {
     std::set<std::string> shrinking;
     for (const Quantity& derived : sketch_.quantities) {
-      if (derived.kind != QuantityKind::formula) continue;
+      if (derived.kind != QuantityKind::formula || derived.packed_stride) continue;
       for (const std::string& name : derived.formula.names()) {
         const Quantity* source = sketch_.find(name);
         if (source != nullptr && !source->known && source->kind != QuantityKind::formula && shrinks_with(derived, name))
@@ -313,7 +274,7 @@ class FirstSketch {
 
   bool is_taken(const std::string& name) const {
     const auto counts_blocks = [&](const SketchAxis& axis) { return sketch_.sources_of(axis.extent).contains(name); };
-    return limits_grid(name) || std::ranges::any_of(sketch_.axes, counts_blocks);
+    return uses_.limits_grid(name) || std::ranges::any_of(sketch_.axes, counts_blocks);
   }
 
   // With no guard, the size that the blocks most likely cover.
@@ -333,13 +294,17 @@ class FirstSketch {
     if (const Quantity* row = first_that(is_row_of_next_axis)) return row;
     const auto counts_nothing_else = [&](const Quantity& quantity) {
       return !quantity.known && quantity.is_size() && quantity.kind != QuantityKind::plane &&
-             !uses_.bounds_a_loop(quantity.name) && !uses_.divisors.contains(quantity.name) &&
-             !uses_.axes[axis].stride.value_or(1).has(quantity.name);
+             uses_.multipliers.contains(quantity.name) && !uses_.bounds_a_loop(quantity.name) &&
+             !uses_.divisors.contains(quantity.name) && !uses_.axes[axis].stride.value_or(1).has(quantity.name);
     };
     if (const Quantity* free = first_that(counts_nothing_else)) return free;
-    return first_that([&](const Quantity& quantity) {
-      return !quantity.known && !uses_.extents.contains(quantity.name) && !uses_.offsets.contains(quantity.name);
-    });
+    return first_that([&](const Quantity& quantity) { return !quantity.known && is_never_read(quantity.name); });
+  }
+
+  bool is_never_read(const std::string& name) const {
+    const std::vector<const KernelInput*> integers = subject_.inputs.of_kind(KernelInput::Kind::integer);
+    const auto input = std::ranges::find(integers, name, &KernelInput::name);
+    return input != integers.end() && !names_variable(subject_.chosen.code().body, (*input)->binding.variable);
   }
 
   void choose_extent(std::size_t axis) {
@@ -381,8 +346,11 @@ Polynomial unguarded_step(const AxisUse& use, std::size_t axis, const Sketch& sk
     // With the lengths of its rows taken out, a stride counts rows.
     for (const std::string& name : step->names()) {
       const Quantity* quantity = sketch.find(name);
-      if (quantity != nullptr && quantity->kind != Quantity::Kind::constant) step = step->with(name, 1);
+      const bool is_row_length = quantity != nullptr && quantity->kind != Quantity::Kind::constant;
+      if (is_row_length || name.starts_with("gridDim")) step = step->with(name, 1);
     }
+    // A stride in bytes leaves a fraction of an element.
+    if (step->constant().value_or(1) < 1) step = 1;
     if (use.step || step->terms().size() == 1) steps.push_back(*step);
   }
   if (steps.empty()) return use.uses_block_size && use.uses_block_index ? Polynomial::named(block_symbol(axis)) : 1;

@@ -46,6 +46,7 @@ class FlawFinder {
     if (std::ranges::all_of(run_.buffers, [](const auto& entry) { return entry.second.changed == 0; }))
       return {{"it changes no buffer", idle, true, all}};
     find_single_block();
+    find_idle_blocks();
     find_untouched_buffers();
     find_contested_cells();
     find_unwritten_shared();
@@ -76,6 +77,12 @@ class FlawFinder {
     flaws_.push_back({"only one block does any work", 2 * serious, true, {Choice::integers}});
   }
 
+  void find_idle_blocks() {
+    if (!run_.has_idle_half) return;
+    flaws_.push_back(
+        {"half of its blocks add nothing to its results", serious, true, {Choice::integers, Choice::strides}});
+  }
+
   // They show that the kernel left its main path.
   void find_untouched_buffers() {
     std::vector<std::string> untouched;
@@ -104,15 +111,17 @@ class FlawFinder {
         // Code that could not be followed may add to the buffer atomically.
         const bool may_be_atomic =
             buffer.use->is_unsure && (touches.reads_initial_values || touches.written < fewest_varied_cells);
+        // Overlapping tiles may write equal values. Where only changes are seen, the values were different.
+        const bool is_a_race = (by_blocks > most_contested || !run_.sees_reads) && !may_be_atomic;
         flaws_.push_back({fmt::format("several blocks write the same elements of {}", buffer.name),
-                          slight + serious * by_blocks,
-                          by_blocks > most_contested && !may_be_atomic,
+                          (is_a_race ? 2 * serious : slight) + serious * by_blocks,
+                          is_a_race,
                           {Choice::block, Choice::strides, Choice::integers}});
       }
       const double by_threads = share(touches.contested_by_threads, touches.written);
       // Threads that share memory also take turns with global memory, between their barriers.
       const bool may_take_turns = touches.reads_initial_values && run_.shared_reads > 0;
-      if (by_threads > most_contested && !may_take_turns && !buffer.use->has_result_per_block) {
+      if (by_threads > most_contested && !may_take_turns && !buffer.use->has_result_per_block()) {
         flaws_.push_back({fmt::format("several threads write the same elements of {}", buffer.name),
                           slight * by_threads,
                           false,
@@ -137,7 +146,8 @@ class FlawFinder {
     int results = 0;
     std::string name;
     for (const Buffer& buffer : buffers_) {
-      if (!buffer.has_cell_for_each_thread()) continue;
+      const bool is_scattered_to = std::ranges::any_of(buffer.use->ends, depends_on_data);
+      if (!buffer.has_cell_for_each_thread() || is_scattered_to) continue;
       const BufferTouches& touches = *buffer.touches;
       const double density = share(touches.written * touches.cell_bytes, touches.written_end);
       if (density > densest) name = buffer.name;

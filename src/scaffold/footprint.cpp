@@ -35,6 +35,15 @@ bool Footprint::is_partial() const {
   });
 }
 
+bool Footprint::only_counts_rows(const std::string& symbol) const {
+  const auto is_a_stride = [&symbol](const auto& entry) { return entry.second.strides.contains(symbol); };
+  return joint_multipliers.contains(symbol) && std::ranges::none_of(regions, is_a_stride);
+}
+
+bool Footprint::limits_grid(const std::string& symbol) const {
+  return std::ranges::any_of(axes, [&](const AxisUse& axis) { return axis.extent && axis.extent->has(symbol); });
+}
+
 bool Footprint::bounds_a_loop(const std::string& symbol) const {
   return std::ranges::any_of(loop_nests, [&](const std::vector<Polynomial>& nest) {
     return std::ranges::any_of(nest, [&](const Polynomial& turns) { return turns.has(symbol); });

@@ -41,6 +41,12 @@ struct Binding {
   bool is_array = false;   // It is the region itself.
 };
 
+// An integer that by itself multiplies a position in a buffer.
+struct StrideUse {
+  double unit_bytes = 0;
+  std::size_t depth = 0;  // Lower for a position that changes between threads that are nearer to each other.
+};
+
 // A buffer, or an array of shared or constant memory.
 struct RegionUse {
   bool is_read = false;
@@ -48,12 +54,14 @@ struct RegionUse {
   bool is_unsure = false;          // An index had no bound, or the pointer went to code that was not followed.
   std::vector<Polynomial> ends;    // In bytes. The largest is where the accesses end.
   std::vector<Polynomial> starts;  // Those that lie before the pointer.
-  std::size_t element_bytes = 0;   // Of a buffer, as the kernel is given it.
+  std::map<std::string, StrideUse> strides;
+  std::size_t element_bytes = 0;  // Of a buffer, as the kernel is given it.
   std::size_t widest_access = 0;
   std::size_t fixed_size = 0;           // Of an array whose size the source declares.
   std::vector<std::string> size_names;  // The names in that declaration.
   bool is_shared = false;
-  bool has_result_per_block = false;  // A whole block writes to one place.
+  bool is_written_by_block = false;  // A whole block writes to one place.
+  bool is_written_by_thread = false;
   bool is_atomic = false;
   // How its integers are used.
   bool indexes_reads = false;
@@ -65,6 +73,7 @@ struct RegionUse {
   bool is_counter = false;            // Threads add to it atomically, and so may each get a number of their own.
   std::set<std::string> appended_by;  // The counters whose numbers tell threads where to write in this region.
 
+  bool has_result_per_block() const { return is_written_by_block && !is_written_by_thread; }
   bool holds_indexes() const { return indexes_reads || indexes_writes || delimits_ranges || counts_turns; }
 };
 
@@ -86,14 +95,19 @@ struct Footprint {
   std::map<std::string, RegionUse> regions;
   std::array<AxisUse, axis_count> axes;
   FoldedAxes folded{};
-  std::set<std::string> extents;       // Symbols that limit a position or multiply one.
-  std::set<std::string> offsets;       // Symbols that are added to an index, or are a lower limit.
-  std::set<std::string> divisors;      // Symbols that a position is divided by, so they are the lengths of rows.
-  std::set<std::string> multipliers;   // Those of `extents` that multiply a position.
-  std::set<std::string> subtracted;    // Symbols that an index only falls with, as with the padding of an image.
-  std::set<std::string> shorten_rows;  // Symbols that the length of a row only falls with: a window, or its step.
-  std::set<std::string> team_sizes;    // Symbols that the block's size is divided by.
-  std::set<std::string> limits;        // Those of `extents` that limit a position.
+  std::set<std::string> extents;            // Symbols that limit a position or multiply one.
+  std::set<std::string> offsets;            // Symbols that are added to an index, or are a lower limit.
+  std::set<std::string> divisors;           // Symbols that a position is divided by, so they are the lengths of rows.
+  std::set<std::string> multipliers;        // Those of `extents` that multiply a position.
+  std::set<std::string> joint_multipliers;  // Those that do so together, as `nx` and `ny` do in `z * nx * ny`.
+  std::set<std::string> subtracted;         // Symbols that an index only falls with, as with the padding of an image.
+  std::set<std::string> shorten_rows;       // Symbols that the length of a row only falls with: a window, or its step.
+  std::set<std::string> row_terms;          // Symbols that the length of a row is computed from, beside others.
+  // Of a coordinate that is tested against the edge of the data, such as `y * step + k < height` for `k < window`.
+  std::set<std::string> steps;
+  std::set<std::string> windows;
+  std::set<std::string> team_sizes;  // Symbols that the block's size is divided by.
+  std::set<std::string> limits;      // Those of `extents` that limit a position.
   std::set<std::vector<std::string>>
       strides;                     // For each access, the lone symbols that multiply its positions. "" is 1.
   std::set<std::string> overlaps;  // Symbols that shorten the step from one block to the next.
@@ -103,6 +117,9 @@ struct Footprint {
 
   // Whether some index could not be followed, so that an integer with no known use may still have one.
   bool is_partial() const;
+  // As `rows` does in `(plane * rows + row) * cols`, where `cols` is a stride.
+  bool only_counts_rows(const std::string& symbol) const;
+  bool limits_grid(const std::string& symbol) const;
   bool bounds_a_loop(const std::string& symbol) const;
 };
 

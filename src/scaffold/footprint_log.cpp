@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 #include "core/text.hpp"
@@ -81,12 +82,17 @@ void FootprintLog::access(const std::string& region, const std::optional<Polynom
   }
   const Polynomial position = estimated(*offset);
   note_symbols(position, conditions);
+  for (const Polynomial& condition : conditions) {
+    if (std::ranges::count(loop_conditions_, condition) == 0) note_tested_coordinate(condition);
+  }
   note_index_data(position, use, writes);
   if (use.is_shared) return;
+  note_strides(position, use);
   const auto moves_with = [&](const auto& names) {
     return std::ranges::any_of(names, [&](const std::string& name) { return position.has(name); });
   };
-  use.has_result_per_block |= writes && moves_with(block_index_) && !moves_with(thread_index_);
+  use.is_written_by_block |= writes && moves_with(block_index_) && !moves_with(thread_index_);
+  use.is_written_by_thread |= writes && moves_with(thread_index_);
   const auto element_bytes = static_cast<double>(std::max<std::size_t>(use.element_bytes, 1));
   const Polynomial elements = position * (1.0 / static_cast<double>(std::max<std::size_t>(bytes, 1)));
   for (std::size_t axis = 0; axis < axis_count; ++axis) {
@@ -129,7 +135,7 @@ void FootprintLog::note_symbols(const Polynomial& offset, const Conditions& cond
   for (const Polynomial& condition : conditions) {
     if (!Bounds::varies(condition)) continue;
     const Polynomial limit = without_varying(estimated(condition));
-    const bool is_upper_limit = bounds_.typical(estimated(condition) - limit) < 0;
+    const bool is_upper_limit = bounds_.typical(condition - without_varying(condition)) < 0;
     for (const auto& [powers, coefficient] : limit.terms()) {
       for (const auto& entry : powers) {
         if (coefficient > 0 && is_upper_limit) footprint_.limits.insert(entry.first);
@@ -137,6 +143,72 @@ void FootprintLog::note_symbols(const Polynomial& offset, const Conditions& cond
       }
     }
   }
+}
+
+// A thread's place along x comes first, then what it works out from that, the other axes, and last its own loops.
+std::size_t FootprintLog::depth_of(const std::string& position) const {
+  if (position == thread_index_[0]) return 0;
+  for (std::size_t axis = 0; axis < axis_count; ++axis) {
+    if (position == thread_index_[axis] || position == block_index_[axis]) return 2 + axis;
+  }
+  return turns_by_counter_.contains(position) ? 2 + axis_count : 1;
+}
+
+void FootprintLog::note_strides(const Polynomial& offset, RegionUse& use) {
+  for (const auto& [powers, coefficient] : offset.terms()) {
+    std::vector<std::string> positions;
+    std::vector<std::string> symbols;
+    for (const auto& [name, power] : powers) {
+      if (Bounds::varies(name)) positions.push_back(name);
+      if (is_identifier(name) && power > 0) symbols.push_back(name);
+    }
+    if (symbols.size() > 1 && !positions.empty()) footprint_.joint_multipliers.insert(symbols.begin(), symbols.end());
+    if (symbols.size() != 1 || positions.size() != 1 || coefficient < 1) continue;
+    const StrideUse here{coefficient, depth_of(positions.front())};
+    StrideUse& known = use.strides.try_emplace(symbols.front(), here).first->second;
+    known = {std::min(known.unit_bytes, here.unit_bytes), std::min(known.depth, here.depth)};
+  }
+}
+
+void FootprintLog::note_tested_coordinate(const Polynomial& test) {
+  const Polynomial coordinate = estimated(test);
+  const auto is_counter = [this](const std::string& name) { return turns_by_counter_.contains(name); };
+  std::set<std::string> moving = coordinate.names();
+  std::erase_if(moving, [this](const std::string& name) {
+    return !Bounds::varies(name) || !bounds_.at(name).loaded_from.empty();
+  });
+  const auto position = std::ranges::find_if_not(moving, is_counter);
+  if (position == moving.end()) return;
+  const bool falls_with_position = bounds_.typical(coordinate.coefficient_of(*position)) < 0;
+  const Polynomial rising = coordinate * (falls_with_position ? -1 : 1);
+  const Polynomial edge = without_varying(rising);
+
+  for (const std::string& name : moving) {
+    const Polynomial factor = rising.coefficient_of(name);
+    if (factor.terms().size() != 1 || bounds_.typical(factor) < 0) continue;
+    for (const auto& [symbol, power] : factor.terms().begin()->first) {
+      if (power > 0) footprint_.steps.insert(symbol);
+    }
+    // A counter that moves by a whole tile or block walks along the data, and so is no window.
+    const bool moves_by_taps = factor.terms().begin()->second == 1 && !factor.has(block_symbol(0));
+    if (!is_counter(name) || !moves_by_taps) continue;
+    for (const std::string& symbol : turns_by_counter_.at(name).names()) {
+      if (!edge.has(symbol)) footprint_.windows.insert(symbol);
+    }
+  }
+}
+
+void FootprintLog::note_clamp(const Polynomial& a, const Polynomial& b) {
+  if (Bounds::varies(a) == Bounds::varies(b)) return;
+  const auto& [coordinate, edge] = Bounds::varies(a) ? std::tie(a, b) : std::tie(b, a);
+  note_tested_coordinate(edge - coordinate);
+  if (edge.constant()) return;
+  // As in `min(first + window, height)`.
+  const Polynomial added = without_varying(estimated(coordinate));
+  for (const std::string& symbol : added.names()) {
+    if (added.coefficient_of(symbol) == Polynomial(1)) footprint_.windows.insert(symbol);
+  }
+  note_symbols(0, {edge - (coordinate - added)});
 }
 
 // Of the guards around one access the tightest decides how many blocks are of use, and of all accesses the loosest.
@@ -212,6 +284,7 @@ void FootprintLog::enter_loop(const Polynomial& turn, const Conditions& conditio
   for (const Polynomial& condition : conditions) {
     if (!condition.has(counter)) continue;
     note_symbols(0, {condition});
+    loop_conditions_.push_back(condition);
     std::vector<std::string> sources;
     double balance = 0;
     for (const std::string& name : condition.names()) {
@@ -229,6 +302,7 @@ void FootprintLog::enter_loop(const Polynomial& turn, const Conditions& conditio
   if (last && last->constant()) last = std::floor(*last->constant());
   if (last) bounds_.at(counter).highs = {*last};
   turns_.push_back(last && !depends_on_data ? *last + 1 : unknown_loop_turns);
+  turns_by_counter_[counter] = turns_.back();
   footprint_.loop_nests.push_back(turns_);
 }
 

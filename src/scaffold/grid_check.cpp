@@ -4,6 +4,7 @@
 
 #include "scaffold/attempt.hpp"
 #include "scaffold/growth.hpp"
+#include "scaffold/sketch_problem.hpp"
 
 namespace warpfit::scaffold {
 namespace {
@@ -18,7 +19,15 @@ constexpr std::int64_t fewest_blocks_to_fit = 4;
 constexpr int most_enlargements = 10;
 // A halo that the guard's formula lacks takes no more than this.
 constexpr std::int64_t most_missing_blocks = 2;
+constexpr std::int64_t blocks_of_longest_row = 512;
 constexpr int most_amendments = 3;
+
+bool has_overlapping_blocks(const SizedSketch& sized, const TrialRun& run) {
+  const std::set<std::string> totals = totals_of(sized);
+  return std::ranges::any_of(run.buffers, [&totals](const auto& entry) {
+    return !totals.contains(entry.first) && entry.second.contested_by_blocks > 0;
+  });
+}
 
 class GridCheck {
  public:
@@ -33,6 +42,7 @@ class GridCheck {
       if (planned(axis).basis == Basis::unused || planned(axis).basis == Basis::host) continue;
       if (!settle_axis(axis)) doubt = "a larger grid finds more work, and init cannot tell how much from the sizes";
     }
+    for (std::size_t axis = 0; axis < axis_count; ++axis) stop_before_blocks_overlap(axis);
     attempt_.grid_doubt = doubt;
     return std::move(attempt_);
   }
@@ -78,6 +88,35 @@ class GridCheck {
     amend(std::move(sketch));
   }
 
+  // Where the mesh's sides are compiled in, too many blocks along one axis run into the next row of blocks.
+  void stop_before_blocks_overlap(std::size_t axis) {
+    const auto is_arguments_size = [](const Quantity& quantity) { return quantity.is_size() && !quantity.is_invented; };
+    const bool has_free_sides = std::ranges::any_of(attempt_.sketch().quantities, is_arguments_size);
+    if (planned(axis).basis != Basis::assumed || has_free_sides || !attempt_.run.sees_reads) return;
+
+    const auto overlaps = [&](std::int64_t blocks) {
+      Dimensions grid = attempt_.run.grid;
+      for (std::int64_t& along : grid) along = std::min<std::int64_t>(along, 2);
+      grid[axis] = blocks;
+      return has_overlapping_blocks(attempt_.sized, run_again(attempt_, attempt_.sized.cpu_size(), runner_, grid));
+    };
+    const SizedSketch& sized = attempt_.sized;
+    const double on_a_gpu = sized.value(Polynomial::named(grid_symbol(axis)), sized.size());
+    std::int64_t too_many = std::max(static_cast<std::int64_t>(on_a_gpu), blocks_of_longest_row);
+    const bool is_only_axis =
+        attempt_.run.grid[axis] == attempt_.run.grid[0] * attempt_.run.grid[1] * attempt_.run.grid[2];
+    if (is_only_axis || !overlaps(too_many) || overlaps(1)) return;
+    std::int64_t most = 1;
+    while (most + 1 < too_many) {
+      const std::int64_t middle = (most + too_many) / 2;
+      (overlaps(middle) ? too_many : most) = middle;
+    }
+    Sketch sketch = attempt_.sketch();
+    sketch.axes[axis].extent = sketch.axes[axis].step * static_cast<double>(most);
+    sketch.axes[axis].basis = Basis::run;
+    amend(std::move(sketch));
+  }
+
   bool may_hide_guard() const {
     const auto is_unexplained = [this](const Quantity& quantity) {
       const auto covers = [&](const SketchAxis& axis) { return axis.extent.has(quantity.name); };
@@ -111,6 +150,8 @@ class GridCheck {
     // The grid is large enough. It is amended only so that it has no idle blocks, and follows the right sizes.
     const bool shows_guard = runs_out_of_work(larger, axis) && larger.reach > 0;
     if (!may_shrink || !shows_guard || subject_.uses.axes[axis].uses_grid_size) return Finding::covers;
+    // A block whose results another has written already would only seem to be idle.
+    if (has_overlapping_blocks(attempt_.sized, attempt_.run)) return Finding::covers;
     const bool is_doubtful = 2 * useful <= blocks || planned(axis).basis == Basis::assumed;
     return is_doubtful && fit_extent(axis, attempt_.sized.cpu_size(), useful) ? Finding::amended : Finding::covers;
   }

@@ -181,6 +181,7 @@ void KernelTrace::note_divisor(const Symbolic& dividend, const Symbolic& divisor
     log_.footprint().team_sizes.merge(divisor.number->names());
   if (!Bounds::varies(*dividend.number)) return;
   log_.footprint().shorten_rows.merge(divisor.number->lessening_names());
+  if (divisor.number->terms().size() > 1) log_.footprint().row_terms.merge(divisor.number->names());
   log_.footprint().extents.merge(divisor.number->names());
   log_.footprint().divisors.merge(divisor.number->names());
 }

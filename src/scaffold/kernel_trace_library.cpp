@@ -63,8 +63,12 @@ Symbolic KernelTrace::library_call(const Node& node) {
     return i < values.size() && values[i].region.empty() ? values[i].number : std::nullopt;
   };
   if (node.type == Node::Type::integer) {
-    if (is_among(name, {"min", "umin", "max", "umax"}))
-      return {arithmetic_.apply(name.substr(name.size() - 3), number(0), number(1))};
+    if (is_among(name, {"min", "umin", "max", "umax"})) {
+      const std::optional<Polynomial> a = number(0);
+      const std::optional<Polynomial> b = number(1);
+      if (a && b && is_recording()) log_.note_clamp(*a, *b);
+      return {arithmetic_.apply(name.substr(name.size() - 3), a, b)};
+    }
     if (name.ends_with("mul24")) return {arithmetic_.apply("*", number(0), number(1))};
     if (name == "mad24") return {arithmetic_.apply("+", arithmetic_.apply("*", number(0), number(1)), number(2))};
     if (name == "clamp") return {arithmetic_.apply("min", arithmetic_.apply("max", number(0), number(1)), number(2))};

@@ -114,6 +114,8 @@ Polynomial SizedSketch::integer_limit(const std::string& buffer) const {
 Polynomial SizedSketch::with_numbers(Polynomial formula, const NamedValues& kept) const {
   for (const std::string& name : formula.names()) {
     if (name.starts_with('@')) formula = formula.with(name, integer_limit(name.substr(1)) - 1);
+    const Quantity* quantity = sketch_.find(name);
+    if (quantity != nullptr && quantity->packed_stride) formula = formula.with(name, *quantity->packed_stride);
   }
   for (std::size_t axis = 0; axis < axis_count; ++axis) {
     const SketchAxis& planned = sketch_.axes[axis];

@@ -65,6 +65,7 @@ class SizedSketch {
   Size sizes_at(double extent, double length, const Limits& limits) const;
   void span_several_blocks(Size& size, const Limits& limits) const;
   void fit_rows(Size& size, double length, const Limits& limits) const;
+  void match_edges_to_rows(Size& size, const Limits& limits) const;
   double most_of(const Quantity& quantity, const Limits& limits) const;
   bool fits_fixed_arrays(const std::string& name, const Size& size) const;
   Cost cost_at(const Size& size) const;

@@ -28,9 +28,10 @@ struct Quantity {
   Kind kind = Kind::length;
   double number = 0;
   Expression formula;
-  std::optional<double> known;  // What the source gives it.
-  std::string macro;            // The macro that it sets, if it is one.
-  bool is_invented = false;     // It only says how many blocks there are.
+  std::optional<double> known;              // What the source gives it.
+  std::string macro;                        // The macro that it sets, if it is one.
+  bool is_invented = false;                 // It only says how many blocks there are.
+  std::optional<Polynomial> packed_stride;  // The same as `formula`, where that is a guess and not the host's.
 
   bool is_size() const { return kind != Kind::constant && kind != Kind::formula; }
 };
@@ -72,6 +73,7 @@ struct Sketch {
   bool booleans = true;
   bool has_small_integers = false;  // Integers in buffers are 0 or 1, unless they are known to be indexes.
   bool allows_early_exit = false;
+  bool has_few_blocks = false;  // On a CPU, where each thread's work grows with the data.
 
   // By region. They take over where the kernel's indexes could not be followed, or were followed wrongly.
   std::map<std::string, FittedBytes> fitted_ends;

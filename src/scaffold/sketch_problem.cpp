@@ -247,7 +247,8 @@ class ProblemMaker {
       return number_expression(input.host_value ? *input.host_value : guessed_number(input));
     }
     const Quantity& quantity = *sketch_.find(input.name);
-    const bool is_guess = quantity.kind == Quantity::Kind::constant && quantity.known != quantity.number;
+    const bool is_guessed_number = quantity.kind == Quantity::Kind::constant && quantity.known != quantity.number;
+    const bool is_guess = is_guessed_number || quantity.packed_stride;
     if (is_guess && std::ranges::count(guessed_, input.name) == 0) guessed_.push_back(input.name);
     return Expression(sized_.text(Polynomial::named(input.name)));
   }
@@ -364,8 +365,9 @@ RegionExtent extent_of(const SizedSketch& sized, const std::string& region) {
     extent.is_guess = !fitted->second.is_exact;
     return extent;
   }
+  // Shared memory that this block does not use may be what a larger one adds up its warps in.
   const bool is_unused = !use.is_read && !use.is_written && !sized.footprint().is_partial();
-  if (is_unused) return {.ends = {1}};
+  if (is_unused && !use.is_shared) return {.ends = {1}};
   extent.is_guess = use.is_unsure || use.ends.empty();
   if (!extent.is_guess) return extent;
 
@@ -397,7 +399,7 @@ std::set<std::string> totals_of(const SizedSketch& sized) {
   std::set<std::string> totals;
   for (const auto& [name, use] : sized.footprint().regions) {
     const bool is_appended_to = use.is_written && !use.appended_by.empty();
-    if (use.is_atomic || use.has_result_per_block || is_appended_to) totals.insert(name);
+    if (use.is_atomic || use.has_result_per_block() || is_appended_to) totals.insert(name);
   }
   return totals;
 }

@@ -39,7 +39,8 @@ void SizedSketch::choose_sizes() {
   // A few milliseconds on a GPU, and a fraction of a second on an emulator. The source's own sizes may be much larger.
   constexpr Limits guessed{0x1p27, 0x1p31, 0x1p34, largest_guessed_size, 32, true};
   constexpr Limits cut{0x1p31, 0x1p38, 0x1p40, largest_guessed_size, 32, false};
-  const Limits cpu{0x1p21, 0x1p16, 0x1p21, footprint_.is_partial() ? longest_row : most_block_threads, 1, false};
+  const double longest_on_cpu = footprint_.is_partial() ? longest_row : most_block_threads;
+  const Limits cpu{0x1p21, 0x1p16, 0x1p21, longest_on_cpu, sketch_.has_few_blocks ? 0.25 : 1, false};
 
   array_limits_.clear();
   Size smallest;
@@ -116,8 +117,9 @@ void SizedSketch::span_several_blocks(Size& size, const Limits& limits) const {
     const bool has_one_row_each = planned.threads == 1 && axis > 0;
     const double for_extent =
         has_one_row_each ? 0 : least_extent[rank] / std::max(planned.threads, step_of(sketch_, axis));
-    const double wanted = std::max(least_blocks[rank], for_extent) *
-                          std::floor(std::pow(limits.more_blocks, 1.0 / static_cast<double>(rank + 1)));
+    const double for_each_axis = std::pow(limits.more_blocks, 1.0 / static_cast<double>(rank + 1));
+    const double wanted = std::max(2.0, std::max(least_blocks[rank], for_extent) *
+                                            (for_each_axis < 1 ? for_each_axis : std::floor(for_each_axis)));
     while (blocks(axis, size) < wanted) {
       const Quantity* smallest = nullptr;
       for (const Quantity& quantity : sketch_.quantities) {
@@ -162,6 +164,25 @@ void SizedSketch::fit_rows(Size& size, double length, const Limits& limits) cons
     if (quantity.kind == Quantity::Kind::plane) number = side * side;
     if (splits_position(quantity)) number = std::min(number, row);
     size.set(quantity.name, whole(std::min(number, most_of(quantity, limits))));
+  }
+  match_edges_to_rows(size, limits);
+}
+
+// Where a flat position is split into coordinates, a size that spans one of them is as long as their rows.
+void SizedSketch::match_edges_to_rows(Size& size, const Limits& limits) const {
+  double row = 0;
+  for (const auto& [name, value] : size) {
+    if (footprint_.divisors.contains(name)) row = std::max(row, value.as_double());
+  }
+  if (row == 0 || sketch_.axes[1].basis != SketchAxis::Basis::unused) return;
+  for (const Quantity& quantity : sketch_.quantities) {
+    const bool spans_a_coordinate =
+        footprint_.limits.contains(quantity.name) || footprint_.only_counts_rows(quantity.name);
+    const bool is_edge = spans_a_coordinate && !footprint_.bounds_a_loop(quantity.name);
+    const bool is_free =
+        !quantity.known && !grid_sizes_.contains(quantity.name) && !footprint_.divisors.contains(quantity.name);
+    if (quantity.kind == Quantity::Kind::length && is_edge && is_free)
+      size.set(quantity.name, whole(std::min(row, most_of(quantity, limits))));
   }
 }
 

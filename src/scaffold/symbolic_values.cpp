@@ -30,8 +30,9 @@ std::optional<double> fold_constants(std::string_view operation, double a, doubl
 
 std::optional<Polynomial> SymbolicArithmetic::quotient(const Polynomial& a, const Polynomial& b) {
   if (a.constant() && b.constant()) return fold_constants("/", *a.constant(), *b.constant());
-  auto exact = Bounds::varies(b) ? std::nullopt : a.divided_by(b);
-  if (!exact) return bounds_.add({.lows = {0}, .highs = {a}});
+  if (Bounds::varies(b)) return bounds_.add({.lows = {0}, .highs = {a}});
+  auto exact = a.divided_by(b);
+  if (!exact) return bounds_.add({.lows = {0}, .highs = {a}, .division = std::pair(a, b)});
   if (!Bounds::varies(a)) return exact;
   return bounds_.add({.lows = {0}, .highs = {*exact}, .estimate = exact});
 }
@@ -78,6 +79,17 @@ std::optional<Polynomial> SymbolicArithmetic::apply(std::string_view operation, 
   return bounds_.add(std::move(extreme));
 }
 
+// A guard `i / (nx + 4) <= last` stops `i` itself below `(last + 1) * (nx + 4)`.
+std::optional<Polynomial> SymbolicArithmetic::limit_on_dividend(const Polynomial& not_negative) {
+  for (const std::string& name : not_negative.names()) {
+    if (!Bounds::varies(name)) continue;
+    const auto& division = bounds_.at(name).division;
+    const Polynomial last = not_negative + Polynomial::named(name);
+    if (division && !Bounds::varies(last)) return (last + 1) * division->second - 1 - division->first;
+  }
+  return std::nullopt;
+}
+
 void SymbolicArithmetic::assume(std::string_view comparison, const Polynomial& a, const Polynomial& b,
                                 TraceState& state) {
   const auto holds = [&](const Polynomial& not_negative) {
@@ -85,6 +97,7 @@ void SymbolicArithmetic::assume(std::string_view comparison, const Polynomial& a
       state.has_left |= *constant < 0;
     } else if (Bounds::varies(not_negative)) {
       state.conditions.push_back(not_negative);
+      if (const auto on_dividend = limit_on_dividend(not_negative)) state.conditions.push_back(*on_dividend);
     }
   };
   if (comparison == "<") holds(b - a - 1);

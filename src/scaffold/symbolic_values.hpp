@@ -47,6 +47,7 @@ class SymbolicArithmetic {
   const std::set<std::pair<std::string, std::string>>& alternatives() const { return alternatives_; }
 
  private:
+  std::optional<Polynomial> limit_on_dividend(const Polynomial& not_negative);
   Varying spanning(const Polynomial& a, const Conditions& if_a, const Polynomial& b, const Conditions& if_b);
   std::optional<Polynomial> quotient(const Polynomial& a, const Polynomial& b);
   std::optional<Polynomial> apply_to_one(std::string_view operation, const Polynomial& known, bool is_right);

@@ -71,8 +71,19 @@ Bytes TrialBuffer::download(Stream& stream, std::int64_t offset, std::int64_t by
   return content;
 }
 
+std::int64_t TrialBuffer::changed_otherwise(Stream& stream, const Bytes& other) const {
+  const Bytes now = content(stream);
+  const std::int64_t cell = cell_bytes();
+  std::int64_t cells = 0;
+  for (std::int64_t offset = 0; offset + cell <= bytes(); offset += cell) {
+    const auto differs_from = [&](const Bytes& bytes) { return std::memcmp(&now[offset], &bytes[offset], cell) != 0; };
+    if (differs_from(initial_) && differs_from(other)) ++cells;
+  }
+  return cells;
+}
+
 void TrialBuffer::count_changes(Stream& stream, BufferTouches& touches) const {
-  const Bytes now = download(stream, 0, bytes());
+  const Bytes now = content(stream);
   const std::int64_t cell = touches.cell_bytes = cell_bytes();
   if (std::memcmp(now.data(), initial_.data(), now.size()) == 0) return;
   const bool is_element = cell == static_cast<std::int64_t>(layout_.element.size);

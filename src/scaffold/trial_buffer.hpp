@@ -34,6 +34,9 @@ class TrialBuffer {
 
   void upload(Stream& stream) const;
   void fill_margins(Stream& stream, MarginBytes bytes) const;
+  Bytes content(Stream& stream) const { return download(stream, 0, bytes()); }
+  // How many cells hold neither what they started with, nor what they hold in `other`.
+  std::int64_t changed_otherwise(Stream& stream, const Bytes& other) const;
   // Sets what is known of the changed cells.
   void count_changes(Stream& stream, BufferTouches& touches) const;
   // Extends `touches` to the writes into the margins, which were filled with `bytes`.

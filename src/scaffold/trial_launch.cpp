@@ -51,6 +51,7 @@ class TrialLaunch {
     if (is_observed_) return run_observed(grid);
     if (options_.grid) return run_other_grid(grid);
     TrialRun run = run_unobserved(grid, {});
+    compare_with_half_the_grid(run);
     find_stray_reads(run);
     return run;
   }
@@ -167,6 +168,24 @@ class TrialLaunch {
       (is_enough(middle) ? enough : too_few) = middle;
     }
     return enough;
+  }
+
+  // Where every block has results of its own, the second half of the grid adds to those of the first and changes none.
+  // The buffers must still hold the results of `run`.
+  void compare_with_half_the_grid(TrialRun& run) {
+    Dimensions half = run.grid;
+    std::int64_t& most_blocks = *std::ranges::max_element(half);
+    // A kernel that reads the grid's size shares out its work anew.
+    if (most_blocks < 2 || options_.adapts_to_grid) return;
+    most_blocks /= 2;
+    std::map<std::string, Bytes> results;
+    for (const auto& [name, buffer] : buffers_) results[name] = buffer.content(*stream_);
+    const TrialRun first_half = run_unobserved(half, {});
+    run.has_idle_half = run.reach > 0 && first_half.reach >= run.reach;
+    for (const auto& [name, buffer] : buffers_) {
+      if (options_.totals.contains(name)) continue;
+      run.buffers[name].contested_by_blocks = buffer.changed_otherwise(*stream_, results[name]);
+    }
   }
 
   // A margin is read if its poison alone makes results NaN. How far cannot be told, so it is taken to be far.

@@ -32,14 +32,14 @@ static void serialize(Archive& archive, BufferTouches& touches) {
 
 template <class Archive>
 static void serialize(Archive& archive, TrialRun& run) {
-  auto& [fault, is_endless, sees_reads, grid, buffers, reach, useful, dynamic_shared, shared_reads, unwritten] = run;
-  archive(fault, is_endless, sees_reads, grid, buffers, reach, useful, dynamic_shared, shared_reads, unwritten);
+  auto& [fault, endless, sees_reads, grid, buffers, reach, useful, idle, dynamic_shared, shared_reads, unwritten] = run;
+  archive(fault, endless, sees_reads, grid, buffers, reach, useful, idle, dynamic_shared, shared_reads, unwritten);
 }
 
 template <class Archive>
 static void serialize(Archive& archive, TrialOptions& options) {
-  auto& [grid, totals] = options;
-  archive(grid, totals);
+  auto& [grid, totals, adapts_to_grid] = options;
+  archive(grid, totals, adapts_to_grid);
 }
 
 namespace {

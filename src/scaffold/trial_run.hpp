@@ -49,6 +49,7 @@ struct TrialRun {
   std::int64_t reach = 0;
   // Along each axis, the blocks up to the last one that added to the reach.
   Dimensions useful_blocks = {1, 1, 1};
+  bool has_idle_half = false;  // Half of the grid has the same reach. Known only where reads are not seen.
   std::int64_t dynamic_shared_bytes = 0;
   std::int64_t shared_reads = 0;
   std::int64_t unwritten_shared_reads = 0;
@@ -58,6 +59,7 @@ struct TrialOptions {
   std::optional<Dimensions> grid;  // In place of the problem's own.
   // The buffers that every block may add to, or write one result to, whether or not it has any data to work on.
   std::set<std::string> totals;
+  bool adapts_to_grid = false;  // The kernel reads the grid's size.
 };
 
 struct TrialJob {

@@ -116,6 +116,44 @@ TEST(Init, ALaunchThatIsNotConfirmedIsSaidFirstAndIsNotExportedUntilItIsSettled)
   EXPECT_EQ(box.warpfit({"export", "k", "-o", "tuned.hpp"}).exit_code, 0);
 }
 
+TEST(Init, DoesNotConfirmAGuessedBlockThatTheResultsDependOn) {
+  const Sandbox box;
+  const std::string kernel = R"(__global__ void k(float* y, const float* x, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) y[i] = x[i] + blockIdx.x;
+})";
+  box.write("k.cu", kernel);
+  const ProcessResult guessed = box.warpfit({"init", "k.cu"});
+  if (lacks_libclang(guessed)) GTEST_SKIP() << guessed.err;
+  EXPECT_THAT(guessed.err, HasSubstr("could not be confirmed: its results change with the block"));
+
+  box.write("k.cl", R"(__attribute__((reqd_work_group_size(64, 1, 1)))
+kernel void k(global float* y, global const float* x, int n) {
+  if (get_global_id(0) < n) y[get_global_id(0)] = x[get_global_id(0)] + get_group_id(0);
+})");
+  const ProcessResult given = box.warpfit({"init", "k.cl", "--force"});
+  if (given.err.find("unavailable") != std::string::npos) GTEST_SKIP() << given.err;
+  EXPECT_EQ(given.exit_code, 0) << given.err;
+  EXPECT_THAT(given.err, Not(HasSubstr("could not be confirmed")));
+}
+
+TEST(Init, RunsAKernelThatReliesOnLockStepAsPtx) {
+  if (!find_program("nvcc")) GTEST_SKIP() << "nvcc is not installed";
+  const Sandbox box;
+  box.write("k.cu", R"(__global__ void k(float* y, const float* x, int n) {
+  volatile __shared__ float lanes[1024];
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  lanes[threadIdx.x] = 0;
+  __syncthreads();
+  lanes[threadIdx.x] = i < n ? x[i] : 0;
+  if (i < n) y[i] = lanes[threadIdx.x ^ 1];
+})");
+  const ProcessResult init = box.warpfit({"init", "k.cu"});
+  if (lacks_libclang(init)) GTEST_SKIP() << init.err;
+  EXPECT_THAT(init.err, Not(HasSubstr("could not be confirmed")));
+  EXPECT_THAT(box.read("k.toml"), HasSubstr(R"(compiler = "nvcc")"));
+}
+
 TEST(Init, SaysWhyItCannotDraftAndWritesNothing) {
   Sandbox box;
   const auto refusal = [&box](const std::string& source) {

@@ -92,6 +92,46 @@ TEST_F(Trying, ChoosesNumbersThatReachTheMainPath) {
   EXPECT_EQ(doubt_, "");
 }
 
+TEST_F(Trying, StopsAGridWhereItWouldRunIntoTheNextRowOfAMeshThatIsCompiledIn) {
+  const std::string text = draft(R"(
+    __global__ void k(float* out) { out[blockIdx.y * 1536 + blockIdx.x * 256 + threadIdx.x] = threadIdx.x; })");
+  EXPECT_THAT(text, HasSubstr("grid = [6, "));
+  EXPECT_EQ(doubt_, "");
+}
+
+TEST_F(Trying, RunsOnlyTheFirstRowsOfAMeshThatIsCompiledInAndTooLarge) {
+  draft(R"(
+    __global__ void k(float* out) {
+      const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
+      if (x >= 256 || y >= 4096) return;
+      for (int turn = 0; turn < 64; ++turn) ((volatile float*)out)[y * 256 + x] = x + turn;
+    })");
+  EXPECT_EQ(doubt_, "");
+  EXPECT_EQ(size("n_y"), 4096);
+  EXPECT_LT(cpu_size("n_y"), 4096);
+}
+
+TEST_F(Trying, OneWriteThatABlockSharesDoesNotHideTheWorkOfOtherBlocks) {
+  const std::string text = draft(R"(
+    __global__ void k(float* out, const float* scale, int cols) {
+      const int col = blockIdx.x * blockDim.x + threadIdx.x;
+      if (col == 0) out[blockIdx.y * cols] = 0;
+      if (col > 0 && col < cols) out[blockIdx.y * cols + col] = col * scale[blockIdx.y];
+    })");
+  EXPECT_THAT(text, ContainsRegex("grid = ..ceil_div.cols, 256"));
+  EXPECT_EQ(doubt_, "");
+}
+
+TEST_F(Trying, DoubtsAnOpenClDraftWhoseBlocksOverwriteEachOther) {
+  if (probe_backend("opencl", environment_.worker).devices.empty()) GTEST_SKIP() << "there is no OpenCL device";
+  draft(R"(
+    kernel void k(global float* out, int n) {
+      if (get_global_id(0) < n) out[get_global_id(0) % 32] = get_global_id(0);
+    })",
+        "k.cl");
+  EXPECT_THAT(doubt_, HasSubstr("several blocks write the same elements of out"));
+}
+
 TEST_F(Trying, DoubtsALaunchThatItCannotMakeWork) {
   draft("__global__ void k(float* y, const float* x) { y[threadIdx.x] = x[threadIdx.x]; }");
   EXPECT_EQ(doubt_, "only one block does any work");

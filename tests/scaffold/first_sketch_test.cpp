@@ -28,6 +28,15 @@ class Sketching : public DraftingTest {
   std::string sketch(const std::string& source, const std::string& kernel = "", const std::string& file = "k.cu") {
     return text_of(problem_of(sized(source, kernel, file)));
   }
+
+  // Of the last sketch's scalar arguments.
+  std::vector<std::string> values() const {
+    std::vector<std::string> texts;
+    for (const ArgumentSpec& argument : std::get<KernelSpec>(problem_.body).launches.front().args) {
+      if (argument.kind == ArgumentSpec::Kind::scalar) texts.push_back(argument.value.text());
+    }
+    return texts;
+  }
 };
 
 TEST_F(Sketching, WhatAnArgumentIsCalledChangesNothing) {
@@ -144,10 +153,81 @@ TEST_F(Sketching, KeepsIndexesInRangeAndPlanesApart) {
               AllOf(HasSubstr(R"-(count = "rows + 1", fill = "min(8 * i, 8 * rows)")-"),
                     HasSubstr(R"(range = [0, "rows"])"), HasSubstr(R"(x = { type = "f32", count = "rows")")));
   sketch(source, "fill", "k.cl");
-  EXPECT_GE(size("plane"), size("pitch") * size("ny"));
+  EXPECT_THAT(values(), ElementsAre("nx", "ny", "nz", "nx", "nx * ny"));
   sketch(source, "scale", "k.cl");
   EXPECT_LE(size("n"), 10);
   EXPECT_THAT(sketch(source, "flow", "k.cl"), ContainsRegex("wall = [^\n]*range = .0, 2.[^\n]*FILL IN"));
+}
+
+TEST_F(Sketching, AWindowAndItsStepsAreSmallWhereTheirCoordinateIsTested) {
+  sketch(R"(
+    __global__ void k(float* y, const float* x, const float* w, int n, int edge, int row, int taps, int hop, int gap) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i >= n) return;
+      for (int t = 0; t < taps; ++t) {
+        const int at = i % row * hop + t * gap;
+        if (at < edge) y[i] += w[t] * x[i / row * edge + at];
+      }
+    })");
+  EXPECT_THAT(values(), ElementsAre("n", "edge", "row", "3", "1", "1"));
+  EXPECT_EQ(size("edge"), size("row"));
+}
+
+TEST_F(Sketching, AClampTestsACoordinateAsAComparisonDoes) {
+  const std::string text = sketch(R"(
+    __global__ void k(float* y, const float* x, int n, int edge, int row, int taps, int hop) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i >= n) return;
+      const int first = i % row * hop;
+      for (int at = first; at < min(first + taps, edge); ++at) y[i] += x[i / row * edge + at];
+    })");
+  EXPECT_THAT(text, ContainsRegex(R"-("i32.n.", "i32.edge.", "i32.row.", "i32.[234].", "i32.1.")-"));
+  EXPECT_EQ(size("edge"), size("row"));
+}
+
+TEST_F(Sketching, PaddingIsSmallThoughTheLengthOfARowIsComputedFromIt) {
+  const std::string text = sketch(R"(
+    __global__ void k(float* y, const float* x, int n, int edge, int border) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i >= n) return;
+      const int row = edge + 2 * border, col = i % row, line = i / row;
+      if (col >= border && col - border < edge) y[line * row + col] = x[line * edge + col - border];
+    })");
+  EXPECT_THAT(text, HasSubstr(R"-("i32(n)", "i32(edge)", "i32(1)")-"));
+}
+
+TEST_F(Sketching, ATensorWithAStrideForEachDimensionIsPacked) {
+  const std::string text = sketch(R"(
+    __global__ void k(float* y, int plane, int line, int cols) {
+      for (int c = threadIdx.x; c < cols; c += blockDim.x) y[blockIdx.y * plane + blockIdx.x * line + c] = c;
+    })");
+  EXPECT_THAT(text, AllOf(HasSubstr(R"(count = "blocks * blocks_y * cols")"), HasSubstr(R"(["blocks", "blocks_y"])"),
+                          HasSubstr("FILL IN: the value of plane, line")));
+  EXPECT_THAT(values(), ElementsAre("blocks * cols", "cols", "cols"));
+}
+
+TEST_F(Sketching, APitchInBytesSpansARowAndItsHalo) {
+  EXPECT_THAT(sketch(R"(
+    __global__ void k(double* y, int bytes, int nx, int ny) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x, j = blockIdx.y * blockDim.y + threadIdx.y;
+      if (i < nx - 1 && j < ny) ((double*)((char*)y + j * bytes))[i] = i;
+    })"),
+              HasSubstr(R"-("i32(8 * nx)", "i32(nx)", "i32(ny)")-"));
+}
+
+TEST_F(Sketching, AGuardOnTheRowOfAMeshWithAHaloGivesExactlyItsThreads) {
+  EXPECT_THAT(sketch(R"(
+    __global__ void k(float* y, int nx, int ny) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (i / (nx + 2) < ny) y[i] = i;
+    })"),
+              HasSubstr(R"-(grid = ["ceil_div(nx * ny + 2 * ny, 256)"])-"));
+}
+
+TEST_F(Sketching, AnIntegerWithAnotherUseDoesNotCountTheBlocks) {
+  const std::string text = sketch(R"(
+    __global__ void k(float* y, int period) { y[blockIdx.x * blockDim.x + threadIdx.x] = 1.0f / period; })");
+  EXPECT_THAT(text, HasSubstr(R"-(grid = ["ceil_div(n, 256)"])-"));
 }
 
 TEST_F(Sketching, ReadsOnePositionFromAllItsForms) {
