@@ -59,16 +59,31 @@ class BlockSearch {
     const std::vector<Side> sides = sides_of(rule);
     for (const Side& side : sides) keep_values_that_pass(rule, side);
     for (const std::size_t axis : given_.axes()) try_guessed_threads(rule, axis);
-    if (holds_at_its_corners(trials_, rule)) return {rule, best.obstacle};
+    for (LaunchRule narrowed : from_wide_to_narrow(rule)) {
+      if (holds_at_its_corners(trials_, narrowed)) return {narrowed, best.obstacle};
+    }
 
     const std::string together = "the kernel fails when several sides of the block change together";
     rule = with_exact_threads(rule);
-    if (holds_at_its_corners(trials_, rule)) return {rule, best.obstacle};
     for (std::size_t i = 1; i < sides.size(); ++i) keep_only_starting_values(rule, sides[i]);
     return {holds_at_its_corners(trials_, rule) ? rule : start, together};
   }
 
  private:
+  std::vector<LaunchRule> from_wide_to_narrow(const LaunchRule& rule) const {
+    std::vector<LaunchRule> rules = {rule, with_exact_threads(rule)};
+    // A square tile has no more rows than a row has threads, and a row's threads may load the halo of a column.
+    bool may_limit_rows = !rule.axes[0].parameter.empty() && !rule.axes[1].parameter.empty();
+    for (std::size_t size = 0; size < given_.sizes().size(); ++size)
+      may_limit_rows &= given_.numbers(size).block[1] <= given_.numbers(size).block[0];
+    if (!may_limit_rows) return rules;
+    for (LaunchRule limited : std::vector(rules)) {
+      limited.is_never_tall = true;
+      rules.push_back(std::move(limited));
+    }
+    return rules;
+  }
+
   // A looser comparison is taken only if it lets the block change further.
   Progress best_of_all_results(const LaunchRule& start) {
     Progress best = best_of_all_macros(start);

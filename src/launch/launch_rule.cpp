@@ -216,6 +216,8 @@ class RuleWriter {
         rule_.most_threads > 0 ? fmt::format("min({}, device.max_threads)", rule_.most_threads) : "device.max_threads";
     require(fmt::format("{} <= {}", threads, most));
 
+    if (rule_.is_never_tall) require(fmt::format("{} <= {}", block_text(1), block_text(0)));
+
     const std::int64_t least = least_useful_threads(given_);
     const bool has_floor = least > 1 && (given_.axes().size() > 1 || rule_.uses_formula);
     const std::string unless_driver = given_.is_left_to_driver() ? block_text(0) + " == 0 or " : "";

@@ -53,6 +53,7 @@ struct LaunchRule {
   std::vector<ResultRule> results;
   // Where some parameters can only change together: the values that they may have.
   std::vector<Configuration> combinations;
+  bool is_never_tall = false;     // The block's second side is at most its first.
   std::string grid_parameter;     // For GridRule::any.
   bool uses_formula = false;      // The request's, in place of `axes`.
   bool tables_grow = false;       // Shared memory that is no multiple of the block grows with it too.

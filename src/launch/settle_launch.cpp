@@ -81,9 +81,7 @@ class Settler {
   SettledLaunch run() {
     start_ = verified_start();
     find_block();
-    rule_ = with_constants(trials_, block_only_);
-    if (!rule_.varies_anything() && given_.request().why_block_is_fixed.empty())
-      rule_ = with_tiles(trials_, rule_).value_or(rule_);
+    rule_ = with_constants_or_tiles();
     warn_of_asked_values_that_fail();
     std::vector<Size> other_sizes;
     for (std::size_t size = 1; size < given_.sizes().size(); ++size) {
@@ -121,6 +119,15 @@ class Settler {
     BlockFinding finding = find_block_rule(trials_, start_);
     block_only_ = std::move(finding.rule);
     obstacle_ = std::move(finding.obstacle);
+  }
+
+  LaunchRule with_constants_or_tiles() {
+    const bool may_try_tiles = given_.request().why_block_is_fixed.empty() && !block_only_.varies_block();
+    if (may_try_tiles && are_tiles_tied_by_the_block(given_)) {
+      if (std::optional<LaunchRule> tiles = with_tiles(trials_, block_only_)) return std::move(*tiles);
+    }
+    LaunchRule rule = with_constants(trials_, block_only_);
+    return may_try_tiles && !rule.varies_anything() ? with_tiles(trials_, rule).value_or(rule) : rule;
   }
 
   // They stay, since a variant may really be wrong. But the user should know that it could be the launch instead.

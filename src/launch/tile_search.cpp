@@ -204,6 +204,13 @@ class TileSearch {
 
 }  // namespace
 
+bool are_tiles_tied_by_the_block(const GivenLaunch& given) {
+  const std::optional<LaunchFormula>& formula = given.request().formula;
+  const auto names_several = [](const Expression& side) { return side.names().size() > 1; };
+  return formula && std::ranges::any_of(formula->block, names_several) &&
+         std::ranges::count(given.constants(), Constant::Origin::asked, &Constant::origin) == 0;
+}
+
 std::optional<LaunchRule> with_tiles(LaunchTrials& trials, const LaunchRule& start) {
   const GivenLaunch& given = trials.given();
   // Most of these launches overrun a shared array, and only the cpu device can tell those from the right ones.

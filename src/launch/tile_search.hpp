@@ -8,7 +8,11 @@
 
 namespace warpfit::settling {
 
-// For a `start` in which nothing could be changed alone. The result allows only the combinations that verified, and is
+// Whether the block is worked out from several constants, none of which the user has asked for. Each may then change
+// alone, although many of their combinations fail.
+bool are_tiles_tied_by_the_block(const GivenLaunch& given);
+
+// `start` varies nothing. The result allows only the combinations that verified, and is
 // nothing if that is just the given one.
 std::optional<LaunchRule> with_tiles(LaunchTrials& trials, const LaunchRule& start);
 

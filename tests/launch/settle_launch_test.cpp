@@ -363,6 +363,24 @@ __global__ void k(const float* x, float* y, int n) {
   EXPECT_THAT(problem_.space.names(), AllOf(Contains("BLOCK"), Not(Contains("HALF"))));
 }
 
+TEST_F(SettleLaunch, ABlockWhoseRowsLoadAColumnIsNeverTallerThanItIsWide) {
+  settle({.code = R"(
+__global__ void k(const float* x, float* y, int n) {
+  __shared__ float scale[32];
+  if (threadIdx.y == 0 && threadIdx.x < blockDim.y) scale[threadIdx.x] = x[blockIdx.y * blockDim.y + threadIdx.x];
+  __syncthreads();
+  int at = (blockIdx.y * blockDim.y + threadIdx.y) * 64 + blockIdx.x * blockDim.x + threadIdx.x;
+  y[at] = scale[threadIdx.y] * x[at];
+})",
+          .n = 4096,
+          .grid = "2, 8",
+          .block = "32, 8",
+          .threads = {}});
+  EXPECT_THAT(text_, HasSubstr("BLOCK_Y <= BLOCK_X"));
+  EXPECT_THAT(values_of("BLOCK_Y"), ::testing::IsSupersetOf({1, 32}));
+  expect_all_verify();
+}
+
 TEST_F(SettleLaunch, WhereNoRuleHoldsTheBlockIsFixedAndTheNoticeSaysWhy) {
   settle({.code = "__global__ void k(const float* x, float* y, int n) {"
                   "  int i = blockIdx.x * blockDim.x + threadIdx.x; if (i < n) y[i] = x[i] + threadIdx.x; }"});
