@@ -89,7 +89,8 @@ class BlockSearch {
     Progress best = best_of_all_macros(start);
     if (best.is_complete() || !start.results.empty() || !has_wrong_result_) return best;
     std::vector<ResultRules> choices = appended_result_rules(given_);
-    for (const ResultRules& partial : partial_result_rules(given_)) choices.push_back(partial);
+    const auto is_written = [this](const ResultRule& result) { return is_written_by_each_block(result); };
+    for (const ResultRules& partial : partial_result_rules(given_, is_written)) choices.push_back(partial);
     for (const ResultRules& results : choices) {
       if (!trials_.has_time_for_more()) break;
       LaunchRule looser = start;
@@ -101,12 +102,18 @@ class BlockSearch {
     return best;
   }
 
+  // An element for each block is then enough, and one fewer is not.
+  bool is_written_by_each_block(const ResultRule& result) {
+    Attempt attempt = trials_.given_attempt({result});
+    if (!trials_.passes(attempt)) return false;
+    attempt.missing_results = 1;
+    return trials_.run({attempt}).front().outcome.wrote_out_of_bounds;
+  }
+
   // The maximum of any output may stay the same by luck. But only where the last of more blocks writes an element of
   // its own does a buffer that is one element too short fail.
   bool results_follow_the_grid(const LaunchRule& rule) {
-    const auto is_tight = [](const ResultRule& result) {
-      return result.combine != Combine::none && result.least_count.empty();
-    };
+    const auto is_tight = [](const ResultRule& result) { return result.is_partial() && result.least_count.empty(); };
     if (std::ranges::none_of(rule.results, is_tight)) return true;
     for (const Side& side : sides_of(rule)) {
       std::optional<Attempt> attempt = step(rule, side, Direction::smaller);
@@ -303,9 +310,25 @@ class BlockSearch {
     constexpr std::array ways_to_ask = {"gridDim", "get_global_size", "get_num_groups", "nctaid", "this_grid"};
     const bool asks_for_the_grid =
         std::ranges::any_of(ways_to_ask, [this](const char* word) { return given_.code_mentions(word); });
-    const auto is_combined = [](const ResultRule& result) { return result.combine != Combine::none; };
-    const bool shows_a_short_grid = std::ranges::any_of(rule.results, is_combined) || most_threads_had_work(given_, 0);
+    // A sum misses whatever is skipped. A minimum misses nothing, if it happens to lie in the part that is covered.
+    const bool has_partial_results = std::ranges::any_of(rule.results, &ResultRule::is_partial);
+    const bool shows_a_short_grid = has_partial_results
+                                        ? std::ranges::count(rule.results, Combine::sum, &ResultRule::combine) > 0
+                                        : most_threads_had_work(given_, 0);
     return given_.axes() == std::vector<std::size_t>{0} && asks_for_the_grid && shows_a_short_grid;
+  }
+
+  // Half the threads in each block may skip just what half of the blocks do. So that passing means nothing, unless the
+  // results show when those are missing.
+  bool misses_half_the_blocks(const LaunchRule& rule, std::size_t axis) {
+    Attempt half = trials_.given_attempt(rule.results);
+    half.numbers.grid.at(axis) = std::max<std::int64_t>(1, half.numbers.grid.at(axis) / 2);
+    return trials_.fails(half);
+  }
+
+  bool shows_skipped_work(const LaunchRule& rule, std::size_t axis) {
+    const bool has_one_block = given_.numbers().grid.at(axis) == 1;
+    return has_one_block || may_take_any_grid(rule) || misses_half_the_blocks(rule, axis);
   }
 
   // The kernel passed with the same threads, and also with fewer threads in the same blocks. So it has a block for each
@@ -314,10 +337,9 @@ class BlockSearch {
     const std::size_t axis = side.axes.front();
     Attempt one_block = trials_.given_attempt(rounded.rule.results);
     if (one_block.numbers.grid.at(axis) == 1 && !may_take_any_grid(rounded.rule)) return rounded;
-    Attempt half_the_blocks = one_block;
-    half_the_blocks.numbers.grid.at(axis) = std::max<std::int64_t>(1, one_block.numbers.grid.at(axis) / 2);
     one_block.numbers.grid.at(axis) = 1;
-    if (trials_.fails(half_the_blocks)) return same_blocks.steps_passed >= rounded.steps_passed ? same_blocks : rounded;
+    if (misses_half_the_blocks(rounded.rule, axis))
+      return same_blocks.steps_passed >= rounded.steps_passed ? same_blocks : rounded;
 
     if (may_take_any_grid(rounded.rule) && trials_.passes(one_block)) {
       Progress any = same_blocks;
@@ -343,7 +365,8 @@ class BlockSearch {
     if (same_blocks.steps_passed > 0 && rounded.is_complete() && same_blocks.smaller_passed) {
       return tell_rules_apart(rounded, same_blocks, side);
     }
-    if (same_blocks.steps_passed > best.steps_passed && !best.is_complete()) return same_blocks;
+    const bool gets_further = same_blocks.steps_passed > best.steps_passed && !best.is_complete();
+    if (gets_further && shows_skipped_work(same_blocks.rule, side.axes.front())) return same_blocks;
     const bool both_passed = same_blocks.smaller_passed && rounded.smaller_passed;
     return both_passed && best.steps_passed == rounded.steps_passed ? tell_rules_apart(rounded, same_blocks, side)
                                                                     : best;

@@ -44,6 +44,8 @@ struct ResultRule {
   Combine combine = Combine::none;  // Otherwise its elements may come in any order.
   std::string least_count;          // For partial results in a buffer that the kernel fills to its end.
   bool keeps_expected = true;       // False where the file holds more than the partial results.
+
+  bool is_partial() const { return combine != Combine::none; }
 };
 
 struct LaunchRule {

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <functional>
+#include <set>
 
 #include "launch/expression_text.hpp"
 #include "source/placeholders.hpp"
@@ -96,6 +97,7 @@ Beyond beyond_the_blocks(const SavedContent& content, std::int64_t blocks) {
 
 // Nothing unless the buffer's length and content allow that it holds one result for each block, at every size.
 std::optional<ResultRule> as_partial_results(const GivenLaunch& given, const BufferSpec& buffer) {
+  if (!buffer.symbol.empty() || !buffer.parts.empty()) return std::nullopt;
   ResultRule rule{.buffer = buffer.name, .combine = Combine::sum};
   std::vector<std::string> counts;
   bool is_filled = false;
@@ -163,12 +165,23 @@ std::vector<ResultRules> appended_result_rules(const GivenLaunch& given) {
   return choices;
 }
 
-std::vector<ResultRules> partial_result_rules(const GivenLaunch& given) {
+std::vector<ResultRules> partial_result_rules(const GivenLaunch& given, const IsWrittenByEachBlock& is_written) {
   if (given.is_left_to_driver() || given.numbers().blocks() < 2) return {};
+  const std::vector<const BufferSpec*> changed = result_buffers(given);
   ResultRules partial;
-  for (const BufferSpec* buffer : result_buffers(given)) {
-    if (!buffer->symbol.empty() || !buffer->parts.empty()) continue;
-    if (const std::optional<ResultRule> rule = as_partial_results(given, *buffer)) partial.push_back(*rule);
+  std::set<std::int64_t> lengths;
+  for (const BufferSpec* buffer : changed) {
+    const std::optional<ResultRule> rule = as_partial_results(given, *buffer);
+    if (rule) partial.push_back(*rule);
+    if (const auto content = SavedContent::of(*buffer, given.scope(0)); rule && content)
+      lengths.insert(content->count());
+  }
+  // One of several sums may be all zeros before the launch and after it, as the kinetic energy of a fluid at rest is.
+  for (const BufferSpec& buffer : given.kernel().buffers) {
+    if (buffer.role != Role::inout || std::ranges::count(changed, &buffer) > 0) continue;
+    const std::optional<SavedContent> content = SavedContent::of(buffer, given.scope(0));
+    if (!content || !lengths.contains(content->count())) continue;
+    if (const auto rule = as_partial_results(given, buffer); rule && is_written(*rule)) partial.push_back(*rule);
   }
   return partial.empty() ? std::vector<ResultRules>() : with_each_operation(partial);
 }

@@ -192,6 +192,57 @@ __global__ void k(const float* x, float* y, int n) {
   EXPECT_TRUE(Checker(problem_, device_, {}, {}, environment_).verify(Configuration{{"BLOCK", 256}, {"GRID", 3}}).ok());
 }
 
+TEST_F(SettleLaunch, AMinimumThatLiesInTheFirstBlockDoesNotLetTheGridShrink) {
+  settle({.code = R"(
+__global__ void k(const float* x, float* y, int n) {
+  __shared__ float pot[1024];
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  pot[threadIdx.x] = i < n ? x[i] + 4 * i : 1e9f;
+  __syncthreads();
+  float least = 1e9f;
+  for (int t = 0; t < blockDim.x && threadIdx.x == 0; ++t) least = fminf(least, pot[t]);
+  if (threadIdx.x == 0 && blockIdx.x < gridDim.x) y[blockIdx.x] = least;
+})",
+          .buffers = "\nx = { type = \"f32\", count = \"n\" }\n"
+                     "y = { type = \"f32\", count = \"ceil_div(n, 64)\", role = \"output\" }\n"});
+  EXPECT_THAT(text_, HasSubstr(R"(combine = "min")"));
+  ASSERT_THAT(values_of("BLOCK"), Contains(32));
+  for (const Configuration& config : configurations()) {
+    const Value blocks = Expression(grid()).evaluate(config.with({{"n", 1000}}));
+    EXPECT_GE(blocks.as_int() * config.at("BLOCK").as_int(), 1000) << config.text();
+  }
+}
+
+TEST_F(SettleLaunch, APartialSumThatIsZeroBeforeAndAfterIsCombinedWithTheOthers) {
+  const auto save = [this](const std::string& name, const std::vector<float>& values) {
+    write_file_atomically(folder_ / name,
+                          {reinterpret_cast<const char*>(values.data()), sizeof(float) * values.size()});
+  };
+  save("ones.bin", std::vector<float>(256, 1));
+  save("rest.bin", std::vector<float>(256, 0));
+  save("none.bin", std::vector<float>(4, 0));
+  save("sums.bin", std::vector<float>(4, 64));
+  settle({.code = R"(
+__global__ void k(const float* mass, const float* speed, float* masses, float* motion) {
+  float a = 0, b = 0;
+  for (int t = 0, i = blockIdx.x * blockDim.x; t < blockDim.x && threadIdx.x == 0; ++t, ++i) {
+    a += mass[i];
+    b += speed[i];
+  }
+  if (threadIdx.x == 0) masses[blockIdx.x] = a, motion[blockIdx.x] = b;
+})",
+          .n = 256,
+          .buffers = R"(
+mass = { type = "f32", file = "ones.bin" }
+speed = { type = "f32", file = "rest.bin" }
+masses = { type = "f32", file = "none.bin", role = "inout", expected = "sums.bin" }
+motion = { type = "f32", file = "none.bin", role = "inout", expected = "none.bin" }
+)",
+          .args = R"("mass", "speed", "masses", "motion")"});
+  EXPECT_THAT(text_, ::testing::ContainsRegex("motion = [^\n]*combine = .sum."));
+  EXPECT_THAT(values_of("BLOCK"), Contains(256));
+}
+
 TEST_F(SettleLaunch, MacrosThatStateTheBlockMoveWithIt) {
   settle({.code = R"(
 __global__ void k(const float* x, float* y, int n) {
