@@ -47,7 +47,8 @@ struct SyntaxNode {
 };
 
 struct SurveyedVariable {
-  enum class Storage : std::uint8_t { local, host_global, shared, dynamic_shared, device };
+  // A `shared_pointer` is itself a local variable or an argument. It points to OpenCL's local memory.
+  enum class Storage : std::uint8_t { local, host_global, shared, dynamic_shared, device, shared_pointer };
 
   std::string name;  // As in DeviceVariable, for one on the device.
   Storage storage = Storage::local;

@@ -115,13 +115,16 @@ class ValueFollower {
     if (place.kind == Syntax::variable) return is_kept_in(place.id);
     const SyntaxNode* root = root_of(place);
     const bool is_through_pointer = root != nullptr && root->type == SyntaxNode::Type::pointer;
-    return is_through_pointer && std::ranges::count(kernel_.parameters, root->id) > 0;
+    if (!is_through_pointer || std::ranges::count(kernel_.parameters, root->id) == 0) return false;
+    const SurveyedVariable& argument = survey_.variables.at(static_cast<std::size_t>(root->id));
+    return argument.storage != SurveyedVariable::Storage::shared_pointer;
   }
 
   bool is_passed_to(const SyntaxNode& call, const std::vector<std::size_t>& parts) {
     if (call.id < 0) {
       // The library's functions of floats are mathematics. One that takes an integer may take it as a lane or an index.
-      return is_float(call) &&
+      // One that takes a pointer, as modf does, may store it anywhere.
+      return is_float(call) && std::ranges::all_of(call.children, is_number) &&
              std::ranges::all_of(parts, [&call](std::size_t i) { return is_float(call.children[i]); });
     }
     const SurveyedFunction& callee = survey_.functions.at(static_cast<std::size_t>(call.id));

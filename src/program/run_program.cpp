@@ -18,7 +18,7 @@ Substitution plan_substitution(const ProgramFolder& folder, const std::string& d
                                    folder.path().string()));
     return {};
   }
-  const Verdicts verdicts(folder);
+  const Verdicts verdicts(folder, db);
   Winners winners = prepare_winners(folder, Store::open_for_reading(db), environment);
   Substitution substitution{.unchanged = std::move(winners.unchanged)};
   std::set<std::string> tuned_as_files;

@@ -61,7 +61,7 @@ class ProgramTuner {
         environment_{.worker = worker, .notice = [&observer](const std::string& text) { observer.on_notice(text); }},
         folder_(request.folder, request.command),
         program_(request.command, request.check, folder_.path()),
-        verdicts_(folder_) {}
+        verdicts_(folder_, request.tuning.db) {}
 
   ProgramSummary tune() && {
     // A file that is no store is refused before the program has run for minutes.

@@ -30,8 +30,10 @@ capture::RangeGuard guard_from(const Json& json) {
 
 }  // namespace
 
-Verdicts::Verdicts(const ProgramFolder& folder)
-    : held_back_file_(folder.path() / "held-back.json"), judged_file_(folder.path() / "judged.json") {
+Verdicts::Verdicts(const ProgramFolder& folder, const std::string& db)
+    : held_back_file_(folder.path() / "held-back.json"),
+      judged_file_(folder.path() / "judged.json"),
+      store_(std::filesystem::proximate(db, folder.path())) {
   if (std::filesystem::exists(held_back_file_)) read_held_back();
   if (std::filesystem::exists(judged_file_)) read_judged();
 }
@@ -44,7 +46,7 @@ void Verdicts::read_held_back() {
 
 void Verdicts::read_judged() try {
   const Json judged = parse_json(read_text(judged_file_), {judged_file_, 1});
-  awaited_ = judged.at("awaited").get<std::set<std::string>>();
+  awaited_ = judged.at("awaited").get<decltype(awaited_)>();
   for (const auto& entry : judged.at("passed").items()) {
     Pass& pass = passed_[entry.key()];
     pass.winner = entry.value().at("winner").get<std::string>();
@@ -64,16 +66,17 @@ Verdict Verdicts::on(const Replacement& replacement) const {
   if (const auto held = held_back_.find(launch); held != held_back_.end())
     return {.kind = Verdict::Kind::held_back, .reason = held->second};
   if (const Pass* pass = pass_of(replacement)) return {.kind = Verdict::Kind::passed, .integers = pass->integers};
-  if (!awaited_.contains(launch)) return {.kind = Verdict::Kind::tuned_as_file};
+  const bool is_awaited = awaited_.contains(store_) && awaited_.at(store_).contains(launch);
+  if (!is_awaited) return {.kind = Verdict::Kind::tuned_as_file};
   return {.kind = Verdict::Kind::held_back, .reason = untried_reason};
 }
 
-void Verdicts::await(const SeenLaunch& launch) { awaited_.insert(launch_key(launch)); }
+void Verdicts::await(const SeenLaunch& launch) { awaited_[store_].insert(launch_key(launch)); }
 
 void Verdicts::await_only(const std::vector<SeenLaunch>& launches) {
   std::set<std::string> keys;
   for (const SeenLaunch& launch : launches) keys.insert(launch_key(launch));
-  std::erase_if(awaited_, [&keys](const std::string& key) { return !keys.contains(key); });
+  std::erase_if(awaited_[store_], [&keys](const std::string& key) { return !keys.contains(key); });
 }
 
 void Verdicts::hold(const SeenLaunch& launch, const std::string& reason) { held_back_[launch_key(launch)] = reason; }
@@ -96,7 +99,7 @@ void Verdicts::pass(const Replacement& replacement, std::vector<capture::RangeGu
   const std::string launch = launch_key(replacement.launch);
   passed_[launch] = {.winner = replacement.key, .integers = std::move(integers)};
   held_back_.erase(launch);
-  awaited_.erase(launch);
+  awaited_[store_].erase(launch);
 }
 
 void Verdicts::save() const {

@@ -28,7 +28,7 @@ struct Verdict {
 class Verdicts {
  public:
   // Throws InputError if one of the folder's lists is damaged.
-  explicit Verdicts(const ProgramFolder& folder);
+  Verdicts(const ProgramFolder& folder, const std::string& db);
 
   Verdict on(const Replacement& replacement) const;
 
@@ -61,10 +61,11 @@ class Verdicts {
 
   std::filesystem::path held_back_file_;
   std::filesystem::path judged_file_;
+  std::string store_;  // As seen from the folder, so that the two may move together.
   // All three by launch_key().
   std::map<std::string, std::string> held_back_;
   std::map<std::string, Pass> passed_;
-  std::set<std::string> awaited_;
+  std::map<std::string, std::set<std::string>> awaited_;  // For each store, since each has its own winners.
 };
 
 // Widens each guard by the values that `more` has for the same integer.

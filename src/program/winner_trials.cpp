@@ -45,7 +45,7 @@ Speedup WinnerTrials::judge_stored_winners(const ProgramFolder& folder, const st
                                            const JudgeSettings& settings) {
   Store store = Store::open_for_writing(db, environment_.notice);
   winners_ = prepare_winners(folder, store, environment_);
-  verdicts.await_only(launches_with_unpassed_winner(winners_, verdicts));
+  if (!winners_.has_unread_problem) verdicts.await_only(launches_with_unpassed_winner(winners_, verdicts));
   for (Winner& winner : winners_.usable)
     std::erase_if(winner.replacements, [this](const Replacement& one) { return !is_made_with_this_input(one.launch); });
   std::erase_if(winners_.usable, [](const Winner& winner) { return winner.replacements.empty(); });

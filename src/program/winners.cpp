@@ -43,6 +43,7 @@ class WinnerCollector {
         winners_.unchanged.push_back({kernel->capture->kernel, launches.front().code, none->reason});
     }
   } catch (const InputError& error) {
+    winners_.has_unread_problem = true;
     winners_.unchanged.push_back({.kernel = std::filesystem::path(file).stem(), .reason = error.what()});
   }
 

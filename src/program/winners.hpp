@@ -34,6 +34,7 @@ struct Winners {
   std::vector<UnchangedLaunch> unchanged;
   // Their winners could not be built or verified here and now, but another time they might.
   std::vector<SeenLaunch> unbuilt;
+  bool has_unread_problem = false;  // Its launches are then in none of the above.
 };
 
 // A winner is usable for a launch only if it beat the program's own, and was verified on every captured launch that the

@@ -113,8 +113,16 @@ class RandomProblems {
             .files = {{.copy = "k.cu"}},
             .source_root = text(),
             .build_macros = {text()},
-            .launches =
-                {{size, text(), text(), text(), 0.25, {value}, {value, value}, {{"/a", 77}}, {{"threads 0", "64"}}}},
+            .launches = {{size,
+                          text(),
+                          text(),
+                          text(),
+                          0.25,
+                          {value},
+                          {value, value},
+                          {value},
+                          {{"/a", 77}},
+                          {{"threads 0", "64"}}}},
             .code_as_written = text(),
             .entries_as_written = {{"launch.grid", text()}}};
   }

@@ -68,7 +68,19 @@ TEST_F(IntegerUse, ABranchALoopOrAnAddressIsSteeredHoweverTheValueGetsThere) {
                   "int n; int* p = &n; *p = step; x[n] = 1;"});
   expect_of_step(false, Language::cuda, "__device__ void set(int& to, int v) { to = v; }",
                  {"int n; set(n, step); x[n] = 1;", "auto at = [&] { return step; }; x[at()] = 1;",
-                  "__shared__ int n; n = step; x[n] = 1;"});
+                  "__shared__ int n; n = step; x[n] = 1;", "if (const int odd = step & 1) x[i] = 1;",
+                  "while (const int left = step - i++) x[0] += 1;", "auto [a, b] = make_int2(step, 1); x[a] = b;",
+                  "float whole; modff(step * 0.1f, &whole); x[(int)whole] = 1;"});
+}
+
+TEST_F(IntegerUse, LocalMemoryIsNoBuffer) {
+  const Program program{
+      .language = Language::opencl,
+      .source = {"k", "kernel void k(global float* x, int n, local int* s) { s[0] = n; x[s[0]] = 1; }"},
+      .kernels = {"k"}};
+  const Survey survey = survey_source(program, VendorHeaders::cuda).survey;
+  ASSERT_EQ(survey.kernels.at(0).first_error, "");
+  EXPECT_FALSE(is_only_computed_with(survey, "k", 1));
 }
 
 TEST_F(IntegerUse, SourceThatCannotBeReadMaySteer) {

@@ -18,12 +18,12 @@ class ProgramVerdicts : public ::testing::Test {
   // What a later command would find.
   Verdict saved_on(const Replacement& replacement) const {
     verdicts_.save();
-    return Verdicts(folder_).on(replacement);
+    return Verdicts(folder_, "a.db").on(replacement);
   }
 
   TemporaryFolder scratch_;
   ProgramFolder folder_{scratch_.path(), {"program"}};
-  Verdicts verdicts_{folder_};
+  Verdicts verdicts_{folder_, "a.db"};
   SeenLaunch launch_{.code = "code", .shape = "shape"};
   Replacement winner_{.launch = launch_, .key = "one"};
   Replacement later_winner_{.launch = launch_, .key = "another"};
@@ -36,6 +36,16 @@ TEST_F(ProgramVerdicts, WhatASearchStoresMustPassWhileAnEarlierPassStands) {
   verdicts_.await(launch_);
   EXPECT_EQ(saved_on(winner_).kind, Kind::passed);
   EXPECT_EQ(saved_on(later_winner_).kind, Kind::held_back);
+}
+
+TEST_F(ProgramVerdicts, ASearchIntoAnotherStoreDoesNotVouchForThisOnesWinner) {
+  verdicts_.await(launch_);
+  verdicts_.save();
+  Verdicts other(folder_, "b.db");
+  other.pass(later_winner_, {});
+  other.await_only({});
+  other.save();
+  EXPECT_EQ(Verdicts(folder_, "a.db").on(winner_).kind, Kind::held_back);
 }
 
 TEST_F(ProgramVerdicts, AfterASearchThatFoundNothingTheUserMayTuneTheFile) {
@@ -65,7 +75,7 @@ TEST_F(ProgramVerdicts, IntegersAddUpForOneWinnerAndDoNotPassToTheNext) {
 TEST_F(ProgramVerdicts, ADamagedListIsRefused) {
   for (const char* text : {"[1", "[]", R"({"awaited": [], "passed": {"a": {"winner": 1}}})"}) {
     write_file_atomically(scratch_ / "judged.json", text);
-    EXPECT_THROW(Verdicts{folder_}, InputError) << text;
+    EXPECT_THROW(Verdicts(folder_, "a.db"), InputError) << text;
   }
 }
 

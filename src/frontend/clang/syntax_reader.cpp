@@ -133,6 +133,8 @@ int SyntaxReader::add_variable(const Cursor& variable) {
     std::set<std::string> words;
     note_words(variable, words);
     found.names.assign(words.begin(), words.end());
+  } else if (type.kind == CXType_Pointer && is_local_memory(libclang().getPointeeType(type))) {
+    found.storage = Storage::shared_pointer;
   } else if (is_device_variable(variable)) {
     found.storage = Storage::device;
     found.name = variable.qualified_name();
@@ -150,7 +152,7 @@ int SyntaxReader::add_variable(const Cursor& variable) {
 SyntaxNode SyntaxReader::read(const Cursor& cursor) {
   if (depth_ >= deepest_syntax) return {};
   ++depth_;
-  SyntaxNode node = cursor.is_expression() ? read_expression(cursor) : read_statement(cursor);
+  SyntaxNode node = cursor.is_expression() ? read_expression(cursor) : read_with_declarations(cursor);
   --depth_;
   return node;
 }
@@ -159,20 +161,37 @@ void SyntaxReader::read_children(const std::vector<Cursor>& cursors, SyntaxNode&
   for (const Cursor& cursor : cursors) node.children.push_back(read(cursor));
 }
 
+SyntaxNode SyntaxReader::read_declaration(const Cursor& variable) {
+  // A structured binding. Which of its names gets which part of the value is not told.
+  if (variable.kind() != CXCursor_VarDecl) {
+    SyntaxNode binding;
+    read_children(code_children(variable), binding);
+    return binding;
+  }
+  SyntaxNode declaration = typed_node(variable.type());
+  declaration.kind = NodeKind::declaration;
+  declaration.id = add_variable(variable);
+  const Cursor value = libclang().Cursor_getVarDeclInitializer(variable);
+  if (!value.is_null()) declaration.children.push_back(read(value));
+  return declaration;
+}
+
+// The variable of `if (int odd = i & 1)` becomes a declaration before the statement.
+SyntaxNode SyntaxReader::read_with_declarations(const Cursor& statement) {
+  SyntaxNode block{.kind = NodeKind::block};
+  for (const Cursor& part : statement.children()) {
+    const bool is_binding = part.kind() == CXCursor_UnexposedDecl;
+    if (part.kind() == CXCursor_VarDecl || is_binding) block.children.push_back(read_declaration(part));
+  }
+  if (statement.kind() == CXCursor_DeclStmt) return block;
+  if (block.children.empty()) return read_statement(statement);
+  block.children.push_back(read_statement(statement));
+  return block;
+}
+
 SyntaxNode SyntaxReader::read_statement(const Cursor& cursor) {
   SyntaxNode node{.kind = NodeKind::block};
   switch (cursor.kind()) {
-    case CXCursor_DeclStmt:
-      for (const Cursor& variable : cursor.children()) {
-        if (variable.kind() != CXCursor_VarDecl) continue;
-        SyntaxNode declaration = typed_node(variable.type());
-        declaration.kind = NodeKind::declaration;
-        declaration.id = add_variable(variable);
-        const Cursor value = libclang().Cursor_getVarDeclInitializer(variable);
-        if (!value.is_null()) declaration.children.push_back(read(value));
-        node.children.push_back(std::move(declaration));
-      }
-      return node;
     case CXCursor_ForStmt:
     case CXCursor_WhileStmt:
     case CXCursor_DoStmt:

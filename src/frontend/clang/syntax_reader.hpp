@@ -25,6 +25,8 @@ class SyntaxReader {
   int add_variable(const Cursor& variable);
   SyntaxNode read(const Cursor& cursor);
   SyntaxNode read_expression(const Cursor& cursor);
+  SyntaxNode read_declaration(const Cursor& variable);
+  SyntaxNode read_with_declarations(const Cursor& statement);
   SyntaxNode read_statement(const Cursor& cursor);
   SyntaxNode read_loop(const Cursor& cursor);
   SyntaxNode read_name(const Cursor& cursor, SyntaxNode node);
