@@ -277,21 +277,10 @@ class BlockSearch {
     return progress;
   }
 
-  bool has_guard(const LaunchRule& rule, std::size_t axis) {
-    const std::optional<Attempt> overshooting = overshooting_attempt(trials_, rule, axis);
-    const Verdict verdict = trials_.verdict(overshooting);
-    if (!overshooting || verdict == Verdict::failed) return false;
-    // Spare threads that only read past the end leave the results right. A kernel that does so in the given launch too
-    // cannot be judged by it.
-    const bool can_see_reads =
-        verdict == Verdict::passed && trials_.stays_in_bounds(trials_.given_attempt(rule.results));
-    return !can_see_reads || trials_.stays_in_bounds(*overshooting);
-  }
-
   Progress try_rounded_up(const LaunchRule& start, const Side& side) {
     Progress progress = try_steps(with_side(start, side, GridRule::rounded_up), side);
     if (progress.steps_passed == 0) return progress;
-    const auto is_guarded = [&](std::size_t axis) { return has_guard(progress.rule, axis); };
+    const auto is_guarded = [&](std::size_t axis) { return has_guard(trials_, progress.rule, axis); };
     if (!std::ranges::all_of(side.axes, is_guarded)) progress = {.rule = start, .steps_failed = 1};
     return progress;
   }

@@ -119,7 +119,9 @@ class ConstantSearch {
         along.items.push_back(name_);
       }
       const LaunchRule exact = with_exact_threads(rule);
-      if (shows_items(start, rule, *value) || shows_items(start, exact, *value)) return {rule, exact};
+      if (!shows_items(start, rule, *value) && !shows_items(start, exact, *value)) continue;
+      if (has_its_guards(trials_, with_values(rule, {given_value()}))) return {rule, exact};
+      return {exact};
     }
     return {};
   }

@@ -36,10 +36,7 @@ std::optional<Attempt> corner_attempt(const LaunchTrials& trials, const LaunchRu
   return trials.attempt_of(rule, {}, wished);
 }
 
-bool is_no_failure(Verdict verdict) { return verdict == Verdict::passed || verdict == Verdict::untried; }
-
-}  // namespace
-
+// The launch that has the most threads beyond the given ones along this axis.
 std::optional<Attempt> overshooting_attempt(const LaunchTrials& trials, const LaunchRule& rule, std::size_t axis) {
   const LaunchNumbers& given = trials.given().numbers(trials.size());
   std::optional<Attempt> most;
@@ -54,6 +51,27 @@ std::optional<Attempt> overshooting_attempt(const LaunchTrials& trials, const La
   most = trials.attempt_of(rule, {});
   if (most) ++most->numbers.grid.at(axis);
   return most;
+}
+
+}  // namespace
+
+bool has_guard(LaunchTrials& trials, const LaunchRule& rule, std::size_t axis) {
+  const std::optional<Attempt> overshooting = overshooting_attempt(trials, rule, axis);
+  const Verdict verdict = trials.verdict(overshooting);
+  if (!overshooting || verdict == Verdict::failed) return false;
+  // Spare threads that only read past the end leave the results right. A kernel that does so in the given launch too
+  // cannot be judged by it.
+  const bool can_see_reads = verdict == Verdict::passed && trials.stays_in_bounds(trials.given_attempt(rule.results));
+  return !can_see_reads || trials.stays_in_bounds(*overshooting);
+}
+
+bool has_its_guards(LaunchTrials& trials, const LaunchRule& rule) {
+  for (std::size_t axis = 0; axis < rule.axes.size(); ++axis) {
+    const GridRule grid = rule.axes.at(axis).grid;
+    const bool has_spare_threads = grid == GridRule::rounded_up || grid == GridRule::never_fewer;
+    if (has_spare_threads && !has_guard(trials, rule, axis)) return false;
+  }
+  return true;
 }
 
 Attempt attempt_with_threads(const LaunchTrials& trials, const LaunchRule& rule, std::size_t axis,
@@ -88,10 +106,9 @@ bool holds_at_its_corners(LaunchTrials& trials, LaunchRule& rule) {
 }
 
 bool holds_again(LaunchTrials& trials, LaunchRule& rule) {
+  if (!has_its_guards(trials, rule)) return false;
   for (std::size_t axis = 0; axis < rule.axes.size(); ++axis) {
     const AxisRule& along = rule.axes.at(axis);
-    const bool has_spare_threads = along.grid == GridRule::rounded_up || along.grid == GridRule::never_fewer;
-    if (has_spare_threads && !is_no_failure(trials.verdict(overshooting_attempt(trials, rule, axis)))) return false;
     if (along.guessed_threads.empty()) continue;
     const std::int64_t guessed = trials.given().value_of(along.guessed_threads, trials.size());
     const bool is_fewer = guessed < trials.given().numbers(trials.size()).threads(axis);

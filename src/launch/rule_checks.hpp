@@ -7,8 +7,10 @@
 
 namespace warpfit::settling {
 
-// The launch that has the most threads beyond the given ones along this axis. Only a kernel with a guard passes it.
-std::optional<Attempt> overshooting_attempt(const LaunchTrials& trials, const LaunchRule& rule, std::size_t axis);
+// Whether the kernel passes with as many spare threads along this axis as the rule may give it.
+bool has_guard(LaunchTrials& trials, const LaunchRule& rule, std::size_t axis);
+// The same for every axis along which the rule has spare threads.
+bool has_its_guards(LaunchTrials& trials, const LaunchRule& rule);
 // The given launch with exactly this many threads along the axis.
 Attempt attempt_with_threads(const LaunchTrials& trials, const LaunchRule& rule, std::size_t axis,
                              std::int64_t threads);

@@ -67,6 +67,7 @@ SettledLaunch written_out(const GivenLaunch& given, const LaunchRule& found, con
   if (found.varies_block()) {
     settled.comments["parameters"] = fmt::format("Some blocks are left out, because {}.", obstacle);
   } else {
+    settled.is_block_fixed = true;
     settled.comments["parameters"] = fmt::format("The block is fixed, because {}.", obstacle);
     settled.notices.push_back("the block is fixed, because " + obstacle);
   }

@@ -55,7 +55,8 @@ struct SettledLaunch {
   Problem problem;
   ProblemComments comments;  // For the file: the rule that was found, or why there is none.
   std::vector<std::string> notices;
-  bool was_cut_short = false;  // By the deadline, so that another try may find more.
+  bool is_block_fixed = false;  // No other block that was tried holds, or none could be tried.
+  bool was_cut_short = false;   // By the deadline, so that another try may find more.
 };
 
 // The launch that was given does not itself verify on this device.

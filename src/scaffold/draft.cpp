@@ -83,14 +83,7 @@ void drop_settled_guesses(Problem& problem) {
 // The results then depend on a block that is only a guess. If the kernel has its block built in, other blocks leave
 // its tiles half filled, so the trial runs have confirmed it. If it takes any block, they cannot have.
 void doubt_guessed_block(const Attempt& attempt, Problem& problem) {
-  const auto is_fixed = [](const Parameter& parameter) { return parameter.values.size() == 1; };
-  const std::vector<Expression>& block = std::get<KernelSpec>(problem.body).launches.front().block;
-  const auto varies = [&](const Expression& side) {
-    return std::ranges::any_of(problem.space.parameters, [&](const Parameter& parameter) {
-      return !is_fixed(parameter) && std::ranges::count(side.names(), parameter.name) > 0;
-    });
-  };
-  if (attempt.sketch().is_block_given || std::ranges::any_of(block, varies)) return;
+  if (attempt.sketch().is_block_given) return;
   mark_guess(problem, "launch.block", "the block of your program's launch, since the results depend on it");
 
   const Footprint& uses = attempt.sized.footprint();
@@ -171,7 +164,7 @@ Draft draft_problem(const DraftRequest& request, const WorkerSettings& worker) {
   if (has_run) std::ranges::for_each(result.notices, keep_notice);
   Draft draft{std::move(result.problem), std::move(result.comments), std::move(notices)};
   if (has_run && launch.formula) keep_refused_macros(subject, *launch.formula, draft);
-  if (has_run) doubt_guessed_block(attempt, draft.problem);
+  if (has_run && result.is_block_fixed) doubt_guessed_block(attempt, draft.problem);
   drop_settled_guesses(draft.problem);
   draft.comments[""] = "Drafted by `warpfit init`. Settle each marked guess before you trust a result.";
   if (!draft.problem.unconfirmed_launch.empty()) {

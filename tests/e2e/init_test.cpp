@@ -126,6 +126,8 @@ TEST(Init, DoesNotConfirmAGuessedBlockThatTheResultsDependOn) {
   const ProcessResult guessed = box.warpfit({"init", "k.cu"});
   if (lacks_libclang(guessed)) GTEST_SKIP() << guessed.err;
   EXPECT_THAT(guessed.err, HasSubstr("could not be confirmed: its results change with the block"));
+  EXPECT_THAT(box.warpfit({"init", "k.cu", "--force", "--parameter", "BLOCK=128"}).err,
+              HasSubstr("its results change with the block"));
 
   box.write("k.cl", R"(__attribute__((reqd_work_group_size(64, 1, 1)))
 kernel void k(global float* y, global const float* x, int n) {
