@@ -94,21 +94,23 @@ TEST_F(Trying, ChoosesNumbersThatReachTheMainPath) {
 
 TEST_F(Trying, StopsAGridWhereItWouldRunIntoTheNextRowOfAMeshThatIsCompiledIn) {
   const std::string text = draft(R"(
-    __global__ void k(float* out) { out[blockIdx.y * 1536 + blockIdx.x * 256 + threadIdx.x] = threadIdx.x; })");
+    __global__ void k(float* out) { out[blockIdx.y * 192 + blockIdx.x * 32 + threadIdx.x] = threadIdx.x; })");
   EXPECT_THAT(text, HasSubstr("grid = [6, "));
   EXPECT_EQ(doubt_, "");
 }
 
 TEST_F(Trying, RunsOnlyTheFirstRowsOfAMeshThatIsCompiledInAndTooLarge) {
   draft(R"(
-    __global__ void k(float* out) {
+    __global__ void k(float* out, const float* in) {
       const int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y;
-      if (x >= 256 || y >= 4096) return;
-      for (int turn = 0; turn < 64; ++turn) ((volatile float*)out)[y * 256 + x] = x + turn;
+      if (x >= 128 || y >= 2048) return;
+      out[y * 128 + x] = in[x];
+      // No run goes this way, but it makes the whole mesh seem hopeless without one.
+      if (in[x] > 5) for (int turn = 0; turn < 65536; ++turn) out[y * 128 + x] += turn;
     })");
   EXPECT_EQ(doubt_, "");
-  EXPECT_EQ(size("n_y"), 4096);
-  EXPECT_LT(cpu_size("n_y"), 4096);
+  EXPECT_EQ(size("n_y"), 2048);
+  EXPECT_LT(cpu_size("n_y"), 2048);
 }
 
 TEST_F(Trying, OneWriteThatABlockSharesDoesNotHideTheWorkOfOtherBlocks) {
