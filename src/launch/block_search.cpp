@@ -102,7 +102,7 @@ class BlockSearch {
     return best;
   }
 
-  // An element for each block is then enough, and one fewer is not.
+  // If so, a buffer with an element for each block is long enough, and one that is an element shorter is overrun.
   bool is_written_by_each_block(const ResultRule& result) {
     Attempt attempt = trials_.given_attempt({result});
     if (!trials_.passes(attempt)) return false;
@@ -299,7 +299,7 @@ class BlockSearch {
     constexpr std::array ways_to_ask = {"gridDim", "get_global_size", "get_num_groups", "nctaid", "this_grid"};
     const bool asks_for_the_grid =
         std::ranges::any_of(ways_to_ask, [this](const char* word) { return given_.code_mentions(word); });
-    // A sum misses whatever is skipped. A minimum misses nothing, if it happens to lie in the part that is covered.
+    // Skipped work always changes a sum. It leaves a minimum unchanged, if that lies in the part that is covered.
     const bool has_partial_results = std::ranges::any_of(rule.results, &ResultRule::is_partial);
     const bool shows_a_short_grid = has_partial_results
                                         ? std::ranges::count(rule.results, Combine::sum, &ResultRule::combine) > 0
@@ -307,9 +307,9 @@ class BlockSearch {
     return given_.axes() == std::vector<std::size_t>{0} && asks_for_the_grid && shows_a_short_grid;
   }
 
-  // Half the threads in each block may skip just what half of the blocks do. So that passing means nothing, unless the
-  // results show when those are missing.
-  bool misses_half_the_blocks(const LaunchRule& rule, std::size_t axis) {
+  // A block of half the size may skip the same work as a grid of half the size. So the smaller block's passing is
+  // evidence only if the smaller grid fails.
+  bool fails_with_half_the_blocks(const LaunchRule& rule, std::size_t axis) {
     Attempt half = trials_.given_attempt(rule.results);
     half.numbers.grid.at(axis) = std::max<std::int64_t>(1, half.numbers.grid.at(axis) / 2);
     return trials_.fails(half);
@@ -317,7 +317,7 @@ class BlockSearch {
 
   bool shows_skipped_work(const LaunchRule& rule, std::size_t axis) {
     const bool has_one_block = given_.numbers().grid.at(axis) == 1;
-    return has_one_block || may_take_any_grid(rule) || misses_half_the_blocks(rule, axis);
+    return has_one_block || may_take_any_grid(rule) || fails_with_half_the_blocks(rule, axis);
   }
 
   // The kernel passed with the same threads, and also with fewer threads in the same blocks. So it has a block for each
@@ -327,7 +327,7 @@ class BlockSearch {
     Attempt one_block = trials_.given_attempt(rounded.rule.results);
     if (one_block.numbers.grid.at(axis) == 1 && !may_take_any_grid(rounded.rule)) return rounded;
     one_block.numbers.grid.at(axis) = 1;
-    if (misses_half_the_blocks(rounded.rule, axis))
+    if (fails_with_half_the_blocks(rounded.rule, axis))
       return same_blocks.steps_passed >= rounded.steps_passed ? same_blocks : rounded;
 
     if (may_take_any_grid(rounded.rule) && trials_.passes(one_block)) {

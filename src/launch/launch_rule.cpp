@@ -370,7 +370,7 @@ void apply_result_rules(const std::vector<ResultRule>& results, const std::strin
   for (const ResultRule& result : results) {
     BufferSpec& buffer = *std::ranges::find(kernel.buffers, result.buffer, &BufferSpec::name);
     buffer.combine = result.combine;
-    buffer.unordered = result.combine == Combine::none;
+    buffer.unordered = !result.is_partial();
     if (buffer.unordered) continue;
 
     const bool has_floor = !result.least_count.empty();

@@ -80,8 +80,8 @@ void drop_settled_guesses(Problem& problem) {
   }
 }
 
-// The results then depend on a block that is only a guess. If the kernel has its block built in, other blocks leave
-// its tiles half filled, so the trial runs have confirmed it. If it takes any block, they cannot have.
+// For a draft whose block is fixed, so that its results depend on a guess. If the kernel has its block built in, other
+// blocks leave its tiles half filled, and the trial runs have confirmed the guess. If it takes any block, they cannot.
 void doubt_guessed_block(const Attempt& attempt, Problem& problem) {
   if (attempt.sketch().is_block_given) return;
   mark_guess(problem, "launch.block", "the block of your program's launch, since the results depend on it");

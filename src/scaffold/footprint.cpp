@@ -44,6 +44,10 @@ bool Footprint::limits_grid(const std::string& symbol) const {
   return std::ranges::any_of(axes, [&](const AxisUse& axis) { return axis.extent && axis.extent->has(symbol); });
 }
 
+bool Footprint::moves_guarded_blocks(const std::string& symbol) const {
+  return std::ranges::any_of(axes, [&](const AxisUse& axis) { return axis.extent && axis.step->has(symbol); });
+}
+
 bool Footprint::bounds_a_loop(const std::string& symbol) const {
   return std::ranges::any_of(loop_nests, [&](const std::vector<Polynomial>& nest) {
     return std::ranges::any_of(nest, [&](const Polynomial& turns) { return turns.has(symbol); });

@@ -120,6 +120,8 @@ struct Footprint {
   // As `rows` does in `(plane * rows + row) * cols`, where `cols` is a stride.
   bool only_counts_rows(const std::string& symbol) const;
   bool limits_grid(const std::string& symbol) const;
+  // It is in the step from one block to the next, along an axis that has a guard.
+  bool moves_guarded_blocks(const std::string& symbol) const;
   bool bounds_a_loop(const std::string& symbol) const;
 };
 

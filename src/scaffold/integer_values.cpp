@@ -80,9 +80,8 @@ std::optional<double> constant_for(const KernelInput& input, const Footprint& us
   if (is_padding && !uses.limits_grid(name)) return uses.bounds_a_loop(name) ? usual_radius : 1;
   if (widens_an_extent(name, uses)) return is_offset ? usual_radius : usual_window;
   if (uses.limits_grid(name)) return std::nullopt;
-  const auto is_in_step = [&](const AxisUse& axis) { return axis.extent && axis.step->has(name); };
   const double repeats = uses.divisors.contains(name) ? 1 : usual_repeats;
-  if (std::ranges::any_of(uses.axes, is_in_step)) return repeats;
+  if (uses.moves_guarded_blocks(name)) return repeats;
   if (const auto small = window_or_step(name, uses)) return small;
   const bool only_repeats = uses.bounds_a_loop(name) && !ends_a_region(name, uses) && !uses.is_partial();
   return only_repeats ? std::optional(repeats) : std::nullopt;

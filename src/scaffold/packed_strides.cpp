@@ -7,11 +7,9 @@ namespace warpfit::scaffold {
 namespace {
 
 bool is_only_a_stride(const Footprint& uses, const std::string& name) {
-  const auto shapes_grid = [&name](const AxisUse& axis) {
-    return axis.extent && (axis.extent->has(name) || axis.step->has(name));
-  };
-  return !uses.limits.contains(name) && !uses.divisors.contains(name) && !uses.joint_multipliers.contains(name) &&
-         std::ranges::none_of(uses.axes, shapes_grid);
+  const bool shapes_grid = uses.limits_grid(name) || uses.moves_guarded_blocks(name);
+  return !shapes_grid && !uses.limits.contains(name) && !uses.divisors.contains(name) &&
+         !uses.joint_multipliers.contains(name);
 }
 
 // The innermost first.

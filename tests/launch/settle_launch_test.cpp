@@ -264,28 +264,26 @@ __global__ void k(const float* x, float* y, int n) {
   EXPECT_THAT(values_of("BLOCK"), Contains(1024));
 }
 
-TEST_F(SettleLaunch, AFixedSharedArrayGetsNoLargerBlock) {
-  settle({R"(
+std::string with_shared_array_of(int floats) {
+  return R"(
 __global__ void k(const float* x, float* y, int n) {
-  __shared__ float tile[64];
+  __shared__ float tile[)" +
+         std::to_string(floats) + R"(];
   int i = blockIdx.x * blockDim.x + threadIdx.x;
   tile[threadIdx.x] = i < n ? x[i] : 0;
   __syncthreads();
   if (i < n) y[i] = tile[threadIdx.x ^ 1];
-})"});
+})";
+}
+
+TEST_F(SettleLaunch, AFixedSharedArrayGetsNoLargerBlock) {
+  settle({with_shared_array_of(64)});
   EXPECT_THAT(values_of("BLOCK"), ElementsAre(32, 64));
 }
 
 TEST_F(SettleLaunch, AFixedSharedArrayGetsTheLargerBlocksThatStayInItsBoundsAsPtx) {
   if (!find_program("nvcc")) GTEST_SKIP() << "nvcc is not installed";
-  LaunchRequest request = request_for({R"(
-__global__ void k(const float* x, float* y, int n) {
-  __shared__ float tile[256];
-  int i = blockIdx.x * blockDim.x + threadIdx.x;
-  tile[threadIdx.x] = i < n ? x[i] : 0;
-  __syncthreads();
-  if (i < n) y[i] = tile[threadIdx.x ^ 1];
-})"});
+  LaunchRequest request = request_for({with_shared_array_of(256)});
   std::get<KernelSpec>(request.problem.body).compiler = "nvcc";
   settle_request(request);
   EXPECT_THAT(values_of("BLOCK"), ElementsAre(32, 64, 128, 256));
